@@ -1,0 +1,10 @@
+//! Deterministic rollback netcode for fighting and action games.
+
+mod ids;
+pub mod input;
+pub mod state;
+mod timeline;
+pub mod transport;
+
+pub use ids::{Frame, PeerId, Seat, Seats, Time};
+pub use timeline::{Game, Setup, Tick};

@@ -1,0 +1,112 @@
+//! What a game's state must be able to do, and the ready-made kinds of state.
+
+use std::fmt::{self, Debug};
+
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
+/// A state that can be snapshotted, compared and sent.
+///
+/// Every `Pod + Debug` type is one already. A game that keeps its own state, in C or in an ECS, implements
+/// [`save`](State::save), [`load`](State::load) and [`checksum`](State::checksum), and leaves the rest.
+pub trait State: Sized {
+    /// Appends everything that a step can read or write to `out`.
+    fn save(&self, out: &mut Vec<u8>);
+
+    /// Becomes the state that `save` wrote. The bytes may come from another machine or a damaged file.
+    fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState>;
+
+    /// A hash that is equal on all machines whose states are equal. It takes `&mut` so that it can keep a cache.
+    fn checksum(&mut self) -> Checksum;
+
+    /// A second, independent state with the same value, or `None` if there can be only one.
+    fn duplicate(&self) -> Option<Self> {
+        None
+    }
+
+    /// Takes the value of `source`, whose value does not change. Only called on states that can be duplicated.
+    fn copy_from(&mut self, source: &mut Self) {
+        if let Some(copy) = source.duplicate() {
+            *self = copy;
+        }
+    }
+
+    /// The state's fields by name, for desync reports. Without it they give byte offsets.
+    fn fields(&self) -> Option<&dyn Debug> {
+        None
+    }
+
+    /// Whether a copy and a checksum cost only what was written since the last one.
+    fn tracks_writes(&self) -> bool {
+        false
+    }
+}
+
+impl<T: Pod + Debug> State for T {
+    fn save(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(bytemuck::bytes_of(self));
+    }
+
+    fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
+        load_exact(bytemuck::bytes_of_mut(self), bytes)
+    }
+
+    fn checksum(&mut self) -> Checksum {
+        Checksum::of(bytemuck::bytes_of(self))
+    }
+
+    fn duplicate(&self) -> Option<Self> {
+        Some(*self)
+    }
+
+    fn copy_from(&mut self, source: &mut Self) {
+        *self = *source;
+    }
+
+    fn fields(&self) -> Option<&dyn Debug> {
+        Some(self)
+    }
+}
+
+fn load_exact(state: &mut [u8], bytes: &[u8]) -> Result<(), InvalidState> {
+    if state.len() != bytes.len() {
+        return Err(InvalidState::new(format!("it has {} bytes, not {}", bytes.len(), state.len())));
+    }
+    state.copy_from_slice(bytes);
+    Ok(())
+}
+
+/// A 64-bit hash of a state. It prints as 16 hexadecimal digits.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Checksum(pub u64);
+
+impl Checksum {
+    /// The XXH3 hash of `bytes`.
+    pub fn of(bytes: &[u8]) -> Checksum {
+        Checksum(xxhash_rust::xxh3::xxh3_64(bytes))
+    }
+}
+
+impl fmt::Display for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Debug for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Why some bytes are not a state of this game.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid state: {0}")]
+pub struct InvalidState(String);
+
+impl InvalidState {
+    /// An error with this cause.
+    pub fn new(cause: impl Into<String>) -> InvalidState {
+        InvalidState(cause.into())
+    }
+}

@@ -1,0 +1,147 @@
+//! What a game implements, and what it is given.
+
+use std::any::Any;
+
+use serde::{Deserialize, Serialize};
+
+use crate::input::{History, Input};
+use crate::state::{InvalidState, State};
+use crate::{Frame, Seat, Seats};
+
+/// A deterministic simulation. `self` holds what never changes in a match, such as stage and move data.
+pub trait Game: Sized {
+    /// Everything that a step changes.
+    type State: State;
+    /// One seat's input for one frame.
+    type Input: Input;
+    /// A sound, a spark or anything else that a step shows but never reads. Use `()` for none.
+    type Effect: Clone + PartialEq;
+
+    /// The game's name, up to 64 bytes. Peers and replays with another one are refused.
+    fn id(&self) -> &str;
+
+    /// The state at frame 0.
+    fn start(&self, setup: &Setup) -> Self::State;
+
+    /// Runs one frame. The result may depend on `self`, `state` and `tick`, and on nothing else.
+    fn step(&self, state: &mut Self::State, tick: &mut Tick<'_, Self>);
+
+    /// Raise this whenever the same inputs give another result. Peers and replays with another one are refused.
+    fn version(&self) -> u32 {
+        0
+    }
+
+    /// The input of a player who touches nothing, and of an empty seat.
+    fn neutral(&self) -> Self::Input {
+        Input::blank()
+    }
+
+    /// Joins two samples that were taken for the same frame. By default the later one wins; or the buttons
+    /// together to keep a tap that is shorter than a frame.
+    fn merge(&self, earlier: Self::Input, later: Self::Input) -> Self::Input {
+        let _ = earlier;
+        later
+    }
+
+    /// Guesses an input that has not arrived. By default the last one repeats.
+    fn predict(&self, seat: Seat, history: &History<'_, Self::Input>) -> Self::Input {
+        let _ = seat;
+        history.last()
+    }
+
+    /// Checks a state from another peer or a file before it is stepped. Refuse any that would make `step` panic.
+    fn validate(&self, state: &Self::State) -> Result<(), InvalidState> {
+        let _ = state;
+        Ok(())
+    }
+}
+
+/// What all peers agree on before frame 0.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The seed for the game's random numbers. A rematch gets a new one.
+    pub seed: u64,
+    /// Frames a second.
+    pub tick_rate: u32,
+    /// The host's own bytes: stage, mode, rules.
+    pub settings: Vec<u8>,
+    /// Each seat's own bytes: character, colour, name. One entry a seat, empty for an open one.
+    pub loadouts: Vec<Vec<u8>>,
+}
+
+impl Setup {
+    /// A setup for `seats` seats at 60 frames a second, with seed 0 and no settings or loadouts.
+    pub fn new(seats: usize) -> Setup {
+        Setup { seed: 0, tick_rate: 60, settings: Vec::new(), loadouts: vec![Vec::new(); seats] }
+    }
+
+    /// The number of seats, open ones included.
+    pub fn seats(&self) -> usize {
+        self.loadouts.len()
+    }
+}
+
+/// A message from a seat, applied on one frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Command {
+    pub frame: Frame,
+    pub seat: Seat,
+    /// A vote for a rematch, whose bytes are the seat's loadout. The game does not see these.
+    pub rematch: bool,
+    pub bytes: Vec<u8>,
+}
+
+pub(crate) type Scratch = Vec<Box<dyn Any + Send>>;
+
+/// One frame's inputs, and the place for its effects and result. It does not say which inputs are predicted.
+pub struct Tick<'a, G: Game> {
+    pub(crate) frame: Frame,
+    pub(crate) inputs: &'a [G::Input],
+    pub(crate) present: Seats,
+    pub(crate) commands: &'a [Command],
+    pub(crate) effects: &'a mut Vec<G::Effect>,
+    pub(crate) scratch: &'a mut Scratch,
+    pub(crate) winners: Option<Seats>,
+}
+
+impl<'a, G: Game> Tick<'a, G> {
+    /// The frame being run.
+    pub fn frame(&self) -> Frame {
+        self.frame
+    }
+
+    /// Every seat's input, by seat index. An empty seat has the neutral one.
+    pub fn inputs(&self) -> &'a [G::Input] {
+        self.inputs
+    }
+
+    /// The seats that have a player on this frame.
+    pub fn present(&self) -> Seats {
+        self.present
+    }
+
+    /// This frame's commands, by seat and then in the order sent. The bytes come from players: check them.
+    pub fn commands(&self) -> impl Iterator<Item = (Seat, &'a [u8])> + use<'a, G> {
+        self.commands.iter().filter(|command| !command.rematch).map(|command| (command.seat, &command.bytes[..]))
+    }
+
+    /// Shows an effect. It reaches the game once, however often this frame is run.
+    pub fn emit(&mut self, effect: G::Effect) {
+        self.effects.push(effect);
+    }
+
+    /// Makes this frame the last of the match. No winners means a draw.
+    pub fn finish(&mut self, winners: impl Into<Seats>) {
+        self.winners = Some(winners.into());
+    }
+
+    /// Lends a value that lives across steps but is not snapshotted. Clear it before reading it.
+    pub fn with_scratch<T: Default + Send + 'static, R>(&mut self, work: impl FnOnce(&mut T, &mut Self) -> R) -> R {
+        let kept = self.scratch.iter().position(|value| value.is::<T>());
+        let mut value: Box<T> = kept.and_then(|at| self.scratch.swap_remove(at).downcast().ok()).unwrap_or_default();
+        let result = work(&mut value, self);
+        self.scratch.push(value);
+        result
+    }
+}
