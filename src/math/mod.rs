@@ -1,0 +1,25 @@
+//! Numbers that give the same bits on every machine and in every build profile.
+//!
+//! All types here are plain data, every bit pattern is safe to compute with, and nothing panics at run time.
+//! Results never change between releases, because replays depend on them.
+//!
+//! ```
+//! use tickback::math::{Angle, Vec2, fx};
+//!
+//! let velocity = Vec2::from_angle(Angle::degrees(90)) * fx!(3.25);
+//! assert_eq!(format!("{velocity:?}"), "Vec2 { x: 0, y: 3.25 }");
+//! ```
+
+mod angle;
+mod number;
+mod rng;
+mod shapes;
+mod vector;
+
+#[doc(inline)]
+pub use crate::__fx as fx;
+pub use angle::Angle;
+pub use number::Fx;
+pub use rng::Rng;
+pub use shapes::{Circle, Rect};
+pub use vector::Vec2;
