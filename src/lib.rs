@@ -2,6 +2,7 @@
 
 mod ids;
 pub mod input;
+pub mod kit;
 pub mod math;
 pub mod state;
 mod timeline;

@@ -1,0 +1,15 @@
+//! Parts that most action games need. All but [`Smoother`] are plain data, to keep in a game's state.
+//!
+//! Their bytes may come from another machine, so no method panics on any bit pattern.
+
+mod fsm;
+mod motion;
+mod plain;
+mod pool;
+mod smoother;
+
+pub use fsm::{Fsm, Machine};
+pub use motion::{Direction, Motions};
+pub use plain::{Enum, Flag};
+pub use pool::{Handle, Pool};
+pub use smoother::Smoother;
