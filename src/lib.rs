@@ -5,6 +5,7 @@ pub mod input;
 pub mod kit;
 pub mod math;
 pub mod state;
+mod text;
 mod timeline;
 pub mod transport;
 

@@ -1,7 +1,20 @@
 //! What moves datagrams between peers.
 
+mod conditions;
+mod impaired;
+mod model;
+mod network;
+mod trace;
+mod udp;
+
 use std::fmt::Debug;
 use std::io;
+
+pub use conditions::{Conditions, InvalidConditions};
+pub use impaired::Impaired;
+pub use network::{Endpoint, Network};
+pub use trace::{InvalidTrace, Trace};
+pub use udp::Udp;
 
 use crate::Time;
 

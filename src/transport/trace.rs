@@ -1,0 +1,91 @@
+//! Recorded round trips, to play back on a simulated link.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::conditions::LONGEST;
+use crate::Time;
+
+/// A recording of a real link. Half of each round trip delays each direction, until the next probe; it loops.
+///
+/// The text has one line a probe, `send_ms rtt_ms`, with `lost` in place of `rtt_ms` for a probe that got no reply.
+/// `#` starts a comment. Clones share the data.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Trace {
+    probes: Arc<[Probe]>,
+    period: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Probe {
+    sent: Duration,
+    round_trip: Option<Duration>,
+}
+
+impl Trace {
+    /// The longest text, in bytes: more than ten hours at 100 probes a second.
+    pub const MAX_BYTES: usize = 64 << 20;
+
+    /// The one-way delay of a datagram sent at `now`, or `None` if it is lost.
+    pub(super) fn delay_at(&self, now: Time) -> Option<Duration> {
+        let into_loop = now.since(Time::ZERO).as_nanos().checked_rem(self.period.as_nanos()).unwrap_or(0);
+        let at = self.probes[0].sent + Duration::from_nanos(into_loop as u64);
+        let next = self.probes.partition_point(|probe| probe.sent <= at);
+        self.probes[next - 1].round_trip.map(|round_trip| round_trip / 2)
+    }
+}
+
+impl FromStr for Trace {
+    type Err = InvalidTrace;
+
+    fn from_str(text: &str) -> Result<Trace, InvalidTrace> {
+        if text.len() > Trace::MAX_BYTES {
+            return Err(InvalidTrace(format!("it has {} bytes, and the limit is {}", text.len(), Trace::MAX_BYTES)));
+        }
+        let mut probes: Vec<Probe> = Vec::new();
+        for (line, content) in crate::text::lines(text) {
+            let probe = probe(content, probes.last()).map_err(|cause| InvalidTrace(format!("line {line}: {cause}")))?;
+            probes.push(probe);
+        }
+        let (Some(first), Some(last)) = (probes.first(), probes.last()) else {
+            return Err(InvalidTrace("it has no probes".into()));
+        };
+        // The last probe lasts as long as the others do on average.
+        let span = last.sent - first.sent;
+        let period = span + span.checked_div(probes.len() as u32 - 1).unwrap_or_default();
+        Ok(Trace { probes: probes.into(), period })
+    }
+}
+
+fn probe(line: &str, previous: Option<&Probe>) -> Result<Probe, String> {
+    let mut words = line.split_whitespace();
+    let (Some(sent), Some(round_trip), None) = (words.next(), words.next(), words.next()) else {
+        return Err(format!("expected `send_ms rtt_ms`, found {}", crate::text::quote(line)));
+    };
+    let sent = milliseconds("send_ms", sent, Time::from(Duration::MAX).since(Time::ZERO))?;
+    if previous.is_some_and(|previous| sent < previous.sent) {
+        return Err("`send_ms` is earlier than on the line before".into());
+    }
+    let lost = round_trip.eq_ignore_ascii_case("lost");
+    Ok(Probe { sent, round_trip: (!lost).then(|| milliseconds("rtt_ms", round_trip, LONGEST)).transpose()? })
+}
+
+fn milliseconds(name: &str, word: &str, limit: Duration) -> Result<Duration, String> {
+    let span = word.parse().ok().and_then(|ms: f64| Duration::try_from_secs_f64(ms / 1000.0).ok());
+    span.filter(|&span| span <= limit).ok_or_else(|| {
+        format!("`{name}` is {}, but must be a number from 0 to {}", crate::text::quote(word), limit.as_millis())
+    })
+}
+
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Trace").field("probes", &self.probes.len()).field("period", &self.period).finish()
+    }
+}
+
+/// Why a text is not a [`Trace`], with the line at fault.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid network trace: {0}")]
+pub struct InvalidTrace(String);
