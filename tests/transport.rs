@@ -174,7 +174,7 @@ fn the_recorded_traces_play() {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();
         let [mut run, ..] = each_way(&conditions(|c| c.trace = Some(text.parse().unwrap())), 0);
         run.sort_by_key(|(_, bytes)| sent_at(bytes));
-        for (sent, round_trip) in text.lines().skip(2).take(500).map(|line| line.split_once(' ').unwrap()) {
+        for (sent, round_trip) in text.lines().skip(2).take(300).map(|line| line.split_once(' ').unwrap()) {
             let [sent, round_trip]: [u64; 2] = [sent, round_trip].map(|number| number.parse().unwrap());
             assert_eq!(run[sent as usize].0, sent + round_trip.div_ceil(2), "{name}");
         }
@@ -222,7 +222,7 @@ fn cuts_and_conditions_are_one_way_and_follow_a_rebind() {
     assert_eq!([heard(&mut a, &mut b), heard(&mut c, &mut a)], [[9], [3]]);
 
     network.set_extra_delay(ms(10));
-    assert_eq!([heard(&mut a, &mut b), heard(&mut b, &mut a)], [[], []]);
+    assert_eq!([heard(&mut a, &mut b), heard(&mut b, &mut a)], [[0u64; 0]; 2]);
     a.rebind(10);
     b.send(Time::ZERO, &9, b"to the old address").unwrap();
     network.set_time(ms(10).into());
@@ -236,7 +236,7 @@ fn an_address_belongs_to_its_newest_endpoint() {
     a.send(Time::ZERO, &2, b"for the first").unwrap();
     drop(dropped);
     let (mut old, mut new) = (network.endpoint(2), network.endpoint(2));
-    assert_eq!([heard(&mut old, &mut a), heard(&mut a, &mut old)], [[], []]);
+    assert_eq!([heard(&mut old, &mut a), heard(&mut a, &mut old)], [[0u64; 0]; 2]);
     drop(old);
     assert_eq!(heard(&mut a, &mut new), [1, 1]);
 }

@@ -1,10 +1,14 @@
 //! Inputs: the two kinds, their history, and the log that drives a game.
 
+mod bounded;
 mod history;
+mod script;
 
 use bytemuck::Pod;
 
+pub use bounded::{Bounded, InvalidInput};
 pub use history::History;
+pub use script::{InvalidScript, Script};
 
 /// One seat's input for one frame.
 ///

@@ -1,9 +1,21 @@
 //! What a game's state must be able to do, and the ready-made kinds of state.
 
+mod boxed;
+#[doc(hidden)]
+pub mod composite;
+pub(crate) mod diff;
+mod serialized;
+mod tracked;
+
 use std::fmt::{self, Debug};
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
+
+pub use boxed::Boxed;
+pub use diff::{Difference, differences};
+pub use serialized::Serde;
+pub use tracked::Tracked;
 
 /// A state that can be snapshotted, compared and sent.
 ///

@@ -1,0 +1,230 @@
+//! Names the fields in which two states differ, by comparing their `{:#?}` texts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use super::State;
+
+/// The most differences that are listed.
+const LIMIT: usize = 16;
+/// Values that lie deeper are compared whole. Each level reads its text again, so this keeps the cost linear.
+const DEEPEST: usize = 32;
+/// The most characters of a value or key, and the most bytes of a run, that are shown.
+const SHOWN: usize = 80;
+const SHOWN_BYTES: usize = 16;
+
+/// One place where two states differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// Such as `fighters[1].velocity.x`, `state[3]` where the state is no struct, or `bytes[40..44]` of its saved form.
+    pub path: String,
+    /// The first state's value, cut short if it is long, or `None` if it has no such entry.
+    pub here: Option<String>,
+    /// The second state's value, likewise.
+    pub there: Option<String>,
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [here, there] = [&self.here, &self.there].map(|value| value.as_deref().unwrap_or("absent"));
+        write!(f, "{} is {here} here and {there} there", self.path)
+    }
+}
+
+/// The first 16 places where two states differ, named from their [`fields`](State::fields). Where those are missing
+/// or hide the difference, it gives offsets into the saved bytes.
+///
+/// ```
+/// let found = tickback::state::differences(&[[1u8, 2], [3, 4]], &[[1, 2], [5, 4]]);
+/// assert_eq!(found[0].to_string(), "state[1][0] is 3 here and 5 there");
+/// ```
+pub fn differences<S: State>(here: &S, there: &S) -> Vec<Difference> {
+    let named = here.fields().zip(there.fields()).map(|(a, b)| in_texts(&format!("{a:#?}"), &format!("{b:#?}")));
+    named.filter(|found| !found.is_empty()).unwrap_or_else(|| {
+        let (mut a, mut b) = (Vec::new(), Vec::new());
+        here.save(&mut a);
+        there.save(&mut b);
+        in_bytes(&a, &b)
+    })
+}
+
+/// The runs of bytes that differ.
+pub(crate) fn in_bytes(here: &[u8], there: &[u8]) -> Vec<Difference> {
+    let (shorter, longer) = (here.len().min(there.len()), here.len().max(there.len()));
+    let differs = |at: &usize| here.get(*at) != there.get(*at);
+    let (mut found, mut end) = (Vec::new(), 0);
+    while let Some(start) = (end..longer).find(differs).filter(|_| found.len() < LIMIT) {
+        end = if start < shorter { (start..shorter).find(|at| !differs(at)).unwrap_or(shorter) } else { longer };
+        let [here, there] = [here, there].map(|bytes| {
+            let run = bytes.get(start..end)?;
+            let shown: Vec<String> = run.iter().take(SHOWN_BYTES).map(|byte| format!("{byte:02x}")).collect();
+            Some(shown.join(" ") + if run.len() > SHOWN_BYTES { " ..." } else { "" })
+        });
+        found.push(Difference { path: format!("bytes[{start}..{end}]"), here, there });
+    }
+    found
+}
+
+/// The fields that differ between two `{:#?}` texts.
+pub(crate) fn in_texts(here: &str, there: &str) -> Vec<Difference> {
+    let mut walk = Walk { path: Vec::new(), found: Vec::new() };
+    walk.compare(Some(here), Some(there));
+    walk.found
+}
+
+enum Step<'a> {
+    Field(&'a str),
+    Key(&'a str),
+    Index(usize),
+    TupleField(usize),
+    /// Into a newtype or a `Some`, which adds nothing to a path.
+    Inside,
+}
+
+struct Walk<'a> {
+    path: Vec<Step<'a>>,
+    found: Vec<Difference>,
+}
+
+impl<'a> Walk<'a> {
+    fn enter(&mut self, step: Step<'a>, here: Option<&'a str>, there: Option<&'a str>) {
+        self.path.push(step);
+        self.compare(here, there);
+        self.path.pop();
+    }
+
+    fn compare(&mut self, here: Option<&'a str>, there: Option<&'a str>) {
+        if here == there || self.found.len() == LIMIT {
+            return;
+        }
+        match (here.and_then(Group::parse), there.and_then(Group::parse)) {
+            (Some(a), Some(b)) if a.head == b.head && self.path.len() < DEEPEST => match a.head.ends_with('{') {
+                true => self.compare_by_key(a, b),
+                false => self.compare_by_position(a, b),
+            },
+            _ => self.report(here, there),
+        }
+    }
+
+    fn compare_by_position(&mut self, a: Group<'a>, b: Group<'a>) {
+        let single = a.entries().nth(1).is_none() && b.entries().nth(1).is_none();
+        let (mut here, mut there) = (a.entries(), b.entries());
+        for index in 0.. {
+            let step = match a.head.ends_with('[') {
+                true => Step::Index(index),
+                false if single => Step::Inside,
+                false => Step::TupleField(index),
+            };
+            match (here.next(), there.next()) {
+                (None, None) => break,
+                (here, there) => self.enter(step, here, there),
+            }
+        }
+    }
+
+    /// For structs, maps and sets. The order of entries does not count.
+    fn compare_by_key(&mut self, a: Group<'a>, b: Group<'a>) {
+        let step = if a.head == "{" { Step::Key } else { Step::Field };
+        let ours: BTreeSet<_> = a.entries().map(|entry| split_key(entry).0).collect();
+        let theirs: BTreeMap<_, _> = b.entries().map(split_key).collect();
+        for (key, value) in a.entries().map(split_key) {
+            self.enter(step(key), Some(value), theirs.get(key).copied());
+        }
+        for (key, value) in b.entries().map(split_key).filter(|(key, _)| !ours.contains(key)) {
+            self.enter(step(key), None, Some(value));
+        }
+    }
+
+    fn report(&mut self, here: Option<&str>, there: Option<&str>) {
+        let steps = self.path.iter().map(|step| match step {
+            Step::Field(name) => format!(".{}", excerpt(&one_line(name), 0)),
+            Step::Key(key) => format!("[{}]", excerpt(&one_line(key), 0)),
+            Step::Index(index) => format!("[{index}]"),
+            Step::TupleField(index) => format!(".{index}"),
+            Step::Inside => String::new(),
+        });
+        let path: String = steps.collect();
+        let named = path.strip_prefix('.').filter(|rest| !rest.starts_with(|first: char| first.is_ascii_digit()));
+        let path = named.map_or_else(|| format!("state{path}"), String::from);
+        // Long values are shown from just before they part, or they would look alike.
+        let (here, there) = (here.map(one_line), there.map(one_line));
+        let [a, b] = [&here, &there].map(|value| value.as_deref().unwrap_or("").chars());
+        let alike = a.zip(b).take_while(|(a, b)| a == b).count();
+        let skip = if alike > SHOWN * 3 / 4 { alike - SHOWN / 4 } else { 0 };
+        let [here, there] = [here, there].map(|value| Some(excerpt(&value?, skip)));
+        self.found.push(Difference { path, here, there });
+    }
+}
+
+/// A value that holds others: a first line that ends in an opening bracket, indented entries, and a closing line.
+/// Strings cannot disturb that layout, because `Debug` escapes their line breaks.
+#[derive(Clone, Copy)]
+struct Group<'a> {
+    head: &'a str,
+    body: &'a str,
+}
+
+impl<'a> Group<'a> {
+    fn parse(value: &'a str) -> Option<Group<'a>> {
+        if let "[]" | "{}" = value {
+            return Some(Group { head: &value[..1], body: "" });
+        }
+        let (head, rest) = value.split_once('\n')?;
+        let (body, last) = rest.rsplit_once('\n')?;
+        (head.ends_with(['{', '[', '(']) && matches!(last.trim(), "}" | "]" | ")")).then_some(Group { head, body })
+    }
+
+    /// An entry starts at each line that is indented like the first and closes nothing.
+    fn entries(self) -> impl Iterator<Item = &'a str> {
+        let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+        let depth = indent(self.body);
+        let starts_entry = move |line: &str| indent(line) == depth && !line[depth..].starts_with(['}', ']', ')']);
+        let mut rest = Some(self.body).filter(|body| !body.is_empty());
+        std::iter::from_fn(move || {
+            let text = rest?;
+            let end = text.match_indices('\n').map(|(at, _)| at).find(|at| starts_entry(&text[at + 1..]));
+            rest = end.map(|end| &text[end + 1..]);
+            let entry = text[..end.unwrap_or(text.len())].trim();
+            Some(entry.strip_suffix(',').unwrap_or(entry))
+        })
+    }
+}
+
+/// Splits `key: value` at the first colon outside quotes and brackets. A set's entry is all key.
+fn split_key(entry: &str) -> (&str, &str) {
+    let (mut depth, mut quote) = (0usize, None);
+    let mut bytes = entry.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => drop(bytes.next()),
+            (Some(open), _) if open == byte => quote = None,
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'{' | b'[' | b'(') => depth += 1,
+            (None, b'}' | b']' | b')') => depth = depth.saturating_sub(1),
+            (None, b':') if depth == 0 && entry[at..].starts_with(": ") => return (&entry[..at], &entry[at + 2..]),
+            _ => {}
+        }
+    }
+    (entry, "present")
+}
+
+/// The value as `{:?}` would print it.
+fn one_line(value: &str) -> String {
+    let mut joined = String::new();
+    for line in value.lines().map(str::trim) {
+        if line.starts_with(['}', ']', ')']) && joined.ends_with(',') {
+            joined.pop();
+        }
+        let tight = joined.is_empty() || joined.ends_with(['[', '(']) || line.starts_with([']', ')']);
+        joined.extend([if tight { "" } else { " " }, line]);
+    }
+    joined
+}
+
+fn excerpt(value: &str, skip: usize) -> String {
+    let mut rest = value.chars().skip(skip);
+    let shown: String = rest.by_ref().take(SHOWN).collect();
+    let dots = |cut| if cut { "..." } else { "" };
+    format!("{}{shown}{}", dots(skip > 0), dots(rest.next().is_some()))
+}
