@@ -165,6 +165,11 @@ impl Time {
     pub const fn since(self, earlier: Time) -> Duration {
         Duration::from_nanos(self.0.saturating_sub(earlier.0))
     }
+
+    /// The moment `span` before this one, or the clock's start.
+    pub(crate) fn earlier(self, span: Duration) -> Time {
+        Time(self.0.saturating_sub(Time::from(span).0))
+    }
 }
 
 /// The moment this long after the clock started.

@@ -1,13 +1,28 @@
 //! Deterministic rollback netcode for fighting and action games.
+//!
+//! Implement [`Game`], make a [`Match`], and call [`Match::update`] once a display frame. This is a whole game:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/minimal.rs")]
+//! ```
 
+mod clock;
+mod codec;
+mod driver;
 mod ids;
 pub mod input;
 pub mod kit;
+pub mod limits;
+mod link;
 pub mod math;
+mod session;
 pub mod state;
 mod text;
 mod timeline;
 pub mod transport;
 
+pub use clock::Clock;
+pub use driver::{Advice, Config, DesyncReport, Error, Event, Match, Phase, SeatToken, Stats, generate_password};
 pub use ids::{Frame, PeerId, Seat, Seats, Time};
-pub use timeline::{Game, Setup, Tick};
+pub use session::{Absence, Backend, End, Offence, OnDesync, PeerInfo, Reason, Refusal, Stalls};
+pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

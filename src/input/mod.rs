@@ -2,12 +2,14 @@
 
 mod bounded;
 mod history;
+mod log;
 mod script;
 
 use bytemuck::Pod;
 
 pub use bounded::{Bounded, InvalidInput};
 pub use history::History;
+pub(crate) use log::{Command, InputLog};
 pub use script::{InvalidScript, Script};
 
 /// One seat's input for one frame.

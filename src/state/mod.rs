@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use boxed::Boxed;
 pub use diff::{Difference, differences};
+pub(crate) use diff::{in_bytes, in_texts};
 pub use serialized::Serde;
 pub use tracked::Tracked;
 

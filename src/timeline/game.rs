@@ -4,9 +4,9 @@ use std::any::Any;
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::{History, Input};
+use crate::input::{Command, History, Input};
 use crate::state::{InvalidState, State};
-use crate::{Frame, Seat, Seats};
+use crate::{Frame, Seat, Seats, limits};
 
 /// A deterministic simulation. `self` holds what never changes in a match, such as stage and move data.
 pub trait Game: Sized {
@@ -80,16 +80,14 @@ impl Setup {
     pub fn seats(&self) -> usize {
         self.loadouts.len()
     }
-}
 
-/// A message from a seat, applied on one frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Command {
-    pub frame: Frame,
-    pub seat: Seat,
-    /// A vote for a rematch, whose bytes are the seat's loadout. The game does not see these.
-    pub rematch: bool,
-    pub bytes: Vec<u8>,
+    /// Whether a setup from a peer or a file is within the limits.
+    pub(crate) fn is_valid(&self) -> bool {
+        (1..=limits::SEATS).contains(&self.seats())
+            && (1..=limits::TICK_RATE).contains(&self.tick_rate)
+            && self.settings.len() <= limits::SETTINGS
+            && self.loadouts.iter().all(|loadout| loadout.len() <= limits::LOADOUT)
+    }
 }
 
 pub(crate) type Scratch = Vec<Box<dyn Any + Send>>;

@@ -1,0 +1,52 @@
+//! A whole networked game: two peers race to 100 over loopback UDP.
+
+use tickback::transport::Udp;
+use tickback::{Clock, Config, Event, Game, Match, Seat, Setup, Tick};
+
+struct Race;
+
+impl Game for Race {
+    type State = [u32; 2];
+    type Input = u8;
+    type Effect = ();
+
+    fn id(&self) -> &str {
+        "race"
+    }
+
+    fn start(&self, _: &Setup) -> [u32; 2] {
+        [0, 0]
+    }
+
+    fn step(&self, positions: &mut [u32; 2], tick: &mut Tick<'_, Self>) {
+        for seat in [Seat(0), Seat(1)] {
+            positions[seat.index()] += u32::from(tick.inputs()[seat.index()]);
+            if positions[seat.index()] >= 100 {
+                tick.finish(seat);
+            }
+        }
+    }
+}
+
+fn play(mut net: Match<Race>, pace: u8) {
+    let clock = Clock::start();
+    while !net.is_over() {
+        net.update(clock.now(), pace);
+        let finished = net.events().filter(|event| matches!(event, Event::Finished(_))).last();
+        if let (Some(Event::Finished(winners)), Some(positions)) = (finished, net.state()) {
+            println!("seat {winners:?} wins at {positions:?}");
+        }
+        clock.sleep_until(net.next_update());
+    }
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let socket = Udp::bind("127.0.0.1:0")?;
+    let guest = Match::join(Race, Config::default(), Udp::bind("127.0.0.1:0")?, socket.local_addr())?;
+    let host = Match::host(Race, Config::default(), socket)?;
+    std::thread::scope(|threads| {
+        threads.spawn(|| play(guest, 3));
+        play(host, 2);
+    });
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! The system's clock, for games that have none of their own.
+
+use std::time::Instant;
+
+use crate::Time;
+
+/// A steady clock that starts at zero.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock(Instant);
+
+impl Clock {
+    /// A clock that starts now.
+    pub fn start() -> Clock {
+        Clock(Instant::now())
+    }
+
+    /// The present moment.
+    pub fn now(&self) -> Time {
+        self.0.elapsed().into()
+    }
+
+    /// Blocks the thread until `moment`, such as [`Match::next_update`](crate::Match::next_update).
+    pub fn sleep_until(&self, moment: Time) {
+        std::thread::sleep(moment.since(self.now()));
+    }
+}

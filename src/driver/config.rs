@@ -1,0 +1,140 @@
+//! A match's settings.
+
+use std::time::Duration;
+
+use super::{Error, SeatToken};
+use crate::input::Input;
+use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
+
+/// A match's settings. Start from the default and set what differs. Those marked *host* are taken from the host.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// Seats in the match, 2 by default. *Host.*
+    pub seats: usize,
+    /// Start once this many seats are taken, and leave the rest open for late joiners. By default, all. *Host.*
+    pub start_with: Option<usize>,
+    /// Frames a second, 60 by default. *Host.*
+    pub tick_rate: u32,
+    /// The most frames that are predicted, and so resimulated: 8 by default, and 0 for lockstep. *Host.*
+    pub window: u32,
+    /// [`Setup::seed`](crate::Setup::seed), random by default. *Host.*
+    pub seed: Option<u64>,
+    /// [`Setup::settings`](crate::Setup::settings). *Host.*
+    pub settings: Vec<u8>,
+    /// What happens while a player is missing. *Host.*
+    pub absence: Absence,
+    /// What happens when states differ. *Host.*
+    pub on_desync: OnDesync,
+    /// Hash and compare the state only on frames that are a multiple of this. By default it suits the state. *Host.*
+    pub check_every: Option<u32>,
+    /// Finish, with no winners, after this many frames. The host's holds for all, and a guest's for that guest.
+    pub frame_limit: Option<Frame>,
+
+    /// Players at this machine, 1 by default. Offline, all seats are local.
+    pub local_seats: usize,
+    /// The loadouts of the local seats, in order. Missing ones are empty.
+    pub loadouts: Vec<Vec<u8>>,
+    /// Whether this peer is ready to start at once. If not, call [`Match::set_ready`](super::Match::set_ready).
+    pub ready: bool,
+    /// Frames between taking an input and playing it, 0 by default.
+    pub delay: u32,
+    /// Add as much to `delay` as a slow link needs to stay within the window.
+    pub auto_delay: bool,
+    /// How far a spectator plays behind the frames that it has, 100 ms by default.
+    pub playback_delay: Duration,
+    /// How snapshots are kept. It never changes a result.
+    pub snapshots: Snapshots,
+
+    /// Only peers with the same password can link up. See [`generate_password`](super::generate_password).
+    pub password: Option<String>,
+    /// Returns to the seats of an earlier process. See [`Match::seat_token`](super::Match::seat_token).
+    pub token: Option<SeatToken>,
+    /// How long a peer may be out of reach before it is dropped, 5 s by default.
+    pub timeout: Duration,
+    /// How long a peer within reach may hold up the match, as on a loading screen. 30 s by default.
+    pub stall_timeout: Duration,
+    /// How long to look for the host, 60 s by default.
+    pub connect_timeout: Duration,
+    /// What agrees on the inputs. All peers must choose the same.
+    pub backend: Backend,
+
+    /// Stands in for the system's randomness, so that a simulated run repeats.
+    pub(crate) entropy: Option<[u8; 32]>,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            seats: 2,
+            start_with: None,
+            tick_rate: 60,
+            window: 8,
+            seed: None,
+            settings: Vec::new(),
+            absence: Absence::default(),
+            on_desync: OnDesync::default(),
+            check_every: None,
+            frame_limit: None,
+            local_seats: 1,
+            loadouts: Vec::new(),
+            ready: true,
+            delay: 0,
+            auto_delay: false,
+            playback_delay: Duration::from_millis(100),
+            snapshots: Snapshots::default(),
+            password: None,
+            token: None,
+            timeout: Duration::from_secs(5),
+            stall_timeout: Duration::from_secs(30),
+            connect_timeout: Duration::from_secs(60),
+            backend: Backend::default(),
+            entropy: None,
+        }
+    }
+}
+
+/// An error that names `name` unless `value` lies from `least` to `most`.
+pub(super) fn within<N: PartialOrd + std::fmt::Debug>(
+    name: &'static str,
+    value: N,
+    least: N,
+    most: N,
+) -> Result<(), Error> {
+    if least <= value && value <= most {
+        return Ok(());
+    }
+    Err(Error::Setting { name, problem: format!("it is {value:?}, and must be from {least:?} to {most:?}") })
+}
+
+impl Config {
+    /// Checks the settings of a peer that has `local_seats` in a match of at most `seats`.
+    pub(super) fn validate<G: Game>(&self, game: &G, seats: usize) -> Result<(), Error> {
+        const HOUR: Duration = Duration::from_secs(3600);
+        const SECOND: Duration = Duration::from_secs(1);
+        within("seats", self.seats, 1, limits::SEATS)?;
+        within("local_seats", self.local_seats, 1, seats)?;
+        within("start_with", self.start_with.unwrap_or(1), 1, self.seats)?;
+        within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;
+        within("window", self.window, 0, limits::WINDOW)?;
+        within("delay", self.delay, 0, limits::DELAY)?;
+        within("check_every", self.check_every.unwrap_or(1), 1, limits::CHECK_EVERY)?;
+        within("frame_limit", self.frame_limit.map_or(1, |limit| limit.0), 1, u64::MAX)?;
+        within("settings (bytes)", self.settings.len(), 0, limits::SETTINGS)?;
+        within("loadouts (count)", self.loadouts.len(), 0, self.local_seats)?;
+        self.loadouts.iter().try_for_each(|loadout| within("loadouts (bytes)", loadout.len(), 0, limits::LOADOUT))?;
+        within("playback_delay", self.playback_delay, Duration::ZERO, SECOND * 60)?;
+        within("timeout", self.timeout, SECOND / 2, SECOND * 60)?;
+        within("stall_timeout", self.stall_timeout, SECOND, HOUR)?;
+        within("connect_timeout", self.connect_timeout, SECOND / 10, HOUR * 24)?;
+        if let Absence::Wait(limit) = self.absence {
+            within("absence", limit, Duration::ZERO, HOUR)?;
+        }
+        within("Game::id (bytes)", game.id().len(), 0, limits::GAME_ID)?;
+        within("Game::Input (bytes)", G::Input::SIZE, 0, limits::INPUT)?;
+        if self.backend == Backend::Ggrs {
+            return Err(Error::Setting { name: "backend", problem: "this build lacks the feature `ggrs`".into() });
+        }
+        Ok(())
+    }
+}

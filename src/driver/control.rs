@@ -1,0 +1,88 @@
+//! What a game can ask of its match.
+
+use super::config::within;
+use super::{Error, Match};
+use crate::input::Command;
+use crate::transport::Transport;
+use crate::{Backend, End, Frame, Game, PeerId, Seat, limits};
+
+impl<G: Game, T: Transport> Match<G, T> {
+    fn needs_native(&self, what: &'static str) -> Result<(), Error> {
+        if self.session.local().build.backend == Backend::Native { Ok(()) } else { Err(Error::Unsupported(what)) }
+    }
+
+    /// Says whether this peer is ready to start.
+    pub fn set_ready(&mut self, ready: bool) {
+        self.session.choose(|local| local.ready = ready);
+    }
+
+    /// Sets the loadout of this peer's `index`th seat, for the start or for the next rematch.
+    pub fn set_loadout(&mut self, index: usize, loadout: &[u8]) -> Result<(), Error> {
+        let last =
+            self.session.local().loadouts.len().checked_sub(1).ok_or(Error::NotNow("a spectator has no seat"))?;
+        within("index", index, 0, last)?;
+        within("loadout (bytes)", loadout.len(), 0, limits::LOADOUT)?;
+        self.session.choose(|local| local.loadouts[index] = loadout.to_vec());
+        Ok(())
+    }
+
+    /// Changes this peer's input delay. Raising it fills the gap with the present input.
+    pub fn set_delay(&mut self, frames: u32) -> Result<(), Error> {
+        within("delay", frames, 0, limits::DELAY)?;
+        if self.running.is_some() {
+            self.needs_native("changing the input delay during a match")?;
+        }
+        self.session.choose(|local| local.delay = frames);
+        Ok(())
+    }
+
+    /// Says whether an automatic delay may change now, as it may at first. A fighting game allows it between rounds.
+    pub fn allow_delay_change(&mut self, allowed: bool) {
+        self.session.choose(|local| local.delay_may_change = allowed);
+    }
+
+    /// Sends a message from a local seat. Every peer's step sees it on the same frame, in the order sent.
+    pub fn send_command(&mut self, seat: Seat, bytes: &[u8]) -> Result<(), Error> {
+        self.needs_native("commands")?;
+        within("command (bytes)", bytes.len(), 0, limits::COMMAND)?;
+        if !self.local_seats().contains(seat) || self.session.end().is_some() {
+            return Err(Error::NotNow("this peer is not playing that seat"));
+        }
+        if self.session.command_room() == 0 {
+            return Err(Error::NotNow("too many commands are waiting to be sent"));
+        }
+        self.session.command(Command { frame: Frame(0), seat, rematch: false, bytes: bytes.to_vec() });
+        Ok(())
+    }
+
+    /// Asks to play again after a result. The rematch starts when every player still there has asked.
+    pub fn rematch(&mut self) -> Result<(), Error> {
+        self.needs_native("a rematch")?;
+        let round = self.running.as_ref().map(|running| running.timeline.round());
+        let origin =
+            round.filter(|round| round.ending.is_some()).ok_or(Error::NotNow("the match has no result yet"))?.origin;
+        if self.local_seats().is_empty() || self.session.end().is_some() {
+            return Err(Error::NotNow("this peer is not playing"));
+        }
+        if self.voted.replace(origin) != Some(origin) {
+            for (seat, bytes) in self.local_seats().iter().zip(self.session.local().loadouts.clone()) {
+                self.session.command(Command { frame: Frame(0), seat, rematch: true, bytes });
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes another peer from the running match, for good. Only the host can, or its successor once it has left.
+    pub fn kick(&mut self, peer: PeerId) -> Result<(), Error> {
+        if self.session.kick(peer) {
+            Ok(())
+        } else {
+            Err(Error::NotNow("only the host can kick, and only another member"))
+        }
+    }
+
+    /// Says goodbye. Keep updating until [`is_over`](Match::is_over), so that it gets through a bad link.
+    pub fn leave(&mut self) {
+        self.session.finish(End::Left);
+    }
+}

@@ -1,0 +1,107 @@
+//! What a match tells the game.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use crate::state::Difference;
+use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seats, limits};
+
+/// Something that happened in a match. `E` is the game's effect.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Event<E> {
+    /// There is a state: the match or a rematch has started, or this peer has come in late.
+    Started,
+    /// News of an effect.
+    Effect(Effect<E>),
+    /// A peer is out of reach.
+    Interrupted(PeerId, Seats),
+    /// It is within reach again.
+    Resumed(PeerId, Seats),
+    /// A peer is out of the match. [`Event::Left`] follows once the survivors agree on the frame.
+    Dropped(PeerId, Seats, Reason),
+    /// These seats are empty from this frame on, which is confirmed.
+    Left(Seats, Frame),
+    /// These seats are taken from this frame on, which is confirmed.
+    Joined(Seats, Frame),
+    /// Someone was not let in. The match or its lobby goes on.
+    Refused(Refusal),
+    /// The peers' states differ.
+    Desync(Box<DesyncReport>),
+    /// The confirmed state was replaced by another peer's state at this frame, to rejoin or to repair.
+    StateReplaced(Frame),
+    /// The match has a confirmed result, with these winners.
+    Finished(Seats),
+    /// This peer's match has stopped for good.
+    Ended(End),
+}
+
+/// Where a match stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Looking for the match, or receiving its state.
+    Connecting,
+    /// Waiting for seats to fill and peers to be ready.
+    Lobby,
+    /// Catching up, on the way to a seat.
+    Joining,
+    /// Playing, or watching.
+    Playing,
+    /// The clock is stopped for these seats, for this much longer at most.
+    Waiting(Seats, Duration),
+    /// The match has a confirmed result, with these winners. A rematch may follow.
+    Finished(Seats),
+    /// The match has stopped for good.
+    Ended(End),
+}
+
+/// Where and how two peers' states came apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DesyncReport {
+    /// The step of one of these frames gave the first difference. It is one frame where every frame is hashed.
+    pub frames: RangeInclusive<Frame>,
+    /// The other peer. A spectator compares with the players' majority, and has none.
+    pub peer: Option<PeerId>,
+    /// What differs, in the earliest state that both peers kept. Empty if the other peer's state did not arrive.
+    pub differences: Vec<Difference>,
+}
+
+impl fmt::Display for DesyncReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.frames.start(), self.frames.end()) {
+            (first, last) if first == last => write!(f, "frame {first}: ")?,
+            (first, last) => write!(f, "frames {first} to {last}: ")?,
+        }
+        let there = self.peer.map_or("the players' peers".into(), |peer| format!("peer {peer}"));
+        if self.differences.is_empty() {
+            return write!(f, "the state here is not the one on {there}");
+        }
+        for (index, difference) in self.differences.iter().enumerate() {
+            let [ours, theirs] =
+                [&difference.here, &difference.there].map(|value| value.as_deref().unwrap_or("absent"));
+            write!(
+                f,
+                "{}{} is {ours} here and {theirs} on {there}",
+                if index == 0 { "" } else { "; " },
+                difference.path
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Events that wait for the game. One that never reads them loses the oldest, and not all its memory.
+pub(super) struct Events<E>(pub VecDeque<Event<E>>);
+
+impl<E> Events<E> {
+    pub fn push(&mut self, event: Event<E>) {
+        if self.0.len() == limits::EVENTS {
+            self.0.pop_front();
+        }
+        self.0.push_back(event);
+    }
+}

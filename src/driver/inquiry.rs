@@ -1,0 +1,208 @@
+//! What follows a mismatch: the peers trade evidence, the game gets a report, and the policy is applied.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::event::{DesyncReport, Event};
+use super::evidence::Evidence;
+use super::running::Running;
+use crate::session::{Ballot, Session};
+use crate::state::{self, Checksum, Difference, State};
+use crate::timeline::Round;
+use crate::{End, Frame, Game, OnDesync, PeerId, Time, codec};
+
+/// How long an answer is waited for, besides the time that its states take.
+const PATIENCE: Duration = Duration::from_secs(3);
+const BYTES_A_SECOND: u64 = 100_000;
+/// Larger states are compared as bytes, since their text would take too long to print.
+const NAMEABLE: usize = 4 << 20;
+/// A peer that needs more repairs than this in a minute has a fault that no state can mend.
+const REPAIRS: usize = 3;
+const MINUTE: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+enum Note {
+    /// The asker's checksums up to the check at `frame`, and whether it wants the state there.
+    Ask { frame: Frame, sums: Vec<(Frame, Checksum)>, repair: bool },
+    /// The first frame whose checksums differ, the state there or soon after, and the state at `frame` if wanted.
+    Answer { frame: Frame, first: Frame, states: Vec<(Frame, Vec<u8>)>, round: Round },
+}
+
+struct Open {
+    frame: Frame,
+    peer: PeerId,
+    evidence: Evidence,
+    /// The checksum of the state to take, if this peer's is the wrong one.
+    truth: Option<u32>,
+    deadline: Time,
+}
+
+#[derive(Default)]
+pub(super) struct Inquiry {
+    open: Option<Open>,
+    /// Whether the last check that was compared was a mismatch.
+    pub disputed: bool,
+    reported: bool,
+    /// When the match ends at the latest, and the peer that must first get its answer.
+    fatal: Option<(Time, PeerId)>,
+    answered: bool,
+    /// This peer's votes up to here were cast before its last repair.
+    mended: Frame,
+    repairs: VecDeque<Time>,
+}
+
+impl Inquiry {
+    /// The frame from which the log must be kept, to run it again after a repair.
+    pub fn needs(&self) -> Option<Frame> {
+        self.open.as_ref().map(|open| open.frame)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.open.is_some() || self.fatal.is_some()
+    }
+}
+
+impl<G: Game> Running<G> {
+    pub(super) fn on_ballot(&mut self, session: &mut Session, ballot: &Ballot) {
+        let inquiry = &mut self.inquiry;
+        inquiry.disputed = !ballot.is_unanimous();
+        inquiry.reported &= inquiry.disputed || inquiry.open.is_some();
+        let (Some(own), Some(play)) = (session.id().and_then(|id| ballot.vote_of(id)), &session.play) else { return };
+        if !inquiry.disputed || inquiry.is_busy() || ballot.frame <= inquiry.mended {
+            return;
+        }
+        let policy = play.charter.on_desync;
+        let truth = match policy {
+            OnDesync::Repair => ballot.majority(),
+            OnDesync::TrustHost => ballot.majority().or(ballot.votes().first().map(|vote| vote.1)),
+            OnDesync::Report | OnDesync::End => None,
+        };
+        let fatal = truth.is_none() && policy != OnDesync::Report;
+        let truth = truth.filter(|&truth| truth != own);
+        if inquiry.reported && truth.is_none() && !fatal {
+            return;
+        }
+        let others = ballot.votes().iter().filter(|vote| truth.map_or(vote.1 != own, |truth| vote.1 == truth));
+        let Some(&(peer, _)) = others.min_by_key(|vote| session.parcel_link(vote.0).is_none()) else { return };
+        let evidence = self.evidence.leading_to(ballot.frame);
+        let ask =
+            Note::Ask { frame: ballot.frame, sums: evidence.sums.iter().copied().collect(), repair: truth.is_some() };
+        session.send_inquiry(peer, &codec::encode(&ask));
+        let travel = Duration::from_secs(2 * evidence.size as u64 / BYTES_A_SECOND);
+        let deadline = session.now().awake + session.parcel_link(peer).map_or(Duration::ZERO, |_| PATIENCE + travel);
+        inquiry.fatal = fatal.then_some((deadline, peer));
+        inquiry.open = Some(Open { frame: ballot.frame, peer, evidence, truth, deadline });
+    }
+
+    pub(super) fn on_note(&mut self, session: &mut Session, peer: PeerId, bytes: &[u8]) {
+        match codec::decode(bytes) {
+            Ok(Note::Ask { frame, sums, repair }) if session.parcel_room(peer) => {
+                self.answer(session, peer, frame, &sums, repair)
+            }
+            Ok(Note::Answer { frame, first, states, round }) => {
+                let Some(open) = self.inquiry.open.take_if(|open| (open.peer, open.frame) == (peer, frame)) else {
+                    return;
+                };
+                let both = states
+                    .first()
+                    .and_then(|(at, theirs)| Some((open.evidence.state_from(*at).filter(|it| it.0 == *at)?, theirs)));
+                let differences = both.map_or(Vec::new(), |((_, ours), theirs)| self.compare(ours, theirs));
+                self.report(&open, first, differences);
+                if let (Some(truth), Some((_, state))) = (open.truth, states.iter().find(|(at, _)| *at == frame)) {
+                    self.repair(session, frame, truth, round, state);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn answer(&mut self, session: &mut Session, peer: PeerId, frame: Frame, sums: &[(Frame, Checksum)], repair: bool) {
+        let frozen = self.inquiry.open.as_ref().filter(|open| open.frame == frame).map(|open| &open.evidence);
+        let evidence = frozen.unwrap_or(&self.evidence);
+        let differs = |&&(at, sum): &&(Frame, Checksum)| {
+            evidence.sums.binary_search_by_key(&at, |it| it.0).is_ok_and(|found| evidence.sums[found].1 != sum)
+        };
+        let first = sums.iter().find(differs).map_or(frame, |it| it.0);
+        let mut states: Vec<_> =
+            [Some(first), repair.then_some(frame)].iter().filter_map(|at| evidence.state_from((*at)?)).collect();
+        states.dedup_by_key(|state| state.0);
+        let mut round = self.timeline.round().clone();
+        round.ending.take_if(|ending| ending.frame >= frame);
+        let answer = Note::Answer { frame, first, states: states.into_iter().cloned().collect(), round };
+        session.send_inquiry(peer, &codec::encode(&answer));
+        self.inquiry.answered = true;
+    }
+
+    fn compare(&mut self, ours: &[u8], theirs: &[u8]) -> Vec<Difference> {
+        let mut text = |bytes: &[u8]| {
+            let named =
+                |game: &G, state: &mut G::State| Some(format!("{:#?}", game.validate(state).ok().and(state.fields())?));
+            (bytes.len() <= NAMEABLE).then(|| self.timeline.inspect(bytes, named).ok().flatten()).flatten()
+        };
+        let named = text(ours).zip(text(theirs)).map(|(ours, theirs)| state::in_texts(&ours, &theirs));
+        named.filter(|found| !found.is_empty()).unwrap_or_else(|| state::in_bytes(ours, theirs))
+    }
+
+    /// Reports a desync once, however many checks it lasts. `first` is the first state known to differ.
+    fn report(&mut self, open: &Open, first: Frame, differences: Vec<Difference>) {
+        if !std::mem::replace(&mut self.inquiry.reported, true) {
+            let known = !differences.is_empty() && first <= open.frame;
+            let first = if known { first } else { open.frame };
+            let earlier = open.evidence.sums.iter().map(|it| it.0).filter(|&at| at < first);
+            let agreed = if known { earlier.max() } else { None }.unwrap_or(open.frame - self.check_every);
+            self.report_desync(agreed.min(first - 1), first, Some(open.peer), differences);
+        }
+    }
+
+    /// Tells the game that the states were equal at `agreed` and are not at `first`.
+    pub(super) fn report_desync(
+        &mut self,
+        agreed: Frame,
+        first: Frame,
+        peer: Option<PeerId>,
+        differences: Vec<Difference>,
+    ) {
+        let origin = self.timeline.round().origin.0;
+        let report = DesyncReport { frames: agreed - origin..=first - 1 - origin, peer, differences };
+        tracing::warn!(%report, "desync");
+        self.desyncs += 1;
+        self.news.push(Event::Desync(Box::new(report)));
+    }
+
+    /// Takes a state if it is the one that was voted for. If not, the next check asks again.
+    fn repair(&mut self, session: &mut Session, frame: Frame, truth: u32, round: Round, state: &[u8]) {
+        let now = session.now().awake;
+        self.inquiry.repairs.retain(|&at| now.since(at) < MINUTE);
+        if self.inquiry.repairs.len() >= REPAIRS {
+            return session.finish(End::Desync);
+        }
+        let held =
+            session.play.as_ref().is_some_and(|play| play.log.first() <= frame && frame <= self.timeline.confirmed());
+        let genuine = self.timeline.inspect(state, |_, state| state.checksum().0 as u32) == Ok(truth);
+        let confirmed = self.timeline.confirmed();
+        if held && genuine && self.replace(frame, round, state, true).is_ok() {
+            self.inquiry.repairs.push_back(now);
+            (self.inquiry.mended, self.inquiry.reported) = (confirmed, false);
+            self.repairs += 1;
+        }
+    }
+
+    /// Gives up on an answer that is overdue, and ends the match once both sides have their reports.
+    pub(super) fn mind_inquiry(&mut self, session: &mut Session) {
+        let now = session.now().awake;
+        let over = session.end().is_some() || session.id().is_none();
+        if let Some(open) =
+            self.inquiry.open.take_if(|open| over || now >= open.deadline || !session.has_member(open.peer))
+        {
+            self.report(&open, open.frame, Vec::new());
+        }
+        if let (Some((deadline, peer)), None) = (self.inquiry.fatal, &self.inquiry.open)
+            && (over || now >= deadline || session.parcel_link(peer).is_none_or(|idle| idle && self.inquiry.answered))
+        {
+            self.inquiry.fatal = None;
+            session.finish(End::Desync);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Joins a timeline, a session and a transport into a match.
+
+mod config;
+mod control;
+mod error;
+mod event;
+mod evidence;
+mod inquiry;
+mod running;
+mod secrets;
+mod start;
+mod stats;
+mod update;
+
+use std::time::Duration;
+
+pub use config::Config;
+pub use error::Error;
+pub use event::{DesyncReport, Event, Phase};
+pub(crate) use running::{Running, Tap};
+pub use secrets::{SeatToken, generate_password};
+pub use stats::Stats;
+pub use update::Advice;
+
+use crate::session::{Session, Stage};
+use crate::state::Checksum;
+use crate::transport::{Transport, Udp};
+use crate::{End, Frame, Game, OnDesync, Seats, Setup, Time};
+
+/// After a result, how long spectators and a last comparison of states are waited for.
+const LINGER: Duration = Duration::from_secs(4);
+
+/// One peer's match, online or offline, from the lobby to the last rematch. Dropping it says goodbye.
+pub struct Match<G: Game, T: Transport = Udp> {
+    pub(crate) session: Session,
+    pub(crate) transport: Option<T>,
+    /// The game and the taps are here until there is a timeline to hold them.
+    game: Option<G>,
+    pub(crate) taps: Vec<Box<dyn Tap<G>>>,
+    pub(crate) running: Option<Running<G>>,
+    preferences: running::Preferences,
+    events: event::Events<G::Effect>,
+    samples: Vec<Option<update::Sample<G::Input>>>,
+    checks: Vec<(Frame, Checksum)>,
+    last_update: Option<Time>,
+    /// The frames that a fixed-step host has been advised to gain, and has not yet.
+    drift: f64,
+    /// The origin of the round after which this peer has asked for a rematch.
+    voted: Option<Frame>,
+    told_end: bool,
+}
+
+impl<G: Game, T: Transport> Match<G, T> {
+    /// Takes the events since the last call. Of more than 65,536, the oldest are lost.
+    pub fn events(&mut self) -> impl Iterator<Item = Event<G::Effect>> {
+        self.events.0.drain(..)
+    }
+
+    /// Where the match stands.
+    pub fn phase(&self) -> Phase {
+        let ending = self.running.as_ref().and_then(|running| running.timeline.round().ending);
+        match (self.session.end(), ending, self.session.stage()) {
+            (Some(End::Desync), ..) => Phase::Ended(End::Desync),
+            (_, Some(ending), _) => Phase::Finished(ending.winners),
+            (Some(end), ..) => Phase::Ended(end.clone()),
+            (_, _, Stage::Connecting) => Phase::Connecting,
+            (_, _, Stage::Lobby) => Phase::Lobby,
+            (_, _, Stage::Joining) => Phase::Joining,
+            (_, _, Stage::Playing | Stage::Watching) => Phase::Playing,
+            (_, _, Stage::Waiting(seats, left)) => Phase::Waiting(seats, left),
+        }
+    }
+
+    /// Whether the match has finished or ended, and the other peers need nothing more from this one.
+    pub fn is_over(&self) -> bool {
+        if self.session.end().is_some() {
+            return self.told_end && !self.session.is_closing();
+        }
+        let (Some(running), Some(play)) = (&self.running, &self.session.play) else { return false };
+        let (Some(ending), Some(since)) = (running.timeline.round().ending, running.finished_at) else { return false };
+        let disputed = running.inquiry.disputed && play.charter.on_desync != OnDesync::Report;
+        let thorough = self.session.now().awake < since + LINGER;
+        let last = ending.frame + 1;
+        !running.inquiry.is_busy()
+            && self.voted != Some(running.timeline.round().origin)
+            && self.session.has_shared(last, thorough && !running.stops_early)
+            && (!thorough || (!disputed && self.session.has_fed(last)))
+    }
+
+    /// The game that was passed in.
+    pub fn game(&self) -> &G {
+        let running = self.running.as_ref().map(|running| running.timeline.game());
+        running.or(self.game.as_ref()).expect("the game is in one place or the other")
+    }
+
+    /// The state to draw, with predictions. There is none before [`Event::Started`].
+    pub fn state(&self) -> Option<&G::State> {
+        self.running.as_ref().map(|running| running.timeline.state())
+    }
+
+    /// The state that will never change. A state that cannot be duplicated has one only while nothing is predicted.
+    pub fn confirmed_state(&self) -> Option<&G::State> {
+        self.running.as_ref()?.timeline.confirmed_state()
+    }
+
+    /// The checksum of the confirmed state.
+    pub fn checksum(&mut self) -> Option<Checksum> {
+        self.running.as_mut().map(|running| running.timeline.checksum())
+    }
+
+    /// How many frames of this match [`state`](Match::state) has run.
+    pub fn frame(&self) -> Frame {
+        self.running.as_ref().map_or(Frame(0), |running| running.timeline.shown(running.timeline.frame()))
+    }
+
+    /// How many of those are confirmed.
+    pub fn confirmed_frame(&self) -> Frame {
+        self.running.as_ref().map_or(Frame(0), |running| running.timeline.shown(running.timeline.confirmed()))
+    }
+
+    /// How far the clock is from this frame to the next, from 0 to 1, for interpolation.
+    pub fn blend(&self) -> f32 {
+        self.session.play.as_ref().map_or(0.0, |play| play.pacer.blend())
+    }
+
+    /// What this match started from.
+    pub fn setup(&self) -> Option<&Setup> {
+        self.running.as_ref().map(|running| &running.timeline.round().setup)
+    }
+
+    /// The seats that this peer plays. They are known from the start, or once a late player is seated.
+    pub fn local_seats(&self) -> Seats {
+        self.session.next_input().map_or(Seats::NONE, |(seats, _)| seats)
+    }
+
+    /// What lets a new process take over this peer's seats. There is one from [`Event::Started`] on.
+    pub fn seat_token(&self) -> Option<SeatToken> {
+        self.session.token().map(|(match_id, key)| SeatToken { match_id, key })
+    }
+
+    /// The transport, unless the match is offline.
+    pub fn transport(&self) -> Option<&T> {
+        self.transport.as_ref()
+    }
+
+    /// The transport, to change its settings.
+    pub fn transport_mut(&mut self) -> Option<&mut T> {
+        self.transport.as_mut()
+    }
+}
+
+impl<G: Game, T: Transport> Drop for Match<G, T> {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            self.session.finish(End::Left);
+            self.session.hurry_farewells(&mut self.transport);
+        }
+    }
+}

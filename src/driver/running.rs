@@ -1,0 +1,173 @@
+//! A match that has a state: joins the timeline to the session.
+
+use super::event::Event;
+use super::evidence::Evidence;
+use super::inquiry::Inquiry;
+use crate::session::{Charter, Session};
+use crate::state::{InvalidState, State};
+use crate::timeline::{Moment, Options, Round, SMALL_STATE, Timeline};
+use crate::{Frame, Game, Seats, Snapshots, Time, codec, limits};
+
+/// Frames of the log that are kept for a repair that has not yet been asked for.
+const REPAIR_MARGIN: u64 = 200;
+
+/// Sees every confirmed frame and every replacement of the state.
+pub(crate) trait Tap<G: Game>: Send {
+    fn confirmed(&mut self, moment: &Moment<'_, G::State>);
+    /// `state` is now the saved state at `frame`.
+    fn replaced(&mut self, frame: Frame, round: &Round, state: &[u8]);
+}
+
+pub(crate) struct Running<G: Game> {
+    pub timeline: Timeline<G>,
+    pub match_id: u64,
+    pub taps: Vec<Box<dyn Tap<G>>>,
+    pub(super) evidence: Evidence,
+    pub(super) inquiry: Inquiry,
+    /// Events that are not effects, until the next flush.
+    pub(super) news: Vec<Event<G::Effect>>,
+    pub(super) check_every: u64,
+    /// Whether states are compared with other peers'.
+    online: bool,
+    /// Whether this peer's own frame limit is below the match's, so that its last state is its own affair.
+    pub(super) stops_early: bool,
+    /// Who was present on the last confirmed frame, unless the state has been replaced since.
+    present: Option<Seats>,
+    /// The round's origin and whether it had a result, as the game was last told.
+    told: (Frame, bool),
+    pub(super) finished_at: Option<Time>,
+    pub desyncs: u64,
+    pub repairs: u64,
+}
+
+/// This peer's own say in how a match runs.
+#[derive(Clone, Copy)]
+pub(super) struct Preferences {
+    pub snapshots: Snapshots,
+    pub frame_limit: Option<Frame>,
+    pub check_every: Option<u32>,
+    pub online: bool,
+}
+
+pub(super) fn saved_size(state: &impl State) -> usize {
+    let mut bytes = Vec::new();
+    state.save(&mut bytes);
+    bytes.len()
+}
+
+impl Preferences {
+    /// Fills in the part of a host's charter that depends on the state.
+    pub fn complete(&self, charter: &mut Charter, state: &impl State, size: usize) {
+        let small = size <= SMALL_STATE;
+        charter.hash_all = self.online && self.check_every.is_none() && (small || state.tracks_writes());
+        charter.check_every = self.check_every.unwrap_or(if small { charter.setup.tick_rate.div_ceil(2) } else { 60 });
+    }
+}
+
+impl<G: Game> Running<G> {
+    pub(super) fn new(game: G, state: G::State, size: usize, charter: &Charter, own: Preferences) -> Running<G> {
+        let check_every = u64::from(charter.check_every);
+        let frame_limit = [charter.frame_limit, own.frame_limit].into_iter().flatten().min();
+        let hash_every = if charter.hash_all { 1 } else { check_every };
+        let options = Options { snapshots: own.snapshots, window: charter.window, frame_limit, hash_every };
+        Running {
+            timeline: Timeline::new(game, state, size, Round::first(charter.setup.clone()), options),
+            match_id: charter.id,
+            taps: Vec::new(),
+            evidence: if own.online { Evidence::new(charter, size) } else { Evidence::default() },
+            inquiry: Inquiry::default(),
+            news: Vec::with_capacity(8),
+            check_every,
+            online: own.online,
+            stops_early: frame_limit != charter.frame_limit,
+            present: None,
+            told: (Frame(0), false),
+            finished_at: None,
+            desyncs: 0,
+            repairs: 0,
+        }
+    }
+
+    /// Brings the timeline up to the session's clock.
+    #[inline]
+    pub(super) fn advance(&mut self, session: &mut Session, checks: &mut Vec<(Frame, crate::state::Checksum)>) {
+        let now = session.now().awake;
+        let Some(play) = &mut session.play else { return };
+        self.timeline.advance(&mut play.log, play.pacer.frame, |moment| {
+            let (count, round) = (moment.frame + 1, moment.round);
+            if let Some(checksum) = moment.checksum.filter(|_| self.online) {
+                let checked = count.0.is_multiple_of(self.check_every);
+                self.evidence.keep(count, checksum, &moment.state, checked);
+                if checked && !moment.again && !(self.stops_early && round.ending.is_some()) {
+                    checks.push((count, checksum));
+                }
+            }
+            if !moment.again {
+                let present = moment.log.present(moment.frame);
+                let before = self.present.replace(present).unwrap_or(present);
+                if before != present && !self.told.1 {
+                    let frame = moment.frame - self.told.0.0;
+                    let (left, joined) = (before - present, present - before);
+                    self.news.extend((!left.is_empty()).then_some(Event::Left(left, frame)));
+                    self.news.extend((!joined.is_empty()).then_some(Event::Joined(joined, frame)));
+                }
+                Self::tell_round(&mut self.told, round, &mut self.news);
+            }
+            self.taps.iter_mut().for_each(|tap| tap.confirmed(&moment));
+        });
+        Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
+        (play.applied, play.finished) = (self.timeline.confirmed(), self.told.1);
+        self.finished_at = self.finished_at.or(Some(now)).filter(|_| play.finished);
+        let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN);
+        play.log.trim(needed.max(play.applied - limits::BACKLOG));
+        checks.drain(..).for_each(|(frame, checksum)| session.check(frame, checksum));
+        if session.wants_state() {
+            let mut body = codec::encode(self.timeline.round());
+            self.timeline.save_confirmed(&mut body);
+            session.provide_state(&body);
+        }
+        if self.inquiry.is_busy() {
+            self.mind_inquiry(session);
+        }
+    }
+
+    #[inline]
+    fn tell_round(told: &mut (Frame, bool), round: &Round, news: &mut Vec<Event<G::Effect>>) {
+        if told.0 != round.origin {
+            news.push(Event::Started);
+            told.1 = false;
+        }
+        news.extend(round.ending.filter(|_| !told.1).map(|ending| Event::Finished(ending.winners)));
+        *told = (round.origin, round.ending.is_some());
+    }
+
+    /// Takes the round and state that a sponsor sent.
+    pub(super) fn load(&mut self, frame: Frame, body: &[u8], first: bool) -> Result<(), InvalidState> {
+        let (round, state): (Round, _) = postcard::take_from_bytes(body).map_err(|_| InvalidState::new("no setup"))?;
+        let origin = round.origin;
+        self.replace(frame, round, state, false)?;
+        (self.inquiry, self.present) = (Inquiry::default(), None);
+        if first {
+            self.news.clear();
+            self.told.0 = origin;
+        }
+        Ok(())
+    }
+
+    pub(super) fn replace(
+        &mut self,
+        frame: Frame,
+        round: Round,
+        state: &[u8],
+        mending: bool,
+    ) -> Result<(), InvalidState> {
+        if state.len() > limits::STATE {
+            return Err(InvalidState::new("it is over the size limit"));
+        }
+        self.timeline.replace(frame, round, state, mending)?;
+        self.evidence.clear();
+        self.taps.iter_mut().for_each(|tap| tap.replaced(frame, self.timeline.round(), state));
+        self.news.push(Event::StateReplaced(self.timeline.shown(frame)));
+        Ok(())
+    }
+}

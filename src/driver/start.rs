@@ -1,0 +1,214 @@
+//! The ways in which a match begins.
+
+use std::collections::VecDeque;
+
+use super::config::within;
+use super::event::Events;
+use super::running::{Preferences, Running, saved_size};
+use super::{Config, Error, Event, Match, secrets};
+use crate::input::Input;
+use crate::link::{Credentials, Entropy, Place};
+use crate::session::{Build, Charter, Local, Opening, Session};
+use crate::state::{Checksum, State};
+use crate::transport::{Address, Transport};
+use crate::{End, Frame, Game, Refusal, Setup, limits};
+
+enum Part<'a, A> {
+    Host,
+    Guest(&'a A),
+    Spectator(&'a A),
+}
+
+impl<G: Game> Match<G> {
+    /// A match with every seat at this machine, and no network. It has a state at once.
+    pub fn offline(game: G, config: Config) -> Result<Self, Error> {
+        let config = Config { local_seats: config.seats.max(1), token: None, backend: Default::default(), ..config };
+        Match::new(game, config, None, Part::Host, &[])
+    }
+}
+
+impl<G: Game, T: Transport> Match<G, T> {
+    /// Opens a lobby for others to join. The host has the first seats.
+    pub fn host(game: G, config: Config, transport: T) -> Result<Self, Error> {
+        Match::new(game, config, Some(transport), Part::Host, &[])
+    }
+
+    /// Joins the lobby of the host at `address`, or the running match of any member there.
+    pub fn join(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
+        Match::new(game, config, Some(transport), Part::Guest(&address), &[])
+    }
+
+    /// Spectates through the peer at `address`, which may itself be a spectator.
+    pub fn watch(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
+        Match::new(game, config, Some(transport), Part::Spectator(&address), &[])
+    }
+
+    /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
+    /// `peers[me]`, the first is the host, and seats go in the list's order.
+    pub fn connect(game: G, config: Config, transport: T, peers: &[T::Address], me: usize) -> Result<Self, Error> {
+        within("peers (count)", peers.len(), 1, config.seats.max(1))?;
+        within("me", me, 0, peers.len() - 1)?;
+        let listed: Vec<Place> = peers.iter().map(Address::to_bytes).collect();
+        if let Some(at) = (1..listed.len()).find(|&at| listed[..at].contains(&listed[at])) {
+            return Err(Error::Setting { name: "peers", problem: format!("{:?} is listed twice", peers[at]) });
+        }
+        peers.iter().enumerate().filter(|(at, _)| *at != me).try_for_each(|(_, peer)| transport.check(peer))?;
+        let config = Config { start_with: Some(1), ..config };
+        Match::new(game, config, Some(transport), if me == 0 { Part::Host } else { Part::Guest(&peers[0]) }, &listed)
+    }
+
+    fn new(
+        game: G,
+        config: Config,
+        transport: Option<T>,
+        part: Part<'_, T::Address>,
+        listed: &[Place],
+    ) -> Result<Self, Error> {
+        config.validate(&game, if matches!(part, Part::Host) { config.seats } else { limits::SEATS - 1 })?;
+        let (secure, datagram) =
+            transport.as_ref().map_or((false, limits::DATAGRAM), |it| (it.is_secure(), it.max_datagram()));
+        within("Transport::max_datagram", datagram, limits::MIN_DATAGRAM, usize::MAX)?;
+        let mut entropy = Entropy::new(config.entropy.map_or_else(secrets::system_entropy, Ok)?);
+        let spectator = matches!(part, Part::Spectator(_));
+        let opening = match part {
+            Part::Host => Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats)),
+            Part::Guest(address) | Part::Spectator(address) => {
+                transport.iter().try_for_each(|transport| transport.check(address))?;
+                Opening::Visit(address.to_bytes())
+            }
+        };
+        let token = config.token.filter(|_| !spectator);
+        let password = config.password.as_deref().unwrap_or_default();
+        let credentials = Credentials::new(entropy, token.as_ref().map(|token| token.key), password, secure, datagram);
+        let mut loadouts = config.loadouts;
+        loadouts.resize(if spectator { 0 } else { config.local_seats }, Vec::new());
+        let mut neutral = vec![0; G::Input::SIZE];
+        game.neutral().encode(&mut neutral);
+        let local = Local {
+            build: Build {
+                game: game.id().into(),
+                version: game.version(),
+                input_size: neutral.len() as u32,
+                backend: config.backend,
+            },
+            loadouts,
+            ready: config.ready,
+            neutral,
+            delay: config.delay,
+            auto_delay: config.auto_delay,
+            delay_may_change: true,
+            playback_delay: config.playback_delay,
+            timeout: config.timeout,
+            stall_timeout: config.stall_timeout,
+            connect_timeout: config.connect_timeout,
+            token_match: token.map(|token| token.match_id),
+            listed: listed.to_vec(),
+        };
+        let online = transport.is_some();
+        let mut new = Match {
+            session: Session::new(local, credentials, opening),
+            transport,
+            game: Some(game),
+            running: None,
+            taps: Vec::new(),
+            preferences: Preferences {
+                snapshots: config.snapshots,
+                frame_limit: config.frame_limit,
+                check_every: config.check_every,
+                online,
+            },
+            events: Events(VecDeque::with_capacity(256)),
+            samples: std::iter::repeat_with(|| None).take(limits::SEATS).collect(),
+            checks: Vec::with_capacity(64),
+            last_update: None,
+            drift: 0.0,
+            voted: None,
+            told_end: false,
+        };
+        new.session.settle();
+        new.read_notices();
+        Ok(new)
+    }
+
+    /// Builds the state at frame 0, and returns its checksum. A host completes `charter` by it.
+    fn build(&mut self, charter: &mut Charter, host: bool) -> Option<Checksum> {
+        if let Some(old) = self.running.take() {
+            self.taps = old.taps;
+            self.game = Some(old.timeline.into_game());
+        }
+        let game = self.game.take()?;
+        let mut state = game.start(&charter.setup);
+        let (size, checksum) = (saved_size(&state), state.checksum());
+        if host {
+            self.preferences.complete(charter, &state, size);
+        }
+        let mut running = Running::new(game, state, size, charter, self.preferences);
+        running.taps = std::mem::take(&mut self.taps);
+        (self.running, self.voted) = (Some(running), None);
+        Some(checksum)
+    }
+
+    pub(super) fn found(&mut self, mut charter: Charter) {
+        if let Some(checksum) = self.build(&mut charter, true) {
+            self.session.found(charter, checksum);
+            self.announce_start();
+        }
+    }
+
+    pub(super) fn start(&mut self, mut charter: Charter, hosts: Checksum) {
+        if self.build(&mut charter, false) == Some(hosts) {
+            self.session.accept_offer();
+            self.announce_start();
+        } else {
+            self.session.finish(End::Refused(Refusal::StartingState));
+        }
+    }
+
+    fn announce_start(&mut self) {
+        if let Some(running) = self.running.as_mut().filter(|running| !running.taps.is_empty()) {
+            let mut state = Vec::new();
+            running.timeline.save_confirmed(&mut state);
+            running.taps.iter_mut().for_each(|tap| tap.replaced(Frame(0), running.timeline.round(), &state));
+        }
+        self.events.push(Event::Started);
+    }
+
+    pub(super) fn come_in(&mut self, mut charter: Charter, frame: Frame, body: &[u8]) {
+        let first = self.session.play.as_ref().is_none_or(|play| play.charter != charter);
+        if first {
+            self.build(&mut charter, false);
+        }
+        match self.running.as_mut().map(|running| running.load(frame, body, first)) {
+            Some(Ok(())) => {
+                self.session.accept_offer();
+                self.voted = None;
+                if first {
+                    self.events.push(Event::Started);
+                }
+            }
+            refused => {
+                tracing::warn!(?refused, "the state that was sent could not be used");
+                self.session.finish(End::Refused(Refusal::InvalidState));
+            }
+        }
+    }
+}
+
+fn draft(config: &Config, entropy: &mut Entropy) -> Charter {
+    let seed = config.seed.unwrap_or_else(|| entropy.number());
+    Charter {
+        id: entropy.number(),
+        setup: Setup {
+            seed,
+            tick_rate: config.tick_rate,
+            settings: config.settings.clone(),
+            ..Setup::new(config.seats)
+        },
+        window: config.window,
+        absence: config.absence,
+        on_desync: config.on_desync,
+        frame_limit: config.frame_limit,
+        check_every: 1,
+        hash_all: false,
+    }
+}

@@ -1,0 +1,152 @@
+//! One update of a match: receive, tick, send, simulate.
+
+use std::time::Duration;
+
+use super::{Event, Match};
+use crate::input::Input;
+use crate::session::Notice;
+use crate::transport::Transport;
+use crate::{Frame, Game, Seat, Time};
+
+/// Samples older than this are not merged, so that what was pressed during a long stall does not all fire at once.
+const SAMPLE_LIFE: Duration = Duration::from_millis(200);
+
+/// An input that waits for its frame to be written.
+pub(super) struct Sample<I> {
+    frame: Frame,
+    since: Time,
+    input: I,
+}
+
+/// What a host with a fixed step should do to keep pace with the other peers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Advice {
+    /// Whether a frame was run. It is not while connecting, stalled or waiting.
+    pub advanced: bool,
+    /// The speed to run at, where 1 is the tick rate. Use this if the step's length can be changed.
+    pub speed: f32,
+    /// Otherwise, how often to call `tick` on the next step: 1, 2 to catch up, or 0 to fall back (call `poll`).
+    pub ticks: u8,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Drive {
+    Clock,
+    OneTick,
+    Idle,
+}
+
+impl<G: Game, T: Transport> Match<G, T> {
+    /// Does all that is due at `now`, with `input` for every local seat. Call it once a display frame.
+    pub fn update(&mut self, now: Time, input: G::Input) {
+        self.update_with(now, |_, _| input.clone());
+    }
+
+    /// Like [`update`](Match::update), but asks for the input of each local seat for the frame that it will play on.
+    /// It may ask about a frame more than once, and the answers are [merged](Game::merge).
+    pub fn update_with(&mut self, now: Time, mut input: impl FnMut(Seat, Frame) -> G::Input) {
+        self.drive(now, Drive::Clock, &mut input);
+    }
+
+    /// Runs one frame if the window allows, for a host that keeps its own fixed step.
+    pub fn tick(&mut self, now: Time, mut input: impl FnMut(Seat, Frame) -> G::Input) -> Advice {
+        let frame = |this: &Self| this.running.as_ref().map_or(Frame(0), |running| running.timeline.frame());
+        let before = frame(self);
+        self.drive(now, Drive::OneTick, &mut input);
+        let speed = self.session.play.as_ref().map_or(1.0, |play| play.pacer.speed);
+        self.drift += speed - 1.0;
+        let correction = self.drift.round().clamp(-1.0, 1.0);
+        self.drift = (self.drift - correction).clamp(-0.5, 0.5);
+        Advice { advanced: frame(self) != before, speed: speed as f32, ticks: (1.0 + correction) as u8 }
+    }
+
+    /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens.
+    pub fn poll(&mut self, now: Time) {
+        let neutral = self.game().neutral();
+        self.drive(now, Drive::Idle, &mut |_, _| neutral.clone());
+    }
+
+    /// When the next update has work, for a loop that can sleep.
+    pub fn next_update(&self) -> Time {
+        let (now, due) = (self.session.now().time, self.session.next_due());
+        let due =
+            self.transport.as_ref().and_then(T::next_due).filter(|&held| held > now).map_or(due, |held| held.min(due));
+        self.last_update.unwrap_or(Time::ZERO) + due.since(now)
+    }
+
+    fn drive(&mut self, now: Time, drive: Drive, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
+        let elapsed = self.last_update.replace(now).map_or(Duration::ZERO, |last| now.since(last));
+        self.session.receive(&mut self.transport, elapsed);
+        self.read_notices();
+        if drive != Drive::Idle {
+            if let (Drive::OneTick, Some(play)) = (drive, &mut self.session.play) {
+                play.pacer.grant_one();
+            }
+            self.run_clock(elapsed, input);
+        }
+        // Sending comes before simulating, so that a costly rollback does not delay this peer's input.
+        self.session.send(&mut self.transport);
+        if let Some(running) = self.running.as_mut().filter(|_| self.session.end().is_none() || !self.told_end) {
+            if self.session.play.as_ref().is_some_and(|play| play.charter.id == running.match_id) {
+                running.advance(&mut self.session, &mut self.checks);
+            }
+            running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
+            running.news.drain(..).for_each(|event| self.events.push(event));
+        }
+        if let Some(end) = self.session.end().filter(|_| !self.told_end) {
+            self.events.push(Event::Ended(end.clone()));
+            self.told_end = true;
+        }
+    }
+
+    #[inline]
+    fn run_clock(&mut self, elapsed: Duration, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
+        let Some(running) = &self.running else { return };
+        let (origin, now) = (running.timeline.round().origin.0, self.session.now().time);
+        if let Some((seats, frame)) = self.session.next_input() {
+            for seat in seats.iter() {
+                let (later, kept) = (input(seat, frame - origin), &mut self.samples[seat.index()]);
+                *kept = Some(match kept.take().filter(|it| it.frame == frame && now < it.since + SAMPLE_LIFE) {
+                    Some(it) => Sample { input: running.timeline.game().merge(it.input, later), ..it },
+                    None => Sample { frame, since: now, input: later },
+                });
+            }
+        }
+        self.session.run_clock(elapsed, &mut |seat, frame, out| {
+            let sample = self.samples[seat.index()].take().filter(|it| it.frame == frame);
+            sample.map_or_else(|| input(seat, frame - origin), |it| it.input).encode(out);
+        });
+    }
+
+    #[inline]
+    pub(super) fn read_notices(&mut self) {
+        while let Some(notice) = self.session.next_notice() {
+            self.read_notice(notice);
+            self.session.settle();
+        }
+    }
+
+    #[cold]
+    fn read_notice(&mut self, notice: Notice) {
+        match (notice, &mut self.running) {
+            (Notice::Refused(refusal), _) => self.events.push(Event::Refused(refusal)),
+            (Notice::Interrupted(peer, seats), _) => self.events.push(Event::Interrupted(peer, seats)),
+            (Notice::Resumed(peer, seats), _) => self.events.push(Event::Resumed(peer, seats)),
+            (Notice::Dropped(peer, seats, reason), _) => self.events.push(Event::Dropped(peer, seats, reason)),
+            (Notice::Ballot(ballot), Some(running)) => running.on_ballot(&mut self.session, &ballot),
+            _ if self.session.end().is_some() => {}
+            (Notice::Propose(charter), _) => self.found(*charter),
+            (Notice::Start(charter, checksum), _) => self.start(*charter, checksum),
+            (Notice::Welcome(charter, frame, body), _) => self.come_in(*charter, frame, &body),
+            (Notice::Inquiry(peer, note), Some(running)) => running.on_note(&mut self.session, peer, &note),
+            (Notice::Astray(frame), Some(running)) => {
+                if !std::mem::replace(&mut running.inquiry.disputed, true) {
+                    running.report_desync(frame - running.check_every, frame, None, Vec::new());
+                    running.repairs += u64::from(self.session.mend());
+                }
+            }
+            (_, None) => {}
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The inputs of a match, frame by frame: all that passes from a session to a timeline.
+
+use super::history::DEPTH;
+use crate::{Frame, Seat, Seats, limits};
+
+/// A message from a seat, applied on one frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Command {
+    pub frame: Frame,
+    pub seat: Seat,
+    /// A vote for a rematch, whose bytes are the seat's loadout. The game does not see these.
+    pub rematch: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// The consecutive frames for which a seat's real input is held.
+#[derive(Clone, Copy, Default)]
+struct Known {
+    from: Frame,
+    end: Frame,
+}
+
+/// Inputs as bytes. Where a real input is missing the log holds the timeline's guess, so it sees a wrong one itself.
+pub(crate) struct InputLog {
+    seats: usize,
+    size: usize,
+    /// Rings of a power of two frames, from `first` on.
+    inputs: Vec<u8>,
+    present: Vec<Seats>,
+    first: Frame,
+    confirmed: Frame,
+    known: [Known; limits::SEATS],
+    /// Who is present on the last confirmed frame, and who comes or goes after it.
+    seated: Seats,
+    moves: Vec<(Frame, Seats, bool)>,
+    /// In order of frame, seat and sending.
+    commands: Vec<Command>,
+    changed: Option<(Frame, Seat)>,
+}
+
+impl InputLog {
+    /// An empty log that starts at `first`.
+    pub fn new(seats: usize, size: usize, first: Frame, seated: Seats) -> InputLog {
+        const FRAMES: usize = 512;
+        InputLog {
+            seats,
+            size,
+            inputs: vec![0; FRAMES * seats * size],
+            present: vec![Seats::NONE; FRAMES],
+            first,
+            confirmed: first,
+            known: [Known { from: first, end: first }; limits::SEATS],
+            seated,
+            moves: Vec::new(),
+            commands: Vec::new(),
+            changed: None,
+        }
+    }
+
+    pub fn seats(&self) -> usize {
+        self.seats
+    }
+
+    pub fn input_size(&self) -> usize {
+        self.size
+    }
+
+    /// The oldest frame held.
+    pub fn first(&self) -> Frame {
+        self.first
+    }
+
+    /// The number of frames that will never change.
+    pub fn confirmed(&self) -> Frame {
+        self.confirmed
+    }
+
+    fn slot(&self, frame: Frame) -> usize {
+        frame.0 as usize & (self.present.len() - 1)
+    }
+
+    #[inline]
+    fn reserve(&mut self, frame: Frame) {
+        if frame.since(self.first) >= self.present.len() as u64 {
+            self.grow(frame);
+        }
+    }
+
+    /// Repeating a ring keeps every frame in its slot.
+    #[cold]
+    fn grow(&mut self, frame: Frame) {
+        while frame.since(self.first) >= self.present.len() as u64 {
+            self.inputs.extend_from_within(..);
+            self.present.extend_from_within(..);
+        }
+    }
+
+    #[inline]
+    pub fn input(&self, frame: Frame, seat: Seat) -> &[u8] {
+        &self.inputs[(self.slot(frame) * self.seats + seat.index()) * self.size..][..self.size]
+    }
+
+    /// The place for a guess at an input that is not known.
+    #[inline]
+    pub fn input_mut(&mut self, frame: Frame, seat: Seat) -> &mut [u8] {
+        self.reserve(frame);
+        let at = (self.slot(frame) * self.seats + seat.index()) * self.size;
+        &mut self.inputs[at..][..self.size]
+    }
+
+    /// The first frame whose input from `seat` is not known.
+    pub fn known_end(&self, seat: Seat) -> Frame {
+        self.known[seat.index()].end
+    }
+
+    /// The real input of `seat` that is `age` frames older than its newest.
+    pub fn recent(&self, seat: Seat, age: usize) -> Option<&[u8]> {
+        let known = self.known[seat.index()];
+        let frame = Frame(known.end.0.checked_sub(age as u64 + 1)?);
+        (frame >= known.from.max(self.first)).then(|| self.input(frame, seat))
+    }
+
+    /// Records a real input. A seat's inputs come in order.
+    #[inline]
+    pub fn set(&mut self, frame: Frame, seat: Seat, input: &[u8]) {
+        let held = self.input_mut(frame, seat);
+        // Inputs are a few bytes, for which one pass beats a call to compare and a call to copy.
+        let differs = held
+            .iter_mut()
+            .zip(input)
+            .fold(false, |differs, (old, &new)| differs | (std::mem::replace(old, new) != new));
+        if differs {
+            self.touch(frame, seat);
+        }
+        let known = &mut self.known[seat.index()];
+        if known.end != frame {
+            known.from = frame;
+        }
+        known.end = frame + 1;
+    }
+
+    fn touch(&mut self, frame: Frame, seat: Seat) {
+        if self.changed.is_none_or(|(earliest, _)| frame < earliest) {
+            self.changed = Some((frame, seat));
+        }
+    }
+
+    /// The earliest frame that changed since the last call, and the seat that changed it.
+    pub fn take_changed(&mut self) -> Option<(Frame, Seat)> {
+        self.changed.take()
+    }
+
+    pub fn add_command(&mut self, command: Command) {
+        self.touch(command.frame, command.seat);
+        let at = self.commands.partition_point(|it| (it.frame, it.seat) <= (command.frame, command.seat));
+        self.commands.insert(at, command);
+    }
+
+    #[inline]
+    pub fn commands(&self, frame: Frame) -> &[Command] {
+        let from = self.commands.partition_point(|it| it.frame < frame);
+        &self.commands[from..][..self.commands[from..].partition_point(|it| it.frame == frame)]
+    }
+
+    /// Fills or empties `seats` from `frame` on, which is not confirmed.
+    pub fn seat(&mut self, frame: Frame, seats: Seats, present: bool) {
+        self.moves.insert(self.moves.partition_point(|it| it.0 <= frame), (frame, seats, present));
+        seats.iter().for_each(|seat| self.touch(frame, seat));
+    }
+
+    #[inline]
+    pub fn present(&self, frame: Frame) -> Seats {
+        if frame < self.confirmed {
+            return self.present[self.slot(frame)];
+        }
+        let moves = self.moves.iter().take_while(|it| it.0 <= frame);
+        moves.fold(self.seated, |now, &(_, seats, present)| if present { now | seats } else { now - seats })
+    }
+
+    /// Confirms every frame before `end`.
+    pub fn confirm(&mut self, end: Frame) {
+        for frame in self.confirmed.until(end) {
+            self.reserve(frame);
+            self.seated = self.present(frame);
+            self.moves.retain(|it| it.0 > frame);
+            let slot = self.slot(frame);
+            self.present[slot] = self.seated;
+            self.confirmed = frame + 1;
+        }
+    }
+
+    /// Forgets what is older than `frame`, but for the history that a predictor sees.
+    pub fn trim(&mut self, frame: Frame) {
+        self.first = self.first.max(frame.min(self.confirmed) - DEPTH as u64);
+        if self.commands.first().is_some_and(|command| command.frame < self.first) {
+            self.commands.drain(..self.commands.partition_point(|it| it.frame < self.first));
+        }
+    }
+
+    /// How many frames the log has room for.
+    pub fn capacity(&self) -> usize {
+        self.present.len()
+    }
+}

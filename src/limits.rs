@@ -1,0 +1,39 @@
+//! The most that the engine accepts. Anything more gets an error or a refusal.
+
+/// Seats in a match.
+pub const SEATS: usize = 16;
+/// Frames of prediction.
+pub const WINDOW: u32 = 32;
+/// Frames of input delay.
+pub const DELAY: u32 = 30;
+/// Frames a second.
+pub const TICK_RATE: u32 = 240;
+/// Bytes in one seat's input.
+pub const INPUT: usize = 256;
+/// Bytes in a command.
+pub const COMMAND: usize = 256;
+/// Commands that wait for a frame to ride on.
+pub const QUEUED_COMMANDS: usize = 64;
+/// Bytes in a loadout.
+pub const LOADOUT: usize = 256;
+/// Bytes in the host's settings.
+pub const SETTINGS: usize = 4096;
+/// Bytes in a game's id.
+pub const GAME_ID: usize = 64;
+/// Bytes in a saved state.
+pub const STATE: usize = 64 << 20;
+/// Frames between two checks of the peers' states.
+pub const CHECK_EVERY: u32 = 600;
+/// Spectators that one peer serves.
+pub const SPECTATORS: usize = 32;
+
+/// Bytes in a datagram.
+pub(crate) const DATAGRAM: usize = 1200;
+/// Bytes that a transport must carry in one datagram.
+pub(crate) const MIN_DATAGRAM: usize = 256;
+/// Bytes in a message that carries states. A desync inquiry sends two.
+pub(crate) const PARCEL: usize = 2 * STATE + (64 << 10);
+/// Frames that a spectator or a repair may lag. Under half of what a 16-bit frame number spans.
+pub(crate) const BACKLOG: u64 = 16_384;
+/// Events that wait for the game to read them.
+pub(crate) const EVENTS: usize = 65_536;

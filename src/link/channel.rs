@@ -1,0 +1,111 @@
+//! Seals and opens a link's packets, and accepts each only once.
+
+use snow::{HandshakeState, StatelessTransportState};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::codec::{Malformed, expand};
+
+const HEADER: usize = 3;
+const SEALED_TAG: usize = 16;
+const PLAIN_TAG: usize = 8;
+
+/// The most that sealing adds to a body.
+pub(super) const OVERHEAD: usize = HEADER + SEALED_TAG;
+
+enum Protection {
+    Sealed(StatelessTransportState),
+    /// Over a secure transport a hash is enough. It ties a packet to this link, direction and counter.
+    Plain {
+        send: u64,
+        receive: u64,
+    },
+}
+
+/// Why a packet was not opened.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Unopened {
+    /// Damaged, forged, or of another link.
+    Invalid,
+    /// Seen before, or too old to tell.
+    Replayed,
+}
+
+pub(super) struct Opened {
+    pub length: usize,
+    /// How far it moved the highest counter: 0 for a late packet, more than 1 after a loss.
+    pub advance: u64,
+}
+
+pub(super) struct Channel {
+    protection: Protection,
+    /// What the far end calls this link.
+    slot: u8,
+    pub datagram: usize,
+    sent: u64,
+    /// One more than the highest counter opened.
+    expected: u64,
+    /// Bit `n` is set if counter `expected - 1 - n` was opened.
+    seen: u128,
+}
+
+impl Channel {
+    pub fn new(state: HandshakeState, slot: u8, datagram: usize, plain: bool) -> Result<Channel, Malformed> {
+        let protection = if plain {
+            let words = state.get_handshake_hash().as_chunks().0;
+            let ours = usize::from(!state.is_initiator());
+            Protection::Plain { send: u64::from_le_bytes(words[ours]), receive: u64::from_le_bytes(words[1 - ours]) }
+        } else {
+            Protection::Sealed(state.into_stateless_transport_mode().map_err(|_| Malformed)?)
+        };
+        Ok(Channel { protection, slot, datagram, sent: 0, expected: 0, seen: 0 })
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        matches!(self.protection, Protection::Sealed(_))
+    }
+
+    /// Writes the datagram for `body` into `out`, and returns its length.
+    pub fn seal(&mut self, body: &[u8], out: &mut [u8]) -> usize {
+        let counter = self.sent;
+        self.sent += 1;
+        let (header, rest) = out.split_at_mut(HEADER);
+        header.copy_from_slice(&[self.slot, counter as u8, (counter >> 8) as u8]);
+        HEADER
+            + match &self.protection {
+                Protection::Sealed(noise) => {
+                    noise.write_message(counter, body, rest).expect("a body is cut to fit its datagram")
+                }
+                Protection::Plain { send, .. } => {
+                    let tag = xxh3_64_with_seed(body, send.wrapping_add(counter));
+                    rest[..body.len()].copy_from_slice(body);
+                    rest[body.len()..][..PLAIN_TAG].copy_from_slice(&tag.to_le_bytes());
+                    body.len() + PLAIN_TAG
+                }
+            }
+    }
+
+    /// Writes the body of `datagram` into `out`, which is at least as long.
+    pub fn open(&mut self, datagram: &[u8], out: &mut [u8]) -> Result<Opened, Unopened> {
+        let (&[_, low, high], rest) = datagram.split_first_chunk::<HEADER>().ok_or(Unopened::Invalid)?;
+        let counter = expand(u16::from_le_bytes([low, high]), self.expected);
+        let age = self.expected.checked_sub(counter + 1);
+        if age.is_some_and(|age| age >= 128 || self.seen >> age & 1 == 1) {
+            return Err(Unopened::Replayed);
+        }
+        let length = match &self.protection {
+            Protection::Sealed(noise) => noise.read_message(counter, rest, out).map_err(|_| Unopened::Invalid)?,
+            Protection::Plain { receive, .. } => {
+                let (body, tag) = rest.split_last_chunk::<PLAIN_TAG>().ok_or(Unopened::Invalid)?;
+                if xxh3_64_with_seed(body, receive.wrapping_add(counter)) != u64::from_le_bytes(*tag) {
+                    return Err(Unopened::Invalid);
+                }
+                out[..body.len()].copy_from_slice(body);
+                body.len()
+            }
+        };
+        let advance = (counter + 1).saturating_sub(self.expected);
+        self.seen = self.seen.unbounded_shl(advance as u32) | 1 << age.unwrap_or(0);
+        self.expected += advance;
+        Ok(Opened { length, advance })
+    }
+}

@@ -1,0 +1,173 @@
+//! Opens links: dials out, and answers those who dial in.
+
+use std::time::Duration;
+
+use super::handshake::{self, Greeting, Nonce, Opening, VERSION};
+use super::probe::Probe;
+use super::{Link, LinkEvent, LinkId, Links, Outlet, Place, Wire};
+use crate::Time;
+use crate::codec::Malformed;
+
+const MAX_DIALS: usize = 24;
+pub(super) const MAX_HALF_OPEN: usize = 32;
+/// A half-open link is forgotten after this long.
+const HALF_OPEN_LIFE: Duration = Duration::from_secs(5);
+/// Two links to one peer that open within this time come from dials that crossed.
+const CROSSING: Duration = Duration::from_secs(2);
+
+pub(super) struct Dial {
+    place: Place,
+    slot: u8,
+    opening: Option<Opening>,
+    attempts: u64,
+    /// When the last attempts went out, to time the reply.
+    sent: [Time; 16],
+    pub due: Time,
+}
+
+/// A hello that was answered. Its sender has not yet shown that it holds the keys.
+pub(super) struct HalfOpen {
+    pub link: Box<Link>,
+    nonce: Nonce,
+    noise: Vec<u8>,
+}
+
+impl Links {
+    /// Dials these places until each answers, and stops dialling all others.
+    pub fn dial_only(&mut self, places: &[Place]) {
+        self.dials.retain(|dial| places.contains(&dial.place));
+        for &place in places {
+            if self.dials.len() < MAX_DIALS && self.dials.iter().all(|dial| dial.place != place) {
+                let slot = self.free_slot();
+                let opening = Some(self.credentials.open(slot));
+                self.dials.push(Dial { place, slot, opening, attempts: 0, sent: [Time::ZERO; 16], due: self.now.time });
+            }
+        }
+    }
+
+    /// Slots are taken in turn, so that a late packet of an old link seldom reaches a new one.
+    fn free_slot(&mut self) -> u8 {
+        loop {
+            self.last_slot = (self.last_slot + 1) % 0x80;
+            let slot = self.last_slot;
+            if self.open[usize::from(slot)].is_none()
+                && self.dials.iter().all(|dial| dial.slot != slot)
+                && self.half_open.iter().all(|half| half.link.id.slot != slot)
+            {
+                return slot;
+            }
+        }
+    }
+
+    fn new_id(&mut self, slot: u8) -> LinkId {
+        self.serial += 1;
+        LinkId { slot, serial: self.serial }
+    }
+
+    pub(super) fn flush_dials(&mut self, wire: &mut dyn Wire) {
+        let now = self.now;
+        self.half_open.retain(|half| now.awake < half.link.opened + HALF_OPEN_LIFE);
+        let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
+        for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
+            let Some(opening) = &dial.opening else { continue };
+            out.send(&dial.place, &self.credentials.hello(opening, dial.attempts as u8));
+            dial.sent[dial.attempts as usize % 16] = now.time;
+            dial.attempts += 1;
+            dial.due = now.time + Duration::from_millis(if dial.attempts < 30 { 70 } else { 200 });
+        }
+    }
+
+    pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Place, datagram: &[u8]) -> Result<(), Malformed> {
+        match Greeting::parse(datagram)? {
+            Greeting::Hello { nonce, version, signed, rest } => {
+                let admitted = if version == VERSION { self.credentials.admit(signed, rest)? } else { None };
+                let answer = match admitted {
+                    Some((attempt, noise)) => handshake::reply(nonce, attempt, self.answer(from, nonce, noise)?),
+                    None => {
+                        if self.complaints.spend(self.now.time) {
+                            self.events.push_back(LinkEvent::TurnedAway { version });
+                        }
+                        handshake::reject(nonce)
+                    }
+                };
+                Outlet { wire, now: self.now.time, buffers: &mut self.buffers }.send(&from, &answer);
+            }
+            Greeting::Reply { nonce, attempt, noise } => {
+                let at = self.find_dial(nonce)?;
+                let agreed = self.credentials.finish(&mut self.dials[at].opening, noise);
+                if self.dials[at].opening.is_none() {
+                    let dial = self.dials.swap_remove(at);
+                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, dial.place, self.now));
+                    let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
+                    link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
+                    link.dialled = true;
+                    // The far end opens the link on its first packet, so that must not wait for a keep-alive.
+                    link.last_sent = Time::ZERO;
+                    self.establish(link);
+                } else {
+                    agreed?;
+                }
+            }
+            Greeting::Reject { nonce, version } => {
+                let place = self.dials[self.find_dial(nonce)?].place;
+                self.events.push_back(LinkEvent::Rejected { place, version });
+            }
+        }
+        Ok(())
+    }
+
+    fn find_dial(&self, nonce: Nonce) -> Result<usize, Malformed> {
+        self.dials.iter().position(|dial| dial.opening.as_ref().is_some_and(|it| it.nonce == nonce)).ok_or(Malformed)
+    }
+
+    /// The Noise message that answers a hello. A repeated hello gets the same one, at no cost.
+    fn answer(&mut self, from: Place, nonce: Nonce, noise: &[u8]) -> Result<&[u8], Malformed> {
+        if let Some(at) = self.half_open.iter().position(|half| half.nonce == nonce) {
+            return Ok(&self.half_open[at].noise);
+        }
+        if self.answered.contains(&nonce) || !self.handshakes.spend(self.now.time) {
+            return Err(Malformed);
+        }
+        if self.half_open.len() == MAX_HALF_OPEN {
+            self.half_open.remove(0);
+        }
+        let slot = self.free_slot();
+        let (channel, remote, noise) = self.credentials.answer(nonce, noise, slot)?;
+        let link = Box::new(Link::new(self.new_id(slot), (channel, remote), from, self.now));
+        self.half_open.push(HalfOpen { link, nonce, noise });
+        Ok(&self.half_open[self.half_open.len() - 1].noise)
+    }
+
+    /// Opens the half-open link at `at`, on its first genuine packet.
+    pub(super) fn complete(&mut self, at: usize) {
+        let HalfOpen { mut link, nonce, .. } = self.half_open.remove(at);
+        if self.answered.len() == 2 * MAX_HALF_OPEN {
+            self.answered.pop_front();
+        }
+        self.answered.push_back(nonce);
+        link.probe = Probe::new(self.now, Some(self.now.awake.since(link.opened)));
+        link.opened = self.now.awake;
+        self.establish(link);
+    }
+
+    /// A newer link to a peer replaces the older. When dials cross, both ends keep that of the lower key.
+    fn establish(&mut self, link: Box<Link>) {
+        let me = self.credentials.identity;
+        if link.remote.key == me.key {
+            return;
+        }
+        if let Some(old) = self.to(&link.remote) {
+            let crossed = old.dialled != link.dialled && self.now.awake < old.opened + CROSSING;
+            if crossed && old.dialled == (me.key < link.remote.key) && old.probe.is_up(self.now) {
+                return;
+            }
+            self.forget(old.id);
+        } else if self.slots.len() >= super::MAX_LINKS {
+            return;
+        }
+        self.events.push_back(LinkEvent::Opened(link.id));
+        self.slots.push(link.id.slot);
+        let slot = usize::from(link.id.slot);
+        self.open[slot] = Some(link);
+    }
+}

@@ -1,0 +1,309 @@
+//! Links between peers: authenticated, measured, and with reliable messages beside the packets.
+
+mod channel;
+mod dial;
+mod handshake;
+mod keys;
+mod open;
+mod pipe;
+mod probe;
+mod wire;
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+pub(crate) use handshake::{Credentials, VERSION};
+pub(crate) use keys::{Entropy, Identity, PublicKey};
+pub(crate) use open::{Lane, Link};
+pub(crate) use wire::{Allowance, Now, Place, Wire};
+
+use self::channel::Unopened;
+use crate::codec::Reader;
+use crate::{Time, limits};
+
+/// Open links. With the dials and the half-open links they fit in 128 slots.
+const MAX_LINKS: usize = 70;
+/// A close is not acknowledged, so it is sent this often.
+const CLOSE_COPIES: u8 = 8;
+const CLOSE_INTERVAL: Duration = Duration::from_millis(25);
+
+/// Names a link. No two links of a peer ever have the same one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LinkId {
+    slot: u8,
+    serial: u64,
+}
+
+pub(crate) enum LinkEvent {
+    Opened(LinkId),
+    Message(LinkId, Lane, Vec<u8>),
+    /// The far end closed the link, for this reason.
+    Closed(LinkId, Vec<u8>),
+    /// A genuine packet broke the format.
+    Malformed(LinkId),
+    Flooded(LinkId),
+    /// A dial was rejected by a peer of this protocol version. If that is ours, the password is wrong.
+    Rejected {
+        place: Place,
+        version: u16,
+    },
+    /// A hello of this protocol version was rejected here.
+    TurnedAway {
+        version: u16,
+    },
+}
+
+/// What one datagram held for the session, besides events.
+pub(crate) struct Payload<'a> {
+    pub link: LinkId,
+    pub kinds: u8,
+    pub reader: Reader<'a>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traffic {
+    pub packets_sent: u64,
+    pub bytes_sent: u64,
+    pub invalid: u64,
+    pub replayed: u64,
+}
+
+struct Buffers {
+    body: Vec<u8>,
+    datagram: [u8; limits::DATAGRAM],
+    traffic: Traffic,
+}
+
+struct Outlet<'a> {
+    wire: &'a mut dyn Wire,
+    now: Time,
+    buffers: &'a mut Buffers,
+}
+
+impl Outlet<'_> {
+    fn send(&mut self, to: &Place, datagram: &[u8]) {
+        self.buffers.datagram[..datagram.len()].copy_from_slice(datagram);
+        self.send_sealed(to, datagram.len());
+    }
+
+    fn send_sealed(&mut self, to: &Place, length: usize) {
+        self.buffers.traffic.packets_sent += 1;
+        self.buffers.traffic.bytes_sent += length as u64;
+        self.wire.send(self.now, to, &self.buffers.datagram[..length]);
+    }
+}
+
+struct Closing {
+    link: Box<Link>,
+    reason: Vec<u8>,
+    copies: u8,
+}
+
+/// All of one peer's links.
+pub(crate) struct Links {
+    pub credentials: Credentials,
+    pub now: Now,
+    pub events: VecDeque<LinkEvent>,
+    open: Vec<Option<Box<Link>>>,
+    /// The slots of `open` that are in use, oldest first.
+    slots: Vec<u8>,
+    closing: Vec<Closing>,
+    dials: Vec<dial::Dial>,
+    half_open: Vec<dial::HalfOpen>,
+    /// Hellos that became links, whose late copies need no answer.
+    answered: VecDeque<handshake::Nonce>,
+    last_slot: u8,
+    serial: u64,
+    handshakes: Allowance,
+    complaints: Allowance,
+    bulk_rate: Allowance,
+    buffers: Buffers,
+}
+
+impl Links {
+    pub fn new(credentials: Credentials) -> Links {
+        Links {
+            credentials,
+            now: Now::default(),
+            events: VecDeque::new(),
+            open: std::iter::repeat_with(|| None).take(0x80).collect(),
+            slots: Vec::new(),
+            closing: Vec::new(),
+            dials: Vec::new(),
+            half_open: Vec::new(),
+            answered: VecDeque::new(),
+            last_slot: 0,
+            serial: 0,
+            handshakes: Allowance::new(100, dial::MAX_HALF_OPEN as u32),
+            complaints: Allowance::new(1, 1),
+            bulk_rate: Allowance::new(600, 16),
+            buffers: Buffers {
+                body: Vec::with_capacity(limits::DATAGRAM),
+                datagram: [0; limits::DATAGRAM],
+                traffic: Traffic::default(),
+            },
+        }
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        self.buffers.traffic
+    }
+
+    pub fn get(&self, id: LinkId) -> Option<&Link> {
+        self.open[usize::from(id.slot)].as_deref().filter(|link| link.id == id)
+    }
+
+    pub fn get_mut(&mut self, id: LinkId) -> Option<&mut Link> {
+        self.open[usize::from(id.slot)].as_deref_mut().filter(|link| link.id == id)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Link> {
+        self.slots.iter().filter_map(|&slot| self.open[usize::from(slot)].as_deref())
+    }
+
+    pub fn to(&self, remote: &Identity) -> Option<&Link> {
+        self.iter().find(|link| link.remote == *remote)
+    }
+
+    /// Whether a link to `place` works both ways.
+    pub fn reaches(&self, place: &Place) -> bool {
+        self.iter().any(|link| link.place == *place && link.probe.is_up(self.now))
+    }
+
+    /// Drops a link without a word.
+    pub fn forget(&mut self, id: LinkId) -> Option<Box<Link>> {
+        self.get(id)?;
+        self.slots.retain(|&slot| slot != id.slot);
+        self.open[usize::from(id.slot)].take()
+    }
+
+    /// Drops a link and tells the far end why.
+    pub fn close(&mut self, id: LinkId, reason: Vec<u8>) {
+        if let Some(link) = self.forget(id).filter(|link| reason.len() <= link.room() && self.closing.len() < MAX_LINKS)
+        {
+            self.closing.push(Closing { link, reason, copies: 0 });
+        }
+    }
+
+    /// Closes every link, and becomes a new life of the same key.
+    pub fn start_over(&mut self, reason: &[u8]) {
+        while let Some(id) = self.slots.first().and_then(|&slot| Some(self.open[usize::from(slot)].as_ref()?.id)) {
+            self.close(id, reason.to_vec());
+        }
+        self.dials.clear();
+        self.half_open.clear();
+        self.events.clear();
+        self.credentials.identity.life = self.credentials.entropy.number();
+    }
+
+    pub fn is_closing(&self) -> bool {
+        !self.closing.is_empty()
+    }
+
+    /// Reads one datagram. Handle the `events` that it raised before its payload, which is written to `body`.
+    pub fn receive<'a>(
+        &mut self,
+        wire: &mut dyn Wire,
+        from: Place,
+        datagram: &[u8],
+        body: &'a mut [u8],
+    ) -> Option<Payload<'a>> {
+        let result = match datagram.first() {
+            _ if datagram.len() > limits::DATAGRAM => Err(Unopened::Invalid),
+            Some(&slot) if slot < 0x80 => self.open_packet(slot, from, datagram, body),
+            _ => self.greet(wire, from, datagram).map(|()| None).map_err(|_| Unopened::Invalid),
+        };
+        result.unwrap_or_else(|why| {
+            match why {
+                Unopened::Invalid => self.buffers.traffic.invalid += 1,
+                Unopened::Replayed => self.buffers.traffic.replayed += 1,
+            }
+            None
+        })
+    }
+
+    fn open_packet<'a>(
+        &mut self,
+        slot: u8,
+        from: Place,
+        datagram: &[u8],
+        body: &'a mut [u8],
+    ) -> Result<Option<Payload<'a>>, Unopened> {
+        let mut half = None;
+        let link = match &mut self.open[usize::from(slot)] {
+            Some(link) => link,
+            None => {
+                let at = self.half_open.iter().position(|half| half.link.id.slot == slot).ok_or(Unopened::Invalid)?;
+                &mut self.half_open[*half.insert(at)].link
+            }
+        };
+        // Without our own encryption, the sender's address is what the transport vouches for.
+        if !link.channel.is_sealed() && from != link.place {
+            return Err(Unopened::Invalid);
+        }
+        let opened = link.channel.open(datagram, body)?;
+        if let Some(at) = half {
+            self.complete(at);
+        }
+        let Some(link) = &mut self.open[usize::from(slot)] else { return Ok(None) };
+        if !link.flood.spend(self.now.time) {
+            self.events.push_back(LinkEvent::Flooded(link.id));
+            return Ok(None);
+        }
+        if opened.advance > 0 {
+            link.place = from;
+        }
+        link.probe.count(opened.advance);
+        let mut reader = Reader(&body[..opened.length]);
+        match link.read(self.now, opened.advance > 0, &mut reader, &mut self.events) {
+            Ok(kinds) => Ok((kinds != 0 || !reader.is_empty()).then_some(Payload { link: link.id, kinds, reader })),
+            Err(_) => {
+                self.events.push_back(LinkEvent::Malformed(link.id));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Sends a payload of at most [`Link::room`] bytes.
+    pub fn send(&mut self, wire: &mut dyn Wire, id: LinkId, kinds: u8, payload: &[u8]) {
+        if let Some(link) = self.open[usize::from(id.slot)].as_deref_mut().filter(|link| link.id == id) {
+            link.send(&mut Outlet { wire, now: self.now.time, buffers: &mut self.buffers }, kinds, payload);
+        }
+    }
+
+    /// Sends whatever is due besides payloads.
+    pub fn flush(&mut self, wire: &mut dyn Wire) {
+        if !self.dials.is_empty() || !self.half_open.is_empty() {
+            self.flush_dials(wire);
+        }
+        let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
+        for &slot in &self.slots {
+            let Some(link) = &mut self.open[usize::from(slot)] else { continue };
+            link.flush(&mut out, &mut self.bulk_rate);
+            if link.is_clogged() {
+                self.events.push_back(LinkEvent::Flooded(link.id));
+            }
+        }
+        self.closing.retain_mut(|closing| {
+            if closing.copies == 0 || out.now >= closing.link.last_sent + CLOSE_INTERVAL {
+                closing.link.send_close(&mut out, &closing.reason);
+                closing.copies += 1;
+            }
+            closing.copies < CLOSE_COPIES
+        });
+    }
+
+    /// Sends each close three times, and forgets it.
+    pub fn hurry(&mut self, wire: &mut dyn Wire) {
+        let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
+        for mut closing in self.closing.drain(..) {
+            (0..3).for_each(|_| closing.link.send_close(&mut out, &closing.reason));
+        }
+    }
+
+    /// When [`flush`](Links::flush) next has work.
+    pub fn next_due(&self) -> Option<Time> {
+        let closes = self.closing.iter().map(|closing| closing.link.last_sent + CLOSE_INTERVAL);
+        self.iter().map(Link::next_due).chain(closes).chain(self.dials.iter().map(|dial| dial.due)).min()
+    }
+}

@@ -1,0 +1,79 @@
+//! A transport with its address type erased, and the clocks that links run on.
+
+use std::io;
+use std::time::Duration;
+
+use crate::Time;
+use crate::transport::{Address, Transport};
+
+/// A transport's address as bytes.
+pub(crate) type Place = [u8; 32];
+
+pub(crate) trait Wire {
+    fn send(&mut self, now: Time, to: &Place, datagram: &[u8]);
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Place, usize)>>;
+}
+
+/// Offline play has no transport.
+impl<T: Transport> Wire for Option<T> {
+    fn send(&mut self, now: Time, to: &Place, datagram: &[u8]) {
+        if let (Some(transport), Some(to)) = (self, T::Address::from_bytes(to))
+            && let Err(error) = transport.send(now, &to, datagram)
+        {
+            tracing::debug!(?to, %error, "a datagram was not sent");
+        }
+    }
+
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Place, usize)>> {
+        let Some(transport) = self else { return Ok(None) };
+        Ok(transport.receive(now, buffer)?.map(|(from, length)| (from.to_bytes(), length.min(buffer.len()))))
+    }
+}
+
+/// The longest gap between two updates that counts in full as waking time.
+const LONGEST_NAP: Duration = Duration::from_millis(125);
+
+/// The present moment. Neither clock ever runs backwards.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Now {
+    pub time: Time,
+    /// Leaves out this peer's own pauses, so that they do not count as the others' silence.
+    pub awake: Time,
+    /// Whether this update follows such a pause.
+    pub paused: bool,
+}
+
+impl Now {
+    pub fn advance(&mut self, elapsed: Duration) {
+        self.time += elapsed;
+        self.awake += elapsed.min(LONGEST_NAP);
+        self.paused = elapsed > LONGEST_NAP;
+    }
+}
+
+/// Allows something at a steady rate, with bursts.
+pub(crate) struct Allowance {
+    cost: Duration,
+    burst: Duration,
+    /// When all that was spent has been earned back.
+    even: Time,
+}
+
+impl Allowance {
+    pub fn new(per_second: u32, burst: u32) -> Allowance {
+        let cost = Duration::from_secs(1) / per_second;
+        Allowance { cost, burst: cost * burst, even: Time::ZERO }
+    }
+
+    pub fn has_room(&self, now: Time) -> bool {
+        self.even < now + self.burst
+    }
+
+    pub fn spend(&mut self, now: Time) -> bool {
+        let room = self.has_room(now);
+        if room {
+            self.even = self.even.max(now) + self.cost;
+        }
+        room
+    }
+}

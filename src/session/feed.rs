@@ -1,0 +1,81 @@
+//! The confirmed frames of all seats as one stream: what a spectator or a joining player follows.
+//!
+//! A row is the set of present seats and then every seat's input. An absent seat's bytes stay as they were.
+
+use std::collections::VecDeque;
+
+use super::record::{self, Record};
+use super::stream::Stream;
+use crate::codec::Malformed;
+use crate::input::InputLog;
+use crate::{Frame, Seats};
+
+pub(super) fn row_width(log: &InputLog) -> usize {
+    2 + log.seats() * log.input_size()
+}
+
+pub(super) fn present(row: &[u8]) -> Seats {
+    Seats(u16::from_le_bytes([row[0], row[1]]))
+}
+
+/// Makes the feed from a log.
+pub(super) struct FeedWriter {
+    pub stream: Stream,
+    /// Checksums that the members agreed on, to ride on the next frame.
+    pub checks: VecDeque<(Frame, u32)>,
+    row: Vec<u8>,
+    records: Vec<u8>,
+}
+
+impl FeedWriter {
+    pub fn new(log: &InputLog, first: Frame) -> FeedWriter {
+        let row = vec![0; row_width(log)];
+        FeedWriter { stream: Stream::new(first, row.clone()), checks: VecDeque::new(), row, records: Vec::new() }
+    }
+
+    /// Adds the frames that the log has confirmed since the last call.
+    pub fn extend(&mut self, log: &InputLog) {
+        for frame in self.stream.end().until(log.confirmed()) {
+            let (present, size) = (log.present(frame), log.input_size());
+            self.row[..2].copy_from_slice(&present.0.to_le_bytes());
+            for seat in present.iter() {
+                self.row[2 + seat.index() * size..][..size].copy_from_slice(log.input(frame, seat));
+            }
+            self.records.clear();
+            log.commands(frame).iter().for_each(|command| record::put_command(command, &mut self.records));
+            while let Some((checked, sum)) = self.checks.pop_front_if(|check| check.0 <= frame) {
+                Record::Check(checked, sum).put(frame, &mut self.records);
+            }
+            self.stream.push(&self.row, &self.records);
+        }
+    }
+}
+
+/// Confirms one frame of a feed in a log. Its checksums go to `check`.
+pub(super) fn follow(
+    log: &mut InputLog,
+    (frame, row, records): (Frame, &[u8], &[u8]),
+    parsed: &mut Vec<Record>,
+    mut check: impl FnMut(Frame, u32),
+) -> Result<(), Malformed> {
+    let (present, size) = (present(row), log.input_size());
+    if !(present - Seats::first(log.seats())).is_empty() {
+        return Err(Malformed);
+    }
+    Record::read_all(records, frame, present, parsed)?;
+    for record in parsed.drain(..) {
+        match record {
+            Record::Command(command) => log.add_command(command),
+            Record::Check(checked, sum) => check(checked, sum),
+            Record::Seating(_) => {}
+        }
+    }
+    let before = log.present(frame);
+    if before != present {
+        log.seat(frame, before - present, false);
+        log.seat(frame, present - before, true);
+    }
+    present.iter().for_each(|seat| log.set(frame, seat, &row[2 + seat.index() * size..][..size]));
+    log.confirm(frame + 1);
+    Ok(())
+}

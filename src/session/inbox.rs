@@ -1,0 +1,179 @@
+//! Reads what arrives, and hands it to the role.
+
+use super::message::{Farewell, Message, Parcel};
+use super::packet::{self, Section, Source};
+use super::shared::Notice;
+use super::visitor::Offer;
+use super::{Offence, Reason, Refusal, Role, Session};
+use crate::codec::{self, Malformed};
+use crate::limits;
+use crate::link::{Lane, LinkEvent, LinkId, Payload, VERSION, Wire};
+
+/// Datagrams that one update reads, so that a flood cannot hold up the game.
+const DATAGRAMS: usize = 4096;
+/// Errors that one update reads past.
+const ERRORS: usize = 256;
+
+pub(super) struct Inbox {
+    /// One byte longer than any datagram, to show one that was cut to fit.
+    datagram: [u8; limits::DATAGRAM + 1],
+    body: [u8; limits::DATAGRAM],
+}
+
+impl Inbox {
+    pub fn new() -> Box<Inbox> {
+        Box::new(Inbox { datagram: [0; _], body: [0; _] })
+    }
+}
+
+impl Session {
+    pub(super) fn read_all(&mut self, wire: &mut dyn Wire) {
+        let Some(mut inbox) = self.inbox.take() else { return };
+        let mut errors = 0;
+        self.handle_events();
+        for _ in 0..DATAGRAMS {
+            let (from, length) = match wire.receive(self.shared.links.now.time, &mut inbox.datagram) {
+                Ok(Some(arrival)) => arrival,
+                Err(error) if errors < ERRORS => {
+                    tracing::debug!(%error, "a datagram was not received");
+                    errors += 1;
+                    continue;
+                }
+                _ => break,
+            };
+            if self.shared.end.is_some() {
+                continue;
+            }
+            let payload = self.shared.links.receive(wire, from, &inbox.datagram[..length], &mut inbox.body);
+            if !self.shared.links.events.is_empty() {
+                self.handle_events();
+            }
+            if let Some(payload) = payload {
+                let link = payload.link;
+                if let Err(offence) = self.read_payload(payload) {
+                    self.punish(link, offence);
+                }
+            }
+        }
+        self.inbox = Some(inbox);
+    }
+
+    #[inline]
+    fn read_payload(&mut self, payload: Payload<'_>) -> Result<(), Offence> {
+        if let Some((mesh, mut cx)) = self.member() {
+            return mesh.read_payload(&mut cx, payload);
+        }
+        let (Role::Visitor(visitor), Some(play)) = (&mut self.role, &mut self.play) else { return Ok(()) };
+        let Payload { link, mut kinds, mut reader } = payload;
+        while let Some(section) = packet::next_section(&mut kinds, &mut reader)? {
+            match (&section, visitor.following.as_mut().filter(|following| following.sponsor == link)) {
+                (&Section::Want(Source::Feed, low), _) => self.audience.read_want(link, low),
+                (Section::Block(Source::Feed) | Section::Piece(Source::Feed), Some(following)) => {
+                    following.read(&self.shared, play, &section, &mut reader)?;
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn handle_events(&mut self) {
+        while let Some(event) = self.shared.links.events.pop_front() {
+            self.shared.stirred = true;
+            match event {
+                LinkEvent::Opened(link) => {
+                    self.shared.contacts.retain(|contact| self.shared.links.get(contact.link).is_some());
+                    self.shared.add_contact(link);
+                    if let Some((mesh, mut cx)) = self.member() {
+                        mesh.bind_links(&mut cx);
+                    }
+                }
+                LinkEvent::Message(link, lane, bytes) => {
+                    let result = match lane {
+                        _ if self.shared.links.get(link).is_none() => Ok(()),
+                        Lane::Control => self.read_message(link, &bytes),
+                        Lane::Bulk => self.read_parcel(link, &bytes),
+                    };
+                    if let Err(offence) = result {
+                        self.punish(link, offence);
+                    }
+                }
+                LinkEvent::Closed(link, reason) => self.read_farewell(link, &reason),
+                LinkEvent::Malformed(link) => self.punish(link, Offence::Malformed),
+                LinkEvent::Flooded(link) => self.punish(link, Offence::Flood),
+                LinkEvent::Rejected { place, version } => {
+                    if let (Role::Visitor(visitor), None) = (&self.role, &self.play) {
+                        visitor.on_rejected(&mut self.shared, place, version);
+                    }
+                }
+                LinkEvent::TurnedAway { version } => {
+                    let wrong_version = Refusal::ProtocolVersion { host: VERSION, guest: version };
+                    let refusal = if version == VERSION { Refusal::Password } else { wrong_version };
+                    self.shared.notices.push_back(Notice::Refused(refusal));
+                }
+            }
+        }
+    }
+
+    fn read_message(&mut self, link: LinkId, bytes: &[u8]) -> Result<(), Offence> {
+        match codec::decode(bytes)? {
+            Message::Apply(application) if !application.is_valid() => return Err(Offence::Malformed),
+            Message::Apply(application) => match self.shared.local.build.refuse(&application.build) {
+                Some(refusal) => self.shared.refuse(link, refusal),
+                None => self.shared.contact(link).into_iter().for_each(|it| it.application = Some(application.clone())),
+            },
+            Message::Claim(claim) => {
+                if let Some(contact) = self.shared.contact(link) {
+                    // Only a member claims, so it no longer wants what it applied for.
+                    (contact.claim, contact.application) = (Some(claim), None);
+                }
+            }
+            message => {
+                if let Some((mesh, mut cx)) = self.member() {
+                    return mesh.on_message(&mut cx, link, message);
+                } else if let Role::Visitor(visitor) = &mut self.role {
+                    return visitor.on_message(&mut self.shared, link, message);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_parcel(&mut self, link: LinkId, bytes: &[u8]) -> Result<(), Offence> {
+        let (parcel, packed) = postcard::take_from_bytes(bytes).map_err(|_| Malformed)?;
+        let body = codec::unpack(packed, limits::PARCEL)?;
+        match (parcel, &mut self.role) {
+            (Parcel::Welcome { charter, frame, row }, Role::Visitor(visitor)) => {
+                visitor.on_welcome(&mut self.shared, Offer::Welcome { link, charter, frame, row }, body)?;
+            }
+            (Parcel::Inquiry, Role::Member(mesh)) => {
+                let sender = mesh.at_link(link).map(|at| mesh.peers[at].member.id);
+                self.shared.notices.extend(sender.map(|peer| Notice::Inquiry(peer, body)));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_farewell(&mut self, link: LinkId, reason: &[u8]) {
+        let farewell = codec::decode(reason).unwrap_or(Farewell::Leaving(Reason::Offence(Offence::Malformed)));
+        if let Some((mesh, mut cx)) = self.member() {
+            mesh.on_farewell(&mut cx, link, farewell);
+        } else if let Role::Visitor(visitor) = &mut self.role {
+            visitor.on_farewell(&mut self.shared, link, farewell);
+        }
+        self.shared.links.forget(link);
+        self.shared.contacts.retain(|contact| contact.link != link);
+    }
+
+    #[cold]
+    fn punish(&mut self, link: LinkId, offence: Offence) {
+        tracing::warn!(%offence, "a peer broke the protocol");
+        if let Some((mesh, mut cx)) = self.member()
+            && let Some(at) = mesh.at_link(link)
+        {
+            mesh.close(&mut cx, at, Reason::Offence(offence));
+        }
+        self.shared.close(link, &Farewell::Dropped(Reason::Offence(offence)));
+    }
+}

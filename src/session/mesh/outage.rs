@@ -1,0 +1,101 @@
+//! Finds lost members again, and decides which side stands when two have dropped each other.
+
+use super::{Context, Mesh, Peer};
+use crate::link::{Identity, Place};
+use crate::session::Reason;
+use crate::session::history::{History, Relation};
+use crate::session::message::{Claim, Farewell, Message};
+
+/// This peer's side has lost. It must give up its history and join the other.
+pub(in crate::session) struct Yield {
+    pub places: Vec<Place>,
+    pub standing: History,
+}
+
+impl Mesh {
+    /// The latest member with this key.
+    pub(super) fn by_key(&self, identity: &Identity) -> Option<usize> {
+        self.peers.iter().rposition(|peer| peer.member.identity.key == identity.key)
+    }
+
+    /// Whether a member that is gone has seats that no one has taken since.
+    pub(super) fn is_missed(&self, at: usize) -> bool {
+        let peer = &self.peers[at];
+        peer.closed.is_some_and(Reason::may_return)
+            && self.peers[at + 1..].iter().all(|later| (later.member.seats & peer.member.seats).is_empty())
+    }
+
+    /// Dials the members whose links are down, and those that were lost.
+    pub(super) fn dial(&mut self, cx: &mut Context<'_>) {
+        let links = &cx.shared.links;
+        let sought = |&at: &usize| {
+            let peer = &self.peers[at];
+            // One that is being seated dials for itself, and a new link would cost it its feed.
+            let member = peer.closed.is_none()
+                && !peer.direct
+                && (peer.member.start <= cx.play.pacer.frame || peer.status.is_some());
+            let linked =
+                || links.iter().any(|link| link.remote.key == peer.member.identity.key && link.probe.is_up(links.now));
+            at != self.me && (member || (!cx.play.finished && self.is_missed(at))) && !linked()
+        };
+        let places = (0..self.peers.len()).filter(sought).filter_map(|at| self.peers[at].member.place);
+        let places: Vec<_> = places.filter(|place| !links.reaches(place)).collect();
+        cx.shared.links.dial_only(&places);
+    }
+
+    /// Greets every contact whose key is known, and weighs the claims of those on another side.
+    pub(super) fn meet_strangers(&mut self, cx: &mut Context<'_>) -> Option<Yield> {
+        let mut next = 0;
+        while let Some(contact) = cx.shared.contacts.get(next) {
+            next += 1;
+            let (link, identity) = (contact.link, contact.identity);
+            let Some(at) = self.by_key(&identity) else { continue };
+            let peer = &self.peers[at];
+            let fellow = peer.link == Some(link);
+            if (fellow && peer.greeted && !self.unsettled)
+                || (!fellow && cx.play.finished && contact.application.is_none())
+            {
+                continue;
+            }
+            let claim = contact.claim.as_ref().filter(|claim| claim.match_id == cx.play.charter.id);
+            match (claim.filter(|claim| !(fellow && claim.fellow)), peer.closed) {
+                (None, _) => {}
+                (Some(_), Some(reason)) if !reason.may_return() => {
+                    cx.shared.close(link, &Farewell::Dropped(reason));
+                    continue;
+                }
+                (Some(claim), _) => {
+                    let theirs = claim.history.clone();
+                    if let Some(yielded) = self.weigh(cx, at, identity, theirs) {
+                        return Some(yielded);
+                    }
+                }
+            }
+            // A fellow needs no history, and so no new claim after each cut.
+            let history = if fellow { History::default() } else { self.history.clone() };
+            let fellow = fellow && self.peers[at].closed.is_none();
+            cx.shared.tell(link, &Message::Claim(Claim { match_id: cx.play.charter.id, fellow, history }));
+        }
+        None
+    }
+
+    /// Compares this side's history with that of a peer on another.
+    fn weigh(&mut self, cx: &mut Context<'_>, at: usize, identity: Identity, theirs: History) -> Option<Yield> {
+        let members = self.peers.iter().filter(|peer| peer.end.is_none()).count();
+        let relation = self.history.compare(&theirs);
+        // No one yields to a history that is behind its own, so it is always safe to give that one up.
+        let beaten = relation == Relation::Loses || (relation == Relation::Behind && theirs.survivors() * 2 >= members);
+        if beaten && !cx.play.finished {
+            let first = cx.shared.links.to(&identity).map(|link| link.place);
+            let others = self
+                .peers
+                .iter()
+                .filter_map(|peer: &Peer| peer.member.place.filter(|_| peer.member.identity != cx.shared.me()));
+            return Some(Yield { places: first.into_iter().chain(others).collect(), standing: theirs });
+        }
+        if relation != Relation::Contains && self.peers[at].member.identity == identity {
+            self.close(cx, at, Reason::TimedOut);
+        }
+        None
+    }
+}
