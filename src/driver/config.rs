@@ -132,9 +132,15 @@ impl Config {
         }
         within("Game::id (bytes)", game.id().len(), 0, limits::GAME_ID)?;
         within("Game::Input (bytes)", G::Input::SIZE, 0, limits::INPUT)?;
-        if self.backend == Backend::Ggrs {
-            return Err(Error::Setting { name: "backend", problem: "this build lacks the feature `ggrs`".into() });
+        match self.backend {
+            Backend::Native => Ok(()),
+            Backend::Ggrs if cfg!(not(feature = "ggrs")) => {
+                Err(Error::Setting { name: "backend", problem: "this build lacks the feature `ggrs`".into() })
+            }
+            Backend::Ggrs if self.auto_delay => Err(Error::Unsupported("`auto_delay`")),
+            Backend::Ggrs if self.token.is_some() => Err(Error::Unsupported("rejoining with a `token`")),
+            Backend::Ggrs if self.absence != Absence::Continue => Err(Error::Unsupported("waiting out an `absence`")),
+            Backend::Ggrs => Ok(()),
         }
-        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::link::{Credentials, Entropy, Place};
 use crate::session::{Build, Charter, Local, Opening, Session};
 use crate::state::{Checksum, State};
 use crate::transport::{Address, Transport};
-use crate::{End, Frame, Game, Refusal, Setup, limits};
+use crate::{Backend, End, Frame, Game, Refusal, Setup, limits};
 
 enum Part<'a, A> {
     Host,
@@ -40,6 +40,9 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Spectates through the peer at `address`, which may itself be a spectator.
     pub fn watch(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
+        if config.backend != Backend::Native {
+            return Err(Error::Unsupported("spectators"));
+        }
         Match::new(game, config, Some(transport), Part::Spectator(&address), &[])
     }
 

@@ -4,6 +4,7 @@ mod audience;
 mod ballot;
 mod feed;
 mod follow;
+mod ggrs;
 mod history;
 mod inbox;
 mod lobby;

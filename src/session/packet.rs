@@ -1,5 +1,6 @@
 //! The session's part of a packet: timing, wants and frames.
 
+use super::ggrs::Foreign;
 use super::pacing::Pace;
 use super::stream::Stream;
 use crate::codec::{Malformed, Put, Reader};
@@ -9,6 +10,8 @@ use crate::{Frame, PeerId};
 const PACE: u8 = 0x10;
 const WANT: u8 = 0x20;
 const BLOCK: u8 = 0x40;
+/// The payload starts with a section of another back end.
+pub(super) const FOREIGN: u8 = 0x80;
 
 const WANT_SECTION: u64 = 0;
 const BLOCK_SECTION: u64 = 1;
@@ -83,6 +86,15 @@ impl<'a> Sender<'a> {
         let room = links.get(link)?.room();
         payload.clear();
         Some(Sender { links, wire, link, payload, kinds: 0, room, packets_left: BURST, twice: false })
+    }
+
+    /// Comes before all else. The last section leaves room for a pace and a want in its packet.
+    pub fn foreign(&mut self, foreign: &dyn Foreign, to: usize) {
+        foreign.write(to, self.room - 6, &mut |section| {
+            self.send();
+            self.kinds = FOREIGN;
+            self.payload.extend_from_slice(section);
+        });
     }
 
     pub fn pace(&mut self, pace: Pace) {

@@ -155,6 +155,9 @@ impl Mesh {
             sampler(seat, frame, input);
             log.set(frame, seat, input);
         }
+        if self.foreign.is_some() {
+            clock.row[1..].fill(0);
+        }
         clock.records.clear();
         while let Some(record) = self.outbox.front() {
             let used = clock.records.len();

@@ -39,6 +39,10 @@ impl Mesh {
     pub fn read_payload(&mut self, cx: &mut Context<'_>, payload: Payload<'_>) -> Result<(), Offence> {
         let Payload { link, mut kinds, mut reader } = payload;
         let sender = self.at_link(link);
+        if kinds & packet::FOREIGN != 0 {
+            let Some(from) = sender else { return Ok(()) };
+            self.foreign.as_mut().ok_or(Malformed)?.read(from, &mut reader)?;
+        }
         while let Some(section) = packet::next_section(&mut kinds, &mut reader)? {
             let (source, from) = match (&section, sender) {
                 (&Section::Want(Source::Feed, low), _) => {
@@ -99,6 +103,8 @@ impl Mesh {
         let peer = &mut self.peers[writer];
         let limit = peer.end.unwrap_or(horizon.max(peer.member.start + 1));
         let (id, seats, size, held) = (peer.member.id, peer.member.seats, cx.play.log.input_size(), peer.stream.end());
+        let arrived = self.foreign.as_ref().map(|foreign| foreign.arrived(writer));
+        let limit = arrived.map_or(limit, |arrived| limit.min(arrived));
         let take = |frame: Frame, row: &[u8], records: &[u8]| {
             if u32::from(row[0]) > limits::DELAY || records.len() > record::PER_FRAME {
                 return Err(Malformed);
@@ -106,10 +112,13 @@ impl Mesh {
             if !records.is_empty() {
                 Record::read_all(records, frame, seats, &mut self.exchange.parsed)?;
                 for record in self.exchange.parsed.drain(..) {
+                    if arrived.is_some() && !matches!(record, Record::Check(..)) {
+                        return Err(Malformed);
+                    }
                     super::clock::enter(record, frame, id, &mut cx.play.log, &mut self.ballots, &mut self.seatings);
                 }
             }
-            for (index, seat) in seats.iter().enumerate() {
+            for (index, seat) in seats.iter().enumerate().filter(|_| arrived.is_none()) {
                 cx.play.log.set(frame, seat, &row[1 + index * size..][..size]);
             }
             Ok(())
@@ -121,7 +130,7 @@ impl Mesh {
         // Two copies that conflict cannot be pinned on anyone. The checksums will show what came of it.
         match findings {
             _ if !direct => Ok(()),
-            findings if findings.beyond => Err(Offence::TooFarAhead),
+            findings if findings.beyond && arrived.is_none() => Err(Offence::TooFarAhead),
             findings if findings.conflict && !peer.second_hand => Err(Offence::RewroteInput),
             _ => Ok(()),
         }
@@ -153,6 +162,9 @@ impl Mesh {
                 continue;
             };
             sender.twice = twice;
+            if let Some(foreign) = &self.foreign {
+                sender.foreign(foreign.as_ref(), at);
+            }
             if pacing {
                 sender.pace(peer.offset.pace(pacer.position()));
             }

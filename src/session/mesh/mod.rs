@@ -19,6 +19,7 @@ pub(super) use peer::Peer;
 
 use super::audience::Audience;
 use super::ballot::Ballots;
+use super::ggrs::Foreign;
 use super::history::{Cut, History};
 use super::message::{Farewell, Member, Message, Start};
 use super::record::Record;
@@ -55,6 +56,8 @@ pub(super) struct Mesh {
     start: Option<Box<Start>>,
     clock: clock::Clock,
     exchange: exchange::Exchange,
+    /// What carries the inputs, if the streams do not.
+    foreign: Option<Box<dyn Foreign>>,
     /// The last frame at which the confirmed frontier or the roster moved, and when.
     progress: (Frame, Time),
     /// Whether the links or the roster may have changed since the paths were worked out.
@@ -81,6 +84,7 @@ impl Mesh {
             start: None,
             clock: clock::Clock::new(shared),
             exchange: exchange::Exchange::default(),
+            foreign: None,
             progress: (frame, shared.awake()),
             unsettled: true,
             waiting: false,

@@ -56,7 +56,7 @@ impl Mesh {
         self.peers.iter_mut().for_each(|peer| peer.via = peer.direct.then_some(peer.member.id));
         let mut reached: Vec<usize> = (0..self.peers.len()).filter(|&at| self.peers[at].direct).collect();
         let mut next = 0;
-        while let Some(&from) = reached.get(next) {
+        while let Some(&from) = reached.get(next).filter(|_| self.foreign.is_none()) {
             next += 1;
             for at in 0..self.peers.len() {
                 let (near, far) = (&self.peers[from], &self.peers[at]);

@@ -7,7 +7,7 @@ use super::{Context, Mesh, Peer};
 use crate::session::message::{Member, Message, Promotion, Standing, Start};
 use crate::session::shared::{Play, Shared};
 use crate::session::stream::Stream;
-use crate::session::{Offence, Reason};
+use crate::session::{Offence, Reason, ggrs};
 use crate::{Frame, PeerId, Seats, limits};
 
 /// Members that are remembered at once, with those that have left.
@@ -47,6 +47,8 @@ impl Mesh {
         let mut peers: Vec<_> = founders.iter().map(|member| newcomer(shared, member.clone(), Frame(0))).collect();
         peers.iter_mut().zip(&shared.local.listed).for_each(|(peer, place)| peer.member.place = Some(*place));
         let mut mesh = Mesh::new(shared, peers, Frame(0), next_id)?;
+        let seats: Vec<_> = founders.iter().map(|member| member.seats).collect();
+        mesh.foreign = ggrs::open(&shared.local, &seats, mesh.me, start.charter.window);
         let seated = founders.iter().fold(Seats::NONE, |seats, member| seats | member.seats);
         let mut play = Play::new(start.charter.clone(), shared.local.neutral.len(), Frame(0), seated);
         shared.local.token_match = Some(start.charter.id);
@@ -117,9 +119,10 @@ impl Mesh {
     /// Confirms every frame of which all streams are held.
     #[inline]
     pub fn confirm(&mut self, cx: &mut Context<'_>) {
+        let settled = self.foreign.as_mut().map_or(Frame(u64::MAX), |foreign| foreign.advance(&mut cx.play.log));
         loop {
             let incomplete = self.peers.iter().filter(|peer| !peer.is_complete());
-            let end = incomplete.map(|peer| peer.stream.end()).fold(Frame(u64::MAX), Frame::min);
+            let end = incomplete.map(|peer| peer.stream.end()).fold(settled, Frame::min);
             let next = self.seatings.iter().enumerate().min_by_key(|(_, it)| (it.0, it.1)).filter(|(_, it)| it.0 < end);
             let Some((at, _)) = next else {
                 cx.play.log.confirm(end);
