@@ -12,6 +12,7 @@ mod driver;
 mod ids;
 pub mod input;
 pub mod kit;
+pub mod lab;
 pub mod limits;
 mod link;
 pub mod math;

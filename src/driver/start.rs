@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::config::within;
 use super::event::Events;
-use super::running::{Preferences, Running, saved_size};
+use super::running::{Preferences, Running, Tap, saved_size};
 use super::{Config, Error, Event, Match, secrets};
 use crate::input::Input;
 use crate::link::{Credentials, Entropy, Place};
@@ -165,6 +165,15 @@ impl<G: Game, T: Transport> Match<G, T> {
         } else {
             self.session.finish(End::Refused(Refusal::StartingState));
         }
+    }
+
+    /// Shows `tap` the confirmed state, now or once there is one, and every confirmed frame after it.
+    pub(crate) fn add_tap(&mut self, mut tap: Box<dyn Tap<G>>) {
+        let Some(running) = &mut self.running else { return self.taps.push(tap) };
+        let mut state = Vec::new();
+        running.timeline.save_confirmed(&mut state);
+        tap.replaced(running.timeline.confirmed(), running.timeline.round(), &state);
+        running.taps.push(tap);
     }
 
     fn announce_start(&mut self) {

@@ -196,9 +196,4 @@ impl InputLog {
             self.commands.drain(..self.commands.partition_point(|it| it.frame < self.first));
         }
     }
-
-    /// How many frames the log has room for.
-    pub fn capacity(&self) -> usize {
-        self.present.len()
-    }
 }

@@ -51,6 +51,20 @@ pub struct PeerInfo {
 }
 
 impl Session {
+    /// For the lab: this member's life and those of the members that it has not closed. False if it is no member.
+    pub fn circle(&self, own: &mut u64, fellows: &mut Vec<u64>) -> bool {
+        *own = self.shared.me().life;
+        fellows.clear();
+        fellows.extend(self.mesh().iter().flat_map(|mesh| mesh.open()).map(|peer| peer.member.identity.life));
+        self.mesh().is_some()
+    }
+
+    /// For the lab: the longest queue of steady play, and the longest that grows while a state is sent, in frames.
+    pub fn backlog(&self) -> (u64, u64) {
+        let log = self.play.as_ref().map_or(0, |play| play.log.confirmed().since(play.log.first()));
+        (self.mesh().map_or(0, |mesh| mesh.backlog()), log.max(self.audience.backlog()))
+    }
+
     /// The peers that have seats. What the timeline knows of them is left empty.
     pub fn peers(&self) -> Vec<PeerInfo> {
         let linked = |identity: &Identity| {

@@ -293,6 +293,13 @@ impl<G: Game> Timeline<G> {
         result
     }
 
+    /// Overwrites the confirmed state and tells no one, as a bug in the game would. The next advance predicts anew.
+    pub fn tamper(&mut self, bytes: &[u8]) {
+        reload(&mut *self.live, bytes);
+        self.snapshots.clear();
+        (self.frame, self.ending) = (self.confirmed, self.round.ending);
+    }
+
     /// Makes a saved state the confirmed one at `frame`, or changes nothing if the game refuses it. `mending` says
     /// that the log is the same as before, so that the frames confirmed since `frame` have had their effects.
     pub fn replace(&mut self, frame: Frame, round: Round, bytes: &[u8], mending: bool) -> Result<(), InvalidState> {

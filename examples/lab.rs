@@ -1,0 +1,115 @@
+//! Plays a scenario file in the lab, or any number of generated scenarios.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use clap::{Parser, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use tickback::lab::{InvalidScenario, Mix, Outcome, Scenario};
+
+/// Plays matches in virtual time under scripted faults, and checks every frame.
+#[derive(Parser)]
+struct Call {
+    /// A scenario file.
+    #[arg(required_unless_present_any = ["seeds", "print"], conflicts_with_all = ["seeds", "print"])]
+    file: Option<PathBuf>,
+    /// Print the report as one JSON object.
+    #[arg(long, requires = "file")]
+    json: bool,
+    /// Play this many generated scenarios, and print the file of each that fails.
+    #[arg(long, value_name = "COUNT")]
+    seeds: Option<u64>,
+    /// The first of their seeds.
+    #[arg(long, default_value_t = 0, value_name = "SEED")]
+    from: u32,
+    /// Print the scenario file of one seed.
+    #[arg(long, value_name = "SEED", conflicts_with = "seeds")]
+    print: Option<u32>,
+    /// Which faults are generated.
+    #[arg(long, value_enum, default_value_t = Faults::Roster)]
+    faults: Faults,
+    /// Threads to play on. By default, one for each core.
+    #[arg(long)]
+    jobs: Option<std::num::NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Faults {
+    /// Bad links, clocks and hitches.
+    Network,
+    /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
+    Roster,
+}
+
+fn print_table(outcome: &Outcome) {
+    println!("              end         frames  checksum          rollbacks  depth  start ms  play ms  bytes sent");
+    for (kind, reports) in [("peer", &outcome.peers), ("spectator", &outcome.spectators)] {
+        for (index, it) in reports.iter().enumerate() {
+            println!(
+                "{:<13} {:<9} {:>8}  {}  {:>9}  {:>5.2}  {:>8.0}  {:>7.0}  {:>10}",
+                format!("{kind} {index}"),
+                it.end,
+                it.frames,
+                it.checksum,
+                it.rollbacks,
+                it.mean_depth,
+                it.start_ms,
+                it.play_ms,
+                it.bytes_sent,
+            );
+        }
+    }
+}
+
+fn play_file(file: &PathBuf, json: bool) -> Result<bool, InvalidScenario> {
+    let outcome = Scenario::load(file)?.play()?;
+    if json {
+        println!("{}", serde_json::json!(outcome));
+    } else {
+        print_table(&outcome);
+    }
+    outcome.violation.iter().for_each(|violation| eprintln!("lab: {violation}"));
+    Ok(outcome.ok)
+}
+
+fn play_seeds(from: u64, count: u64, mix: Mix, jobs: usize) -> bool {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
+    let (bar, next, failed) = (ProgressBar::new(count).with_style(style), AtomicU64::new(0), AtomicU64::new(0));
+    let work = || {
+        while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count) {
+            let scenario = Scenario::generate(from + index, mix);
+            if let Some(violation) = scenario.play().map_or_else(|error| Some(error.to_string()), |it| it.violation) {
+                failed.fetch_add(1, Ordering::Relaxed);
+                bar.suspend(|| println!("# Seed {}: {}\n{scenario}", scenario.seed, violation.replace('\n', " ")));
+            }
+            bar.inc(1);
+        }
+    };
+    std::thread::scope(|threads| (0..jobs).for_each(|_| drop(threads.spawn(work))));
+    bar.finish_and_clear();
+    let failed = failed.into_inner();
+    eprintln!("{} passed, {failed} failed", count - failed);
+    failed == 0
+}
+
+fn main() -> ExitCode {
+    let call = Call::parse();
+    let mix = match call.faults {
+        Faults::Network => Mix::Network,
+        Faults::Roster => Mix::Roster,
+    };
+    let ok = if let Some(file) = &call.file {
+        play_file(file, call.json).unwrap_or_else(|error| {
+            eprintln!("lab: {error}");
+            std::process::exit(2)
+        })
+    } else if let Some(seed) = call.print {
+        print!("{}", Scenario::generate(seed.into(), mix));
+        true
+    } else {
+        let jobs = call.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        play_seeds(call.from.into(), call.seeds.unwrap_or(0), mix, jobs)
+    };
+    if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

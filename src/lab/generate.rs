@@ -1,0 +1,179 @@
+//! Makes a whole scenario from a seed.
+
+use super::scenario::{AbsenceRule, DesyncRule, Fault, Link, Scenario};
+use crate::limits;
+use crate::math::Rng;
+
+/// Which faults a generated scenario may hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mix {
+    /// Bad links, clocks and hitches, all too short to cost anyone a seat.
+    Network,
+    /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
+    Roster,
+}
+
+struct Dice(Rng);
+
+impl Dice {
+    fn range(&mut self, least: u64, most: u64) -> u64 {
+        least + u64::from(self.0.below((most - least + 1) as u32))
+    }
+
+    fn index(&mut self, count: usize) -> usize {
+        self.0.below(count as u32) as usize
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.0.below(count) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.index(choices.len())]
+    }
+}
+
+impl Scenario {
+    /// The scenario of this seed: 2 to 16 peers, their settings, a link and faults.
+    pub fn generate(seed: u64, mix: Mix) -> Scenario {
+        let dice = &mut Dice(Rng::new(seed ^ (mix as u64) << 62));
+        // Small matches are commoner, since a match costs the square of its size.
+        let peers = match dice.range(0, 99) {
+            0..30 => 2,
+            30..62 => 3,
+            62..84 => 4,
+            84..98 => dice.range(5, 7),
+            _ => dice.range(8, 16),
+        } as usize;
+        let mut seats = vec![1; peers];
+        for _ in 0..dice.pick(&[0, 0, 0, 1, 2, 12]).min(limits::SEATS - peers) {
+            seats[dice.index(peers)] += 1;
+        }
+        let room = limits::SEATS - seats.iter().sum::<usize>();
+        let mut scenario = Scenario {
+            seed,
+            seats,
+            open_seats: if mix == Mix::Roster { dice.pick(&[0, 0, 1, 2]).min(room) } else { 0 },
+            delay: dice.pick(&[0, 0, 0, 1, 2, 3, 8]),
+            auto_delay: dice.one_in(10),
+            window: dice.pick(&[8, 8, 8, 8, 8, 8, 0, 1, 3, 16, 32]),
+            tick_rate: dice.pick(&[60, 60, 60, 30, 30, 120]),
+            check_every: dice.one_in(6).then(|| dice.pick(&[1, 7, 60])),
+            input_bytes: dice.pick(&[2, 2, 2, 8, 64]),
+            state_bytes: dice.pick(&[16, 64, 64, 64, 64, 64, 256, 3000, 20_000]),
+            change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
+            command_rate: dice.pick(&[0.0, 0.02, 0.2]),
+            timeout_ms: if mix == Mix::Roster { dice.range(1200, 2000) } else { 10_000 },
+            absence: dice.pick(&[AbsenceRule::Continue, AbsenceRule::Continue, AbsenceRule::Wait]),
+            wait_ms: dice.range(6000, 12_000),
+            on_desync: dice.pick(&[
+                DesyncRule::Repair,
+                DesyncRule::Repair,
+                DesyncRule::TrustHost,
+                DesyncRule::Report,
+                DesyncRule::End,
+            ]),
+            display_hz: dice.pick(&[0.0, 60.0, 60.0, 59.94, 144.0, 30.0]),
+            link: link(dice),
+            ..Scenario::default()
+        };
+        // A narrow window on a long link crawls, and would spend the run on waiting.
+        let trip = (scenario.link.rtt_ms / 2000.0 * f64::from(scenario.tick_rate)) as u32;
+        scenario.delay = scenario.delay.max((trip / 2).saturating_sub(scenario.window));
+        for _ in 0..dice.range(0, 4) {
+            scenario.faults.push(hiccup(dice, peers));
+        }
+        let mut seconds = 4;
+        if mix == Mix::Roster {
+            let mut at_ms = dice.range(0, 2000);
+            for _ in 0..dice.range(1, 4) {
+                upheaval(dice, at_ms, &mut scenario);
+                // Faults often come while the last is still being settled.
+                at_ms += dice.pick(&[0, 0, 1, 1]) * scenario.timeout_ms * dice.range(0, 1) + dice.range(0, 500);
+            }
+            let ends = scenario.faults.iter().map(Fault::outline).map(|(at_ms, _, for_ms)| at_ms + for_ms.unwrap_or(0));
+            let tail = if dice.one_in(5) { 0 } else { scenario.settling_ms() + 500 };
+            seconds = (ends.max().unwrap_or(0) + tail) / 1000 + 1;
+        }
+        scenario.frames = seconds * u64::from(scenario.tick_rate) + dice.range(0, 30);
+        scenario
+    }
+}
+
+fn link(dice: &mut Dice) -> Link {
+    let rtt_ms = dice.pick(&[0.0, 10.0, 40.0, 60.0, 100.0, 100.0, 150.0, 250.0]);
+    let loss = dice.pick(&[0.0, 0.0, 0.01, 0.05, 0.05, 0.1, 0.2]);
+    Link {
+        rtt_ms,
+        jitter_ms: dice.pick(&[0.0, 2.0, 5.0, 25.0]),
+        loss,
+        burst_ms: if loss <= 0.05 { dice.pick(&[0.0, 0.0, 50.0, 120.0]) } else { 0.0 },
+        duplicate: dice.pick(&[0.0, 0.0, 0.05]),
+        corrupt: dice.pick(&[0.0, 0.0, 0.0, 0.03]),
+        trace: None,
+        secure: dice.one_in(2),
+        datagram: dice.one_in(8).then(|| dice.pick(&[256, 500])),
+    }
+}
+
+/// Two different peers.
+fn pair(dice: &mut Dice, peers: usize) -> (usize, usize) {
+    let from = dice.index(peers);
+    (from, (from + 1 + dice.index(peers - 1)) % peers)
+}
+
+fn hiccup(dice: &mut Dice, peers: usize) -> Fault {
+    let (at_ms, (peer, to), for_ms) = (dice.range(0, 3500), pair(dice, peers), Some(dice.range(10, 900)));
+    match dice.range(0, 7) {
+        0 | 1 => Fault::Cut { at_ms, from: peer, to, for_ms },
+        2 => Fault::Spike { at_ms, extra_ms: dice.range(10, 300), for_ms },
+        3 => Fault::Freeze { at_ms, peer, for_ms },
+        4 => Fault::Throttle { at_ms, peer, hz: dice.pick(&[10.0, 25.0, 55.0]), for_ms },
+        5 => Fault::Clock { at_ms, peer, rate: dice.pick(&[0.97, 0.99, 1.001, 1.01, 1.03]) },
+        6 => Fault::Rebind { at_ms, peer },
+        _ => Fault::Delay { at_ms, peer, frames: dice.pick(&[0, 1, 2, 6, 12, 30]) },
+    }
+}
+
+fn upheaval(dice: &mut Dice, at_ms: u64, scenario: &mut Scenario) {
+    let (peers, timeout) = (scenario.seats.len(), scenario.timeout_ms);
+    let (peer, other) = pair(dice, peers);
+    let span = dice.range(timeout / 2, timeout * 2);
+    let faults = &mut scenario.faults;
+    match dice.range(0, 15) {
+        0 | 1 => faults.push(Fault::Kill { at_ms, peer }),
+        2 => faults.push(Fault::Leave { at_ms, peer }),
+        3 => faults.push(Fault::Kick { at_ms, peer }),
+        4..=6 => {
+            faults.extend([Fault::Kill { at_ms, peer }, Fault::Restart { at_ms: at_ms + dice.range(0, span), peer }])
+        }
+        7 => faults.push(Fault::Freeze { at_ms, peer, for_ms: Some(span) }),
+        8 => {
+            // Its last frames reach the others unevenly.
+            faults.push(Fault::Cut { at_ms, from: peer, to: other, for_ms: Some(400) });
+            faults.push(Fault::Kill { at_ms: at_ms + dice.range(10, 200), peer });
+        }
+        9 => {
+            let for_ms = (!dice.one_in(3)).then_some(span);
+            faults.push(Fault::Cut { at_ms, from: peer, to: other, for_ms });
+            faults.extend(dice.one_in(2).then_some(Fault::Cut { at_ms, from: other, to: peer, for_ms }));
+        }
+        10 | 11 if faults.len() < 40 => {
+            // A split, whose cuts begin and end a little apart.
+            let near: Vec<usize> =
+                (0..peers).filter(|&it| it == peer || (it != other && peers < 6 && dice.one_in(3))).collect();
+            let both_ways = !dice.one_in(4);
+            for (inside, outside) in
+                near.iter().flat_map(|&it| (0..peers).filter(|far| !near.contains(far)).map(move |far| (it, far)))
+            {
+                let (at_ms, for_ms) = (at_ms + dice.range(0, 100), Some(span + dice.range(0, 100)));
+                faults.push(Fault::Cut { at_ms, from: inside, to: outside, for_ms });
+                faults.extend(both_ways.then_some(Fault::Cut { at_ms, from: outside, to: inside, for_ms }));
+            }
+        }
+        12 => faults.push(Fault::Desync { at_ms, peer }),
+        13 => faults.push(Fault::Join { at_ms }),
+        _ => faults.push(Fault::Watch { at_ms, peer: dice.one_in(2).then_some(peer) }),
+    }
+}

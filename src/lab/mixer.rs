@@ -1,0 +1,39 @@
+//! The lab's own game. Any wrong input, seat or command changes its state for good.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::math::Rng;
+use crate::state::Boxed;
+use crate::{Game, Setup, Tick};
+
+pub(super) struct Mixer<const INPUT: usize> {
+    pub state_bytes: usize,
+}
+
+impl<const INPUT: usize> Game for Mixer<INPUT> {
+    type State = Boxed<[u64]>;
+    type Input = [u8; INPUT];
+    type Effect = u8;
+
+    fn id(&self) -> &str {
+        "lab"
+    }
+
+    fn start(&self, setup: &Setup) -> Boxed<[u64]> {
+        let mut rng = Rng::new(setup.seed);
+        (0..self.state_bytes / 8).map(|_| rng.next_u64()).collect::<Vec<_>>().into()
+    }
+
+    fn step(&self, words: &mut Boxed<[u64]>, tick: &mut Tick<'_, Self>) {
+        let inputs = xxh3_64_with_seed(tick.inputs().as_flattened(), tick.present().0.into());
+        let mut hash = xxh3_64_with_seed(&inputs.to_le_bytes(), words[0] ^ tick.frame().0);
+        for (seat, bytes) in tick.commands() {
+            hash = xxh3_64_with_seed(bytes, hash ^ u64::from(seat.0));
+        }
+        let at = 1 + (hash % (words.len() as u64 - 1)) as usize;
+        words[at] ^= hash;
+        words[0] = hash;
+        // Few values, so that corrections keep, remove, add and repeat effects.
+        (0..[0, 0, 0, 0, 0, 1, 1, 3][hash as usize % 8]).for_each(|n| tick.emit((hash >> (8 + n)) as u8 % 2));
+    }
+}

@@ -1,0 +1,331 @@
+//! The machines of a scenario and the network between them, in virtual time.
+
+use std::time::Duration;
+
+use super::expect::Fate;
+use super::oracle::{Ledger, Truth, Verdict, ensure};
+use super::process::Process;
+use super::report::Report;
+use super::scenario::{self, Fault, InvalidScenario, Scenario};
+use crate::math::Rng;
+use crate::transport::{Conditions, Network, Trace};
+use crate::{Config, Error, Frame, Game, Match, Phase, Seat, SeatToken, Snapshots, Time, limits};
+
+/// Keeps virtual time moving whatever a peer asks for.
+const LEAST_STEP: Duration = Duration::from_micros(50);
+
+fn after_ms(ms: u64) -> Time {
+    Duration::from_millis(ms).into()
+}
+
+struct Machine<G: Game> {
+    process: Option<Process<G>>,
+    /// Zero for a spectator.
+    seats: usize,
+    /// Its address now, and the one that its cuts go by.
+    address: u64,
+    token: Option<SeatToken>,
+    next: Time,
+    /// Its clock read `.1` at `.0`, and runs at `.2`.
+    clock: (Time, Time, f64),
+    fate: Fate,
+}
+
+impl<G: Game> Machine<G> {
+    fn local(&self, now: Time) -> Time {
+        let (at, read, rate) = self.clock;
+        read + if rate == 1.0 { now.since(at) } else { now.since(at).mul_f64(rate) }
+    }
+}
+
+pub(super) struct World<'a, G: Game> {
+    scenario: &'a Scenario,
+    game: &'a dyn Fn() -> G,
+    truth: Truth<'a, G>,
+    network: Network,
+    rng: Rng,
+    machines: Vec<Machine<G>>,
+    now: Time,
+    /// When a fault last began or ended.
+    disturbed: Time,
+    /// The newest frame that any process has run.
+    front: Frame,
+    addresses: u64,
+}
+
+impl<'a, G: Game> World<'a, G> {
+    pub fn new(
+        scenario: &'a Scenario,
+        game: &'a dyn Fn() -> G,
+        inputs: &'a mut dyn FnMut(Seat, Frame) -> G::Input,
+    ) -> Result<Self, InvalidScenario> {
+        let (link, span) = (&scenario.link, |ms: f64| Duration::from_secs_f64(ms / 1000.0));
+        let network = Network::new(scenario.seed);
+        let conditions = Conditions {
+            delay: span(link.rtt_ms / 2.0),
+            jitter: span(link.jitter_ms),
+            loss: link.loss,
+            burst: span(link.burst_ms),
+            duplicate: link.duplicate,
+            corrupt: link.corrupt,
+            trace: link
+                .trace
+                .as_ref()
+                .map(|path| scenario::read::<Trace>(path, Trace::MAX_BYTES as u64))
+                .transpose()?,
+        };
+        network.set_conditions(conditions).map_err(|error| InvalidScenario(error.to_string()))?;
+        let changes = scenario.auto_delay || scenario.faults.iter().any(|fault| matches!(fault, Fault::Delay { .. }));
+        let neutral_frames = if changes { limits::DELAY } else { scenario.delay }.into();
+        let truth = Truth {
+            game: game(),
+            inputs,
+            neutral_frames,
+            frame_limit: Frame(scenario.frames),
+            ledger: Ledger::default(),
+        };
+        let (now, rng) = (Time::ZERO, Rng::new(!scenario.seed));
+        let mut world = World {
+            scenario,
+            game,
+            truth,
+            network,
+            rng,
+            machines: Vec::new(),
+            now,
+            disturbed: now,
+            front: Frame(0),
+            addresses: 1000,
+        };
+        for &seats in &scenario.seats {
+            world.add_machine(seats, 0).map_err(|error| InvalidScenario(error.to_string()))?;
+        }
+        Ok(world)
+    }
+
+    fn add_machine(&mut self, seats: usize, through: usize) -> Result<(), Error> {
+        let at = self.machines.len();
+        let name = format!(
+            "{} {}",
+            if seats == 0 { "spectator" } else { "peer" },
+            self.machines.iter().filter(|it| (it.seats == 0) == (seats == 0)).count()
+        );
+        let entitled = at < self.scenario.seats.len();
+        let fate = Fate { name, report: Report::default(), end: None, finished: None, dropped: None, entitled };
+        let clock = (self.now, after_ms(self.rng.below(1 << 30).into()), 1.0);
+        self.machines.push(Machine {
+            process: None,
+            seats,
+            address: at as u64,
+            token: None,
+            next: self.now,
+            clock,
+            fate,
+        });
+        self.launch(at, through)
+    }
+
+    fn launch(&mut self, at: usize, through: usize) -> Result<(), Error> {
+        let (scenario, target) = (self.scenario, self.machines[through].address);
+        let machine = &mut self.machines[at];
+        let mut endpoint = self.network.endpoint(at as u64);
+        endpoint.rebind(machine.address);
+        endpoint.set_secure(scenario.link.secure);
+        endpoint.set_max_datagram(scenario.link.datagram.unwrap_or(limits::DATAGRAM));
+        let snapshots = [Snapshots::Ring, Snapshots::Trailing][self.rng.below(2) as usize];
+        let mut config =
+            Config { local_seats: machine.seats.max(1), token: machine.token.clone(), snapshots, ..scenario.config() };
+        super::repeatable(&mut config, self.rng.next_u64());
+        let net = match (at, machine.seats) {
+            (0, _) => Match::host((self.game)(), config, endpoint),
+            (_, 0) => Match::watch((self.game)(), config, endpoint, target),
+            _ => Match::join((self.game)(), config, endpoint, target),
+        }?;
+        let phase = f64::from(self.rng.below(1000)) / 1000.0 / scenario.display_hz;
+        machine.next =
+            self.now + if scenario.display_hz > 0.0 { Duration::from_secs_f64(phase) } else { Duration::ZERO };
+        machine.process = Some(Process::new(net, self.rng.next_u64(), machine.next));
+        Ok(())
+    }
+
+    /// Ends a machine's process. One that is killed loses its transport first, and so says nothing.
+    fn stop(&mut self, at: usize, end: &'static str) {
+        let machine = &mut self.machines[at];
+        let Some(mut process) = machine.process.take() else { return };
+        machine.token = process.net.seat_token().or(machine.token.take());
+        let fate = &mut machine.fate;
+        (fate.report, fate.finished, fate.dropped) = (process.report(end), process.finished, process.dropped);
+        fate.end = process.end.take();
+        if end == "killed" {
+            process.net.transport = None;
+        }
+    }
+
+    /// Plays until every process has stopped, or a check fails.
+    pub fn play(&mut self) -> Verdict {
+        let edges = |(index, fault): (usize, &Fault)| {
+            let (at_ms, _, for_ms) = fault.outline();
+            [
+                Some((after_ms(at_ms), false, index)),
+                for_ms.filter(|&ms| ms > 0).map(|ms| (after_ms(at_ms + ms), true, index)),
+            ]
+        };
+        let mut agenda: Vec<_> = self.scenario.faults.iter().enumerate().flat_map(edges).flatten().collect();
+        agenda.sort_by_key(|&(at, _, index)| std::cmp::Reverse((at, index)));
+        loop {
+            let running = self.machines.iter().enumerate().filter(|(_, it)| it.process.is_some());
+            let next = running.map(|(at, machine)| (machine.next, at)).min();
+            let due = agenda.pop_if(|edge| next.is_none_or(|next| edge.0 <= next.0));
+            let Some(now) = due.map(|edge| edge.0).or(next.map(|next| next.0)) else { break };
+            self.now = self.now.max(now);
+            self.network.set_time(self.now);
+            match (due, next) {
+                // Once a match has finished and all have gone, there is nothing left to disturb.
+                (Some(_), None) if self.machines.iter().any(|it| it.fate.finished.is_some()) => break,
+                (Some((_, ending, index)), _) => {
+                    self.disturb(&self.scenario.faults[index], ending).map_err(|error| error.to_string())?
+                }
+                (None, Some((_, at))) => self.update(at).map_err(|problem| {
+                    format!(
+                        "{} at {} ms: {problem}",
+                        self.machines[at].fate.name,
+                        self.now.since(Time::ZERO).as_millis()
+                    )
+                })?,
+                (None, None) => break,
+            }
+        }
+        let fates: Vec<_> = self.machines.iter().map(|machine| &machine.fate).collect();
+        self.scenario.judge(&fates, self.disturbed)
+    }
+
+    /// The faults that have begun and not ended.
+    fn active(&self) -> impl Iterator<Item = &'a Fault> + use<'a, G> {
+        let now = self.now;
+        self.scenario.faults.iter().filter(move |fault| {
+            let (at_ms, _, for_ms) = fault.outline();
+            after_ms(at_ms) <= now && for_ms.is_none_or(|ms| now < after_ms(at_ms + ms))
+        })
+    }
+
+    fn update(&mut self, at: usize) -> Verdict {
+        let (now, scenario) = (self.now, self.scenario);
+        let (mut hz, mut troubled) = (scenario.display_hz, false);
+        for fault in self.active() {
+            troubled |= fault.outline().2.is_some();
+            match *fault {
+                Fault::Throttle { peer, hz: slower, .. } if peer == at => {
+                    hz = if hz > 0.0 { slower.min(hz) } else { slower }
+                }
+                Fault::Freeze { peer, at_ms, for_ms: Some(ms) } if peer == at => {
+                    self.machines[at].next = after_ms(at_ms + ms);
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
+        let machine = &mut self.machines[at];
+        let local = machine.local(now);
+        let Some(process) = &mut machine.process else { return Ok(()) };
+        process.update(&mut self.truth, scenario, (now, local), self.front)?;
+        self.front = self.front.max(process.net.frame());
+        let wait = if hz > 0.0 {
+            Duration::from_secs_f64(1.0 / hz)
+        } else {
+            process.net.next_update().since(local).div_f64(machine.clock.2)
+        };
+        machine.next = now + wait.max(LEAST_STEP);
+        let idle = now.since(process.progressed.max(self.disturbed));
+        if process.net.is_over() {
+            self.stop(at, "left");
+        } else if !troubled && idle > Duration::from_secs(1) {
+            let phase = process.net.phase();
+            if idle > scenario.patience(phase == Phase::Playing) {
+                // A lobby whose guests never come waits for good, by design.
+                ensure!(
+                    phase == Phase::Lobby,
+                    "it has hung for {idle:?} in {phase:?} at frame {}",
+                    process.net.frame()
+                );
+                self.stop(at, "timed_out");
+            }
+        }
+        Ok(())
+    }
+
+    fn disturb(&mut self, fault: &Fault, ending: bool) -> Result<(), Error> {
+        self.disturbed = self.now;
+        let first_running = self.machines.iter().position(|it| it.process.is_some()).unwrap_or(0);
+        let (now, [peer, _]) = (self.now, fault.outline().1);
+        let at = peer.unwrap_or(first_running);
+        match *fault {
+            Fault::Cut { from, to, .. } => {
+                let cut = self
+                    .active()
+                    .any(|other| matches!(other, Fault::Cut { .. }) && other.outline().1 == [Some(from), Some(to)]);
+                self.network.set_cut(from as u64, to as u64, cut);
+            }
+            Fault::Spike { .. } => {
+                let extra =
+                    self.active().map(|fault| if let Fault::Spike { extra_ms, .. } = fault { *extra_ms } else { 0 });
+                self.network.set_extra_delay(Duration::from_millis(extra.sum()));
+            }
+            _ if ending => {}
+            Fault::Kill { .. } | Fault::Freeze { for_ms: None, .. } => {
+                self.stop(at, "killed");
+                self.machines[at].fate.entitled = false;
+            }
+            Fault::Restart { .. } => {
+                self.stop(at, "killed");
+                let put_out = self
+                    .scenario
+                    .faults
+                    .iter()
+                    .any(|it| matches!(*it, Fault::Leave { peer, .. } | Fault::Kick { peer, .. } if peer == at));
+                self.machines[at].fate.entitled = self.machines[at].token.is_some() && !put_out;
+                self.launch(at, 0)?;
+            }
+            Fault::Kick { .. } => {
+                let id = self.machines[at].process.as_ref().and_then(|process| process.net.session.id());
+                let mut hosts = self.machines.iter_mut().filter_map(|machine| machine.process.as_mut());
+                if id.is_some_and(|id| hosts.any(|process| process.net.kick(id).is_ok())) {
+                    self.machines[at].fate.entitled = false;
+                }
+            }
+            Fault::Clock { rate, .. } => self.machines[at].clock = (now, self.machines[at].local(now), rate),
+            Fault::Watch { .. } => self.add_machine(0, at)?,
+            Fault::Join { .. } => self.add_machine(1, at)?,
+            _ => self.disturb_process(at, fault)?,
+        }
+        Ok(())
+    }
+
+    fn disturb_process(&mut self, at: usize, fault: &Fault) -> Result<(), Error> {
+        let machine = &mut self.machines[at];
+        let Some(process) = &mut machine.process else { return Ok(()) };
+        match *fault {
+            Fault::Leave { .. } => {
+                process.net.leave();
+                (machine.next, machine.fate.entitled) = (self.now, false);
+            }
+            Fault::Rebind { .. } => {
+                self.addresses += 1;
+                machine.address = self.addresses;
+                process.net.transport_mut().into_iter().for_each(|endpoint| endpoint.rebind(self.addresses));
+            }
+            Fault::Delay { frames, .. } => process.net.set_delay(frames)?,
+            Fault::Desync { .. } => process.flip(&mut self.truth, self.now),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The reports of the peers and of the spectators. Processes that still run are killed.
+    pub fn reports(mut self) -> (Vec<Report>, Vec<Report>) {
+        (0..self.machines.len()).for_each(|at| self.stop(at, "killed"));
+        let of = |spectators: bool| {
+            self.machines.iter().filter(|it| (it.seats == 0) == spectators).map(|it| it.fate.report.clone()).collect()
+        };
+        (of(false), of(true))
+    }
+}
