@@ -17,6 +17,9 @@ struct Call {
     /// Print the report as one JSON object.
     #[arg(long, requires = "file")]
     json: bool,
+    /// Print every fault and event to standard error.
+    #[arg(long, requires = "file")]
+    log: bool,
     /// Play this many generated scenarios, and print the file of each that fails.
     #[arg(long, value_name = "COUNT")]
     seeds: Option<u64>,
@@ -62,9 +65,10 @@ fn print_table(outcome: &Outcome) {
     }
 }
 
-fn play_file(file: &PathBuf, json: bool) -> Result<bool, InvalidScenario> {
+fn play_file(file: &PathBuf, call: &Call) -> Result<bool, InvalidScenario> {
     let outcome = Scenario::load(file)?.play()?;
-    if json {
+    outcome.log.iter().filter(|_| call.log).for_each(|line| eprintln!("{line}"));
+    if call.json {
         println!("{}", serde_json::json!(outcome));
     } else {
         print_table(&outcome);
@@ -100,7 +104,7 @@ fn main() -> ExitCode {
         Faults::Roster => Mix::Roster,
     };
     let ok = if let Some(file) = &call.file {
-        play_file(file, call.json).unwrap_or_else(|error| {
+        play_file(file, &call).unwrap_or_else(|error| {
             eprintln!("lab: {error}");
             std::process::exit(2)
         })

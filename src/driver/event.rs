@@ -38,6 +38,26 @@ pub enum Event<E> {
     Ended(End),
 }
 
+impl<E> Event<E> {
+    /// The effect, or else the same event with no tie to a game.
+    pub(crate) fn into_effect(self) -> Result<Effect<E>, Event<()>> {
+        Err(match self {
+            Event::Effect(effect) => return Ok(effect),
+            Event::Started => Event::Started,
+            Event::Interrupted(peer, seats) => Event::Interrupted(peer, seats),
+            Event::Resumed(peer, seats) => Event::Resumed(peer, seats),
+            Event::Dropped(peer, seats, reason) => Event::Dropped(peer, seats, reason),
+            Event::Left(seats, frame) => Event::Left(seats, frame),
+            Event::Joined(seats, frame) => Event::Joined(seats, frame),
+            Event::Refused(refusal) => Event::Refused(refusal),
+            Event::Desync(report) => Event::Desync(report),
+            Event::StateReplaced(frame) => Event::StateReplaced(frame),
+            Event::Finished(winners) => Event::Finished(winners),
+            Event::Ended(end) => Event::Ended(end),
+        })
+    }
+}
+
 /// Where a match stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

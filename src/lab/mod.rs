@@ -56,9 +56,10 @@ impl Scenario {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("a panic: {}", message.unwrap_or("it gave no message")))
         });
+        let log = std::mem::take(&mut world.log);
         // After a panic a match may be in no state to report on itself.
         let (peers, spectators) = panic::catch_unwind(AssertUnwindSafe(|| world.reports())).unwrap_or_default();
-        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators })
+        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, log })
     }
 }
 

@@ -40,6 +40,8 @@ pub(super) struct Process<G: Game> {
     pub dropped: Option<Reason>,
     flipped: Option<Time>,
     report: Report,
+    /// What has happened since the world last took it.
+    pub log: Vec<String>,
 }
 
 impl<G: Game> Process<G> {
@@ -62,6 +64,7 @@ impl<G: Game> Process<G> {
             dropped: None,
             flipped: None,
             report: Report::default(),
+            log: Vec::new(),
             net,
         }
     }
@@ -79,6 +82,9 @@ impl<G: Game> Process<G> {
         let announced = self.read_events(now)?;
         let member = self.net.session.circle(&mut self.circle.own, &mut self.circle.fellows);
         let progress = (self.net.confirmed_frame(), std::mem::discriminant(&self.net.phase()));
+        if progress.1 != self.progress.1 {
+            self.log.push(format!("now {:?} at frame {}", self.net.phase(), progress.0));
+        }
         let moved = std::mem::replace(&mut self.progress, progress) != progress;
         let seen = Seen {
             effects: &self.effects,
@@ -117,8 +123,15 @@ impl<G: Game> Process<G> {
         let mut announced = false;
         self.effects.clear();
         for event in self.net.events() {
+            let event: Event<()> = match event.into_effect() {
+                Ok(effect) => {
+                    self.effects.push(effect);
+                    continue;
+                }
+                Err(event) => event,
+            };
+            self.log.push(format!("{event:?}"));
             match event {
-                Event::Effect(effect) => self.effects.push(effect),
                 Event::StateReplaced(_) => {
                     announced = true;
                     self.report.repair_ms =

@@ -17,6 +17,9 @@ pub struct Outcome {
     pub peers: Vec<Report>,
     /// One for each spectator.
     pub spectators: Vec<Report>,
+    /// The faults, and every peer's events and phases, one line each with its time.
+    #[serde(skip)]
+    pub log: Vec<String>,
 }
 
 /// How one peer's match went.

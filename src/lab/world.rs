@@ -18,6 +18,10 @@ fn after_ms(ms: u64) -> Time {
     Duration::from_millis(ms).into()
 }
 
+fn logged(now: Time, line: &str) -> String {
+    format!("{:>6} ms  {line}", now.since(Time::ZERO).as_millis())
+}
+
 struct Machine<G: Game> {
     process: Option<Process<G>>,
     /// Zero for a spectator.
@@ -51,6 +55,7 @@ pub(super) struct World<'a, G: Game> {
     /// The newest frame that any process has run.
     front: Frame,
     addresses: u64,
+    pub log: Vec<String>,
 }
 
 impl<'a, G: Game> World<'a, G> {
@@ -96,6 +101,7 @@ impl<'a, G: Game> World<'a, G> {
             disturbed: now,
             front: Frame(0),
             addresses: 1000,
+            log: Vec::new(),
         };
         for &seats in &scenario.seats {
             world.add_machine(seats, 0).map_err(|error| InvalidScenario(error.to_string()))?;
@@ -227,7 +233,9 @@ impl<'a, G: Game> World<'a, G> {
         let machine = &mut self.machines[at];
         let local = machine.local(now);
         let Some(process) = &mut machine.process else { return Ok(()) };
-        process.update(&mut self.truth, scenario, (now, local), self.front)?;
+        let verdict = process.update(&mut self.truth, scenario, (now, local), self.front);
+        self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
+        verdict?;
         self.front = self.front.max(process.net.frame());
         let wait = if hz > 0.0 {
             Duration::from_secs_f64(1.0 / hz)
@@ -255,6 +263,7 @@ impl<'a, G: Game> World<'a, G> {
 
     fn disturb(&mut self, fault: &Fault, ending: bool) -> Result<(), Error> {
         self.disturbed = self.now;
+        self.log.push(logged(self.now, &format!("{}{fault:?}", if ending { "end of " } else { "" })));
         let first_running = self.machines.iter().position(|it| it.process.is_some()).unwrap_or(0);
         let (now, [peer, _]) = (self.now, fault.outline().1);
         let at = peer.unwrap_or(first_running);

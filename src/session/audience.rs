@@ -118,6 +118,8 @@ impl Audience {
     pub fn send(&mut self, shared: &mut Shared, wire: &mut dyn Wire, play: &Play, stable: Frame) {
         let Some(feed) = &mut self.feed else { return };
         feed.extend(&play.log);
+        // With an input delay the log confirms frames that no player has seen yet.
+        let stable = stable.min(play.applied);
         let now = shared.links.now.time;
         // A follower plays behind anyway, so half the packets will do.
         if stable < self.sent.0 + 2 && now < self.sent.1 + play.pacer.period() * 2 {
