@@ -66,7 +66,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             (_, _, Stage::Connecting) => Phase::Connecting,
             (_, _, Stage::Lobby) => Phase::Lobby,
             (_, _, Stage::Joining) => Phase::Joining,
-            (_, _, Stage::Playing | Stage::Watching) => Phase::Playing,
+            (_, _, Stage::Playing) => Phase::Playing,
             (_, _, Stage::Waiting(seats, left)) => Phase::Waiting(seats, left),
         }
     }

@@ -20,7 +20,6 @@ pub(crate) trait Tap<G: Game>: Send {
 
 pub(crate) struct Running<G: Game> {
     pub timeline: Timeline<G>,
-    pub match_id: u64,
     pub taps: Vec<Box<dyn Tap<G>>>,
     pub(super) evidence: Evidence,
     pub(super) inquiry: Inquiry,
@@ -72,7 +71,6 @@ impl<G: Game> Running<G> {
         let options = Options { snapshots: own.snapshots, window: charter.window, frame_limit, hash_every };
         Running {
             timeline: Timeline::new(game, state, size, Round::first(charter.setup.clone()), options),
-            match_id: charter.id,
             taps: Vec::new(),
             evidence: if own.online { Evidence::new(charter, size) } else { Evidence::default() },
             inquiry: Inquiry::default(),

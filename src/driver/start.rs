@@ -133,12 +133,8 @@ impl<G: Game, T: Transport> Match<G, T> {
         Ok(new)
     }
 
-    /// Builds the state at frame 0, and returns its checksum. A host completes `charter` by it.
+    /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `charter` by it.
     fn build(&mut self, charter: &mut Charter, host: bool) -> Option<Checksum> {
-        if let Some(old) = self.running.take() {
-            self.taps = old.taps;
-            self.game = Some(old.timeline.into_game());
-        }
         let game = self.game.take()?;
         let mut state = game.start(&charter.setup);
         let (size, checksum) = (saved_size(&state), state.checksum());
@@ -147,7 +143,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         let mut running = Running::new(game, state, size, charter, self.preferences);
         running.taps = std::mem::take(&mut self.taps);
-        (self.running, self.voted) = (Some(running), None);
+        self.running = Some(running);
         Some(checksum)
     }
 
@@ -186,11 +182,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     pub(super) fn come_in(&mut self, mut charter: Charter, frame: Frame, body: &[u8]) {
-        let first = self.session.play.as_ref().is_none_or(|play| play.charter != charter);
-        if first {
-            self.build(&mut charter, false);
-        }
-        match self.running.as_mut().map(|running| running.load(frame, body, first)) {
+        let first = self.build(&mut charter, false).is_some();
+        let same = self.session.play.as_ref().is_none_or(|play| play.charter == charter);
+        match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, body, first)) {
             Some(Ok(())) => {
                 self.session.accept_offer();
                 self.voted = None;

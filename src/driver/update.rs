@@ -88,9 +88,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         // Sending comes before simulating, so that a costly rollback does not delay this peer's input.
         self.session.send(&mut self.transport);
         if let Some(running) = self.running.as_mut().filter(|_| self.session.end().is_none() || !self.told_end) {
-            if self.session.play.as_ref().is_some_and(|play| play.charter.id == running.match_id) {
-                running.advance(&mut self.session, &mut self.checks);
-            }
+            running.advance(&mut self.session, &mut self.checks);
             running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
             running.news.drain(..).for_each(|event| self.events.push(event));
         }

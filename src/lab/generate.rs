@@ -40,11 +40,11 @@ impl Scenario {
         let dice = &mut Dice(Rng::new(seed ^ (mix as u64) << 62));
         // Small matches are commoner, since a match costs the square of its size.
         let peers = match dice.range(0, 99) {
-            0..30 => 2,
-            30..62 => 3,
-            62..84 => 4,
-            84..98 => dice.range(5, 7),
-            _ => dice.range(8, 16),
+            0..34 => 2,
+            34..72 => 3,
+            72..92 => 4,
+            92..99 => dice.range(5, 6),
+            _ => dice.range(7, 16),
         } as usize;
         let mut seats = vec![1; peers];
         for _ in 0..dice.pick(&[0, 0, 0, 1, 2, 12]).min(limits::SEATS - peers) {
@@ -58,10 +58,10 @@ impl Scenario {
             delay: dice.pick(&[0, 0, 0, 1, 2, 3, 8]),
             auto_delay: dice.one_in(10),
             window: dice.pick(&[8, 8, 8, 8, 8, 8, 0, 1, 3, 16, 32]),
-            tick_rate: dice.pick(&[60, 60, 60, 30, 30, 120]),
+            tick_rate: dice.pick(&[60, 60, 60, 60, 30, 30, 30, 120]),
             check_every: dice.one_in(6).then(|| dice.pick(&[1, 7, 60])),
             input_bytes: dice.pick(&[2, 2, 2, 8, 64]),
-            state_bytes: dice.pick(&[16, 64, 64, 64, 64, 64, 256, 3000, 20_000]),
+            state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000]),
             change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
             command_rate: dice.pick(&[0.0, 0.02, 0.2]),
             timeout_ms: if mix == Mix::Roster { dice.range(1200, 2000) } else { 10_000 },
@@ -74,7 +74,7 @@ impl Scenario {
                 DesyncRule::Report,
                 DesyncRule::End,
             ]),
-            display_hz: dice.pick(&[0.0, 60.0, 60.0, 59.94, 144.0, 30.0]),
+            display_hz: dice.pick(&[0.0, 60.0, 60.0, 60.0, 59.94, 144.0, 30.0, 30.0]),
             link: link(dice),
             ..Scenario::default()
         };
@@ -112,7 +112,7 @@ fn link(dice: &mut Dice) -> Link {
         duplicate: dice.pick(&[0.0, 0.0, 0.05]),
         corrupt: dice.pick(&[0.0, 0.0, 0.0, 0.03]),
         trace: None,
-        secure: dice.one_in(2),
+        secure: !dice.one_in(3),
         datagram: dice.one_in(8).then(|| dice.pick(&[256, 500])),
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::expect::Fate;
-use super::oracle::{Ledger, Truth, Verdict, ensure};
+use super::oracle::{Ledger, Truth, Verdict};
 use super::process::Process;
 use super::report::Report;
 use super::scenario::{self, Fault, InvalidScenario, Scenario};
@@ -133,6 +133,8 @@ impl<'a, G: Game> World<'a, G> {
 
     fn launch(&mut self, at: usize, through: usize) -> Result<(), Error> {
         let (scenario, target) = (self.scenario, self.machines[through].address);
+        let founders = (0..scenario.seats.len()).map(|at| self.machines.get(at).map_or(at as u64, |it| it.address));
+        let founders: Vec<_> = founders.collect();
         let machine = &mut self.machines[at];
         let mut endpoint = self.network.endpoint(at as u64);
         endpoint.rebind(machine.address);
@@ -143,7 +145,8 @@ impl<'a, G: Game> World<'a, G> {
             Config { local_seats: machine.seats.max(1), token: machine.token.clone(), snapshots, ..scenario.config() };
         super::repeatable(&mut config, self.rng.next_u64());
         let net = match (at, machine.seats) {
-            (0, _) => Match::host((self.game)(), config, endpoint),
+            // The list gives peer `n` the same seats whichever hello arrives first.
+            (0, _) => Match::connect((self.game)(), config, endpoint, &founders, 0),
             (_, 0) => Match::watch((self.game)(), config, endpoint, target),
             _ => Match::join((self.game)(), config, endpoint, target),
         }?;
@@ -249,13 +252,7 @@ impl<'a, G: Game> World<'a, G> {
         } else if !troubled && idle > Duration::from_secs(1) {
             let phase = process.net.phase();
             if idle > scenario.patience(phase == Phase::Playing) {
-                // A lobby whose guests never come waits for good, by design.
-                ensure!(
-                    phase == Phase::Lobby,
-                    "it has hung for {idle:?} in {phase:?} at frame {}",
-                    process.net.frame()
-                );
-                self.stop(at, "timed_out");
+                return Err(format!("it has hung for {idle:?} in {phase:?} at frame {}", process.net.frame()));
             }
         }
         Ok(())

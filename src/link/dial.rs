@@ -15,6 +15,8 @@ const HALF_OPEN_LIFE: Duration = Duration::from_secs(5);
 /// Two links to one peer that open within this time come from dials that crossed.
 const CROSSING: Duration = Duration::from_secs(2);
 
+const HEAD_START: Duration = Duration::from_millis(300);
+
 pub(super) struct Dial {
     place: Place,
     slot: u8,
@@ -33,14 +35,15 @@ pub(super) struct HalfOpen {
 }
 
 impl Links {
-    /// Dials these places until each answers, and stops dialling all others.
-    pub fn dial_only(&mut self, places: &[Place]) {
-        self.dials.retain(|dial| places.contains(&dial.place));
-        for &place in places {
+    /// Dials these places until each answers, and stops dialling all others. Those in `later` are dialling this peer
+    /// too, and get a head start: one handshake will do, unless a router must be opened from this side as well.
+    pub fn dial_only(&mut self, places: &[Place], later: &[Place]) {
+        self.dials.retain(|dial| places.contains(&dial.place) || later.contains(&dial.place));
+        for &place in places.iter().chain(later) {
             if self.dials.len() < MAX_DIALS && self.dials.iter().all(|dial| dial.place != place) {
+                let due = self.now.time + if places.contains(&place) { Duration::ZERO } else { HEAD_START };
                 let slot = self.free_slot();
-                let opening = Some(self.credentials.open(slot));
-                self.dials.push(Dial { place, slot, opening, attempts: 0, sent: [Time::ZERO; 16], due: self.now.time });
+                self.dials.push(Dial { place, slot, opening: None, attempts: 0, sent: [Time::ZERO; 16], due });
             }
         }
     }
@@ -69,7 +72,7 @@ impl Links {
         self.half_open.retain(|half| now.awake < half.link.opened + HALF_OPEN_LIFE);
         let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
         for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
-            let Some(opening) = &dial.opening else { continue };
+            let opening = dial.opening.get_or_insert_with(|| self.credentials.open(dial.slot));
             out.send(&dial.place, &self.credentials.hello(opening, dial.attempts as u8));
             dial.sent[dial.attempts as usize % 16] = now.time;
             dial.attempts += 1;

@@ -83,6 +83,11 @@ impl Link {
         self.pipes[lane as usize].is_idle()
     }
 
+    /// Whether part of a message has arrived.
+    pub fn is_receiving(&self, lane: Lane) -> bool {
+        self.pipes[lane as usize].is_receiving()
+    }
+
     /// The bytes that have not yet gone out.
     pub fn backlog(&self, lane: Lane) -> usize {
         self.pipes[lane as usize].backlog()

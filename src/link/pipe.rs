@@ -51,6 +51,10 @@ impl Pipe {
         self.unsent.is_empty() && self.in_flight.is_empty()
     }
 
+    pub fn is_receiving(&self) -> bool {
+        !self.arrived.is_empty()
+    }
+
     pub fn backlog(&self) -> usize {
         self.unsent.len()
     }

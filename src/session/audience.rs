@@ -1,13 +1,13 @@
 //! Serves followers: sends each a state, and the feed from there on. No one ever waits for a follower.
 
 use super::feed::FeedWriter;
-use super::message::{Farewell, Parcel};
+use super::message::{Farewell, Message, Parcel};
 use super::packet::{Sender, Source};
 use super::shared::{Play, Shared};
 use super::{Reason, Refusal};
 use crate::codec::{self, expand};
 use crate::link::{LinkId, Wire};
-use crate::{Frame, Time, limits};
+use crate::{Frame, Seats, Time, limits};
 
 /// The most frames that go to a follower at once.
 const BATCH: u64 = 256;
@@ -24,6 +24,8 @@ pub(super) struct Follower {
     /// Where its feed ends, once it is being seated.
     pub until: Option<Frame>,
     pub promoted: bool,
+    /// The seats that it was last told the clock is stopped for.
+    awaited: Seats,
 }
 
 #[derive(Default)]
@@ -53,6 +55,7 @@ impl Audience {
                 ready: None,
                 until: None,
                 promoted: false,
+                awaited: Seats::NONE,
             });
         }
     }
@@ -72,6 +75,14 @@ impl Audience {
         for follower in self.followers.iter_mut().filter(|follower| follower.next.is_none()) {
             shared.post_parcel(follower.link, &parcel, &packed);
             follower.next = Some(frame);
+        }
+    }
+
+    /// Tells the spectators which seats the clock is stopped for, and until when.
+    pub fn tell_waiting(&mut self, shared: &mut Shared, (seats, until): (Seats, Time)) {
+        for follower in self.followers.iter_mut().filter(|it| it.asking && !it.player && it.awaited != seats) {
+            follower.awaited = seats;
+            shared.post(follower.link, &Message::Waiting(seats, until.since(shared.awake())));
         }
     }
 

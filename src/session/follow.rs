@@ -11,7 +11,7 @@ use super::shared::{Notice, Play, Shared};
 use super::stream::Stream;
 use crate::codec::{Malformed, Reader};
 use crate::link::{LinkId, Wire};
-use crate::{Frame, Time};
+use crate::{Frame, Seats, Time};
 
 /// Frames that the log may hold beyond the playback delay. The sponsor keeps the rest.
 const BUFFER: u64 = 512;
@@ -22,6 +22,8 @@ pub(super) struct Following {
     pub sponsor: LinkId,
     pub since: Time,
     pub said_ready: bool,
+    /// The seats that the members are waiting for, and until when.
+    pub awaited: (Seats, Time),
     pub promotion: Option<Box<Promotion>>,
     stream: Stream,
     parsed: Vec<Record>,
@@ -36,6 +38,7 @@ impl Following {
             sponsor,
             since,
             said_ready: false,
+            awaited: (Seats::NONE, since),
             promotion: None,
             stream: Stream::new(frame, row),
             parsed: Vec::new(),

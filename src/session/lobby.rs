@@ -1,11 +1,16 @@
 //! The host before frame 0: it seats the guests, tells them of each other, and starts when all are ready.
 
+use std::time::Duration;
+
 use super::message::{Entry, Member, Message, Start};
 use super::shared::{Notice, Shared};
 use super::{Charter, End, Refusal};
-use crate::link::Identity;
+use crate::link::LinkId;
 use crate::state::Checksum;
 use crate::{Frame, PeerId, Seat, Seats, Time};
+
+/// A host with a seat token starts no new match for this long, so that the old one's members can find it first.
+const RECALL: Duration = Duration::from_secs(2);
 
 pub(super) struct Lobby {
     /// Still without loadouts and with the settings that depend on the first state unset.
@@ -42,7 +47,8 @@ impl Lobby {
         }
         let taken: usize = self.entries.iter().map(|entry| entry.seats.len()).sum();
         let all_listed = self.entries.len() >= shared.local.listed.len();
-        if taken >= self.quorum && all_listed && self.entries.iter().all(|entry| entry.ready) {
+        let free = shared.local.token_match.is_none() || shared.awake() >= RECALL.into();
+        if free && taken >= self.quorum && all_listed && self.entries.iter().all(|entry| entry.ready) {
             let mut charter = self.draft.clone();
             let loadouts = self.entries.iter().flat_map(|entry| &entry.loadouts);
             charter.setup.loadouts.iter_mut().zip(loadouts).for_each(|(place, loadout)| place.clone_from(loadout));
@@ -68,18 +74,17 @@ impl Lobby {
             loadouts: loadouts.clone(),
             ready,
         };
-        let mut guests: Vec<_> = (shared.contacts.iter())
-            .filter_map(|contact| Some((shared.links.get(contact.link)?, contact.application.as_ref()?)))
-            .filter(|(_, application)| application.is_player())
-            .map(|(link, it)| (link.id, entry(link.remote, Some(link.place), &it.loadouts, it.ready)))
-            .collect();
-        // A guest that has restarted takes the place of its former self.
-        let newest = |identity: Identity| {
-            guests.iter().rfind(|(_, it)| it.identity.key == identity.key).map(|(_, it)| it.identity)
-        };
-        let current: Vec<bool> = guests.iter().map(|(_, it)| newest(it.identity) == Some(it.identity)).collect();
-        let mut current = current.into_iter();
-        guests.retain(|_| current.next() == Some(true));
+        let mut guests: Vec<(LinkId, Entry)> = Vec::new();
+        for contact in &shared.contacts {
+            // One that was in an earlier match here is looking for that match, not for a new one.
+            let application = contact.application.as_ref().filter(|it| it.is_player() && it.resume.is_none());
+            let link = shared.links.get(contact.link).filter(|link| link.probe.is_up(shared.links.now));
+            if let Some((link, it)) = link.zip(application) {
+                // A guest that has restarted takes the place of its former self.
+                guests.retain(|(_, old)| old.identity.key != link.remote.key && old.place != Some(link.place));
+                guests.push((link.id, entry(link.remote, Some(link.place), &it.loadouts, it.ready)));
+            }
+        }
         let listed = |entry: &Entry| local.listed.iter().position(|place| Some(*place) == entry.place);
         let seated = |entry: &Entry| self.entries.iter().position(|it| it.identity.key == entry.identity.key);
         guests.sort_by_key(|(_, entry)| listed(entry).or(seated(entry)).unwrap_or(usize::MAX));

@@ -1,5 +1,7 @@
 //! The reliable messages between two peers. They travel in postcard form, so the order here is part of the protocol.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use super::history::{Cut, History};
@@ -23,6 +25,8 @@ pub(super) enum Message {
         delay: u32,
     },
     Promote(Box<Promotion>),
+    /// To a follower: the clock is stopped for these seats, for this long at most. None means that it runs.
+    Waiting(Seats, Duration),
 }
 
 /// What must be equal on both sides.
@@ -55,6 +59,8 @@ pub(super) struct Application {
     /// One for each seat wanted. A spectator has none.
     pub loadouts: Vec<Vec<u8>>,
     pub ready: bool,
+    /// The match that this peer has already been in. It will enter no other.
+    pub resume: Option<u64>,
     /// The history of the side that this peer yielded to. A side that loses to it does not answer.
     pub standing: Option<History>,
 }

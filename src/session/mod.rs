@@ -66,7 +66,6 @@ pub(crate) enum Stage {
     Connecting,
     Lobby,
     Joining,
-    Watching,
     Playing,
     Waiting(Seats, Duration),
 }
@@ -282,20 +281,22 @@ impl Session {
     }
 
     pub fn stage(&self) -> Stage {
+        let playing = |(seats, until): (Seats, Time)| match seats {
+            Seats::NONE => Stage::Playing,
+            _ => Stage::Waiting(seats, until.since(self.shared.awake())),
+        };
         match (&self.role, &self.play) {
             (Role::Host(_), _) => Stage::Lobby,
-            (Role::Visitor(visitor), _) if visitor.following.is_none() => {
-                if visitor.lobby.is_empty() {
-                    Stage::Connecting
-                } else {
-                    Stage::Lobby
-                }
-            }
-            (Role::Visitor(_), _) if self.shared.local.loadouts.is_empty() => Stage::Watching,
+            (Role::Visitor(visitor), _) => match &visitor.following {
+                None if visitor.lobby.is_empty() => Stage::Connecting,
+                None => Stage::Lobby,
+                Some(following) if self.shared.local.loadouts.is_empty() => playing(following.awaited),
+                Some(_) => Stage::Joining,
+            },
             (Role::Member(mesh), Some(play)) if mesh.has_begun(play) || mesh.own().member.start == Frame(0) => {
-                mesh.awaited(self.shared.awake()).map_or(Stage::Playing, |(seats, left)| Stage::Waiting(seats, left))
+                playing(mesh.awaited())
             }
-            _ => Stage::Joining,
+            (Role::Member(_), _) => Stage::Joining,
         }
     }
 

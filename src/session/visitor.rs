@@ -8,7 +8,7 @@ use super::history::History;
 use super::message::{self, Application, Entry, Farewell, Message, Promotion, Start};
 use super::shared::{Contact, Notice, Play, Shared};
 use super::{Absence, Charter, End, Offence, Reason, Refusal};
-use crate::link::{Identity, LinkId, Place, VERSION};
+use crate::link::{Identity, Lane, LinkId, Place, VERSION};
 use crate::{Frame, Seats, Time, limits};
 
 /// How long a spectator tries one address before the next.
@@ -34,6 +34,8 @@ pub(super) struct Visitor {
     standing: Option<(History, Time)>,
     /// When this peer was last in touch with the match.
     in_touch: Time,
+    /// The match that this peer has been in, if any.
+    resume: Option<u64>,
     /// The end to give if the match is not found.
     failure: End,
 }
@@ -47,6 +49,7 @@ impl Visitor {
             lobby: Vec::new(),
             offer: None,
             following: None,
+            resume: shared.local.token_match.filter(|_| standing.is_some()),
             standing: standing.map(|history| (history, now)),
             in_touch: now,
             failure: End::TimedOut,
@@ -72,9 +75,11 @@ impl Visitor {
         let from_sponsor = self.following.as_mut().filter(|following| following.sponsor == link);
         match (message, from_sponsor) {
             (Message::Promote(promotion), Some(following)) => following.promotion = Some(promotion),
+            (Message::Waiting(seats, left), Some(following)) => following.awaited = (seats, shared.awake() + left),
             (Message::Directory(directory), Some(_)) => self.set_directory(shared, directory),
             _ if engaged => {}
             (Message::Directory(directory), _) => self.set_directory(shared, directory),
+            _ if self.resume.is_some() => {}
             (Message::Lobby(entries), _) => {
                 if entries.len() > limits::SEATS || !entries.iter().all(|it| message::loadouts_are_valid(&it.loadouts))
                 {
@@ -113,7 +118,7 @@ impl Visitor {
         if !charter.is_valid() || row.len() != width || frame.0 > u64::MAX / 2 {
             return Err(Offence::Malformed);
         }
-        if self.following.is_some() || self.offer.is_some() {
+        if self.following.is_some() || self.offer.is_some() || self.resume.is_some_and(|id| id != charter.id) {
             shared.close(*link, &Farewell::Leaving(Reason::Goodbye));
         } else {
             shared.notices.push_back(Notice::Welcome(Box::new(charter.clone()), *frame, body));
@@ -125,7 +130,7 @@ impl Visitor {
     /// Starts to follow, now that the driver has loaded the state.
     pub fn follow(&mut self, shared: &mut Shared, link: LinkId, charter: Charter, frame: Frame, row: Vec<u8>) -> Play {
         shared.stirred = true;
-        shared.local.token_match = Some(charter.id);
+        (shared.local.token_match, self.resume) = (Some(charter.id), Some(charter.id));
         let play = Play::new(charter, shared.local.neutral.len(), frame, Seats::NONE);
         self.following = Some(Following::new(link, frame, row, shared.awake()));
         self.lobby.clear();
@@ -207,6 +212,7 @@ impl Visitor {
                 following.said_ready = true;
             }
             if !player {
+                audience.tell_waiting(shared, following.awaited);
                 self.serve_spectators(shared, audience);
             }
         }
@@ -220,6 +226,7 @@ impl Visitor {
             build: local.build.clone(),
             loadouts: local.loadouts.clone(),
             ready: local.ready,
+            resume: self.resume,
             standing: self.standing.as_ref().map(|(history, _)| history.clone()),
         });
         let player = !local.loadouts.is_empty();
@@ -231,7 +238,9 @@ impl Visitor {
             shared.tell(link, &application);
             if let Some(link) = shared.links.get_mut(link) {
                 link.accept_bulk();
-                if link.probe.answered > link.opened {
+                // Waiting in a lobby or for a state is open-ended. Being ignored by a running match is not.
+                let in_lobby = self.resume.is_none() && (self.directory.is_empty() || !self.lobby.is_empty());
+                if (in_lobby || link.is_receiving(Lane::Bulk)) && link.probe.answered > link.opened {
                     self.in_touch = self.in_touch.max(link.probe.answered);
                 }
             }
@@ -239,7 +248,7 @@ impl Visitor {
     }
 
     fn dial(&mut self, shared: &mut Shared) {
-        let mut places = self.places.clone();
+        let (mut places, mut later) = (self.places.clone(), Vec::new());
         if shared.local.loadouts.is_empty() {
             let turn = shared.awake().since(self.in_touch).as_millis() / TURN.as_millis();
             let engaged = self.following.is_some() || shared.links.iter().any(|link| link.dialled);
@@ -255,12 +264,16 @@ impl Visitor {
                 places.clear();
             }
             let unlinked = |identity| shared.links.to(identity).is_none_or(|link| !link.probe.is_up(shared.links.now));
-            places.extend(self.directory.iter().filter(|(identity, _)| unlinked(identity)).map(|(_, place)| *place));
+            for (identity, place) in self.directory.iter().filter(|(identity, _)| unlinked(identity)) {
+                // In a lobby both guests dial each other.
+                if !self.lobby.is_empty() && identity.key < shared.me().key { &mut later } else { &mut places }
+                    .push(*place);
+            }
             // A new link to the sponsor would throw away the transfer or the feed.
             let sponsor = self.following.as_ref().and_then(|following| shared.links.get(following.sponsor));
             places.retain(|place| !shared.links.reaches(place) && sponsor.is_none_or(|link| link.place != *place));
         }
-        shared.links.dial_only(&places);
+        shared.links.dial_only(&places, &later);
     }
 
     fn serve_spectators(&self, shared: &mut Shared, audience: &mut Audience) {

@@ -103,10 +103,6 @@ impl<G: Game> Timeline<G> {
         &self.stepper.game
     }
 
-    pub fn into_game(self) -> G {
-        self.stepper.game
-    }
-
     pub fn state(&self) -> &G::State {
         &self.live
     }

@@ -53,7 +53,9 @@ impl Mesh {
             self.close(cx, at, Reason::Replaced);
         }
         let outranked = |standing| matches!(self.history.compare(standing), Relation::Loses | Relation::Behind);
-        if application.standing.as_ref().is_some_and(outranked) {
+        if application.standing.as_ref().is_some_and(outranked)
+            || application.resume.is_some_and(|id| id != cx.play.charter.id)
+        {
             return;
         }
         let directory = self.open().filter_map(|peer| Some((peer.member.identity, peer.member.place?)));

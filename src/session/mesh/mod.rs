@@ -11,7 +11,6 @@ mod peer;
 mod roster;
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 pub(crate) use clock::Sampler;
 pub(super) use outage::Yield;
@@ -188,6 +187,7 @@ impl Mesh {
         self.admit(cx);
         self.dial(cx);
         self.mind_absence(cx);
+        cx.audience.tell_waiting(cx.shared, self.awaited());
         self.tidy(cx);
         self.adapt_delay(cx);
         // What this upkeep itself changed is seen by the next, which `stirred` brings on at once.
@@ -217,9 +217,9 @@ impl Mesh {
         }
     }
 
-    /// The seats that the clock is stopped for, and how much longer at most.
-    pub fn awaited(&self, now: Time) -> Option<(Seats, Duration)> {
-        let awaited = self.peers.iter().filter_map(|peer| Some((peer.member.seats, peer.awaited_until?.since(now))));
-        awaited.reduce(|all, one| (all.0 | one.0, all.1.max(one.1)))
+    /// The seats that the clock is stopped for, and until when at most.
+    pub fn awaited(&self) -> (Seats, Time) {
+        let awaited = self.peers.iter().filter_map(|peer| Some((peer.member.seats, peer.awaited_until?)));
+        awaited.fold((Seats::NONE, Time::ZERO), |all, one| (all.0 | one.0, all.1.max(one.1)))
     }
 }

@@ -38,9 +38,14 @@ impl Mesh {
                 || links.iter().any(|link| link.remote.key == peer.member.identity.key && link.probe.is_up(links.now));
             at != self.me && (member || (!cx.play.finished && self.is_missed(at))) && !linked()
         };
-        let places = (0..self.peers.len()).filter(sought).filter_map(|at| self.peers[at].member.place);
-        let places: Vec<_> = places.filter(|place| !links.reaches(place)).collect();
-        cx.shared.links.dial_only(&places);
+        let (mut places, mut later) = (Vec::new(), Vec::new());
+        for peer in (0..self.peers.len()).filter(sought).map(|at| &self.peers[at]) {
+            let founding =
+                peer.status.is_none() && peer.closed.is_none() && peer.member.identity.key < cx.shared.me().key;
+            if founding { &mut later } else { &mut places }
+                .extend(peer.member.place.filter(|place| !links.reaches(place)));
+        }
+        cx.shared.links.dial_only(&places, &later);
     }
 
     /// Greets every contact whose key is known, and weighs the claims of those on another side.
