@@ -59,7 +59,7 @@ pub struct Fighter {
     pub(crate) queued: Enum<Move>,
     queued_for: u8,
     /// Whether the move has made contact, which it can do once.
-    pub(crate) connected: Flag,
+    pub connected: Flag,
     /// The way it faces.
     pub faces_left: Flag,
     /// From `MAX_HEALTH` down to 0.

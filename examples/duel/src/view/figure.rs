@@ -1,0 +1,97 @@
+//! Draws a fighter.
+
+use std::time::Duration;
+
+use duel::Fighter;
+use macroquad::prelude::*;
+use tickback::Frame;
+use tickback::kit::Smoother;
+
+use super::pose::Pose;
+use super::{FLOOR, INK, on_screen};
+
+const SKIN: Color = Color::from_hex(0xf2c9a0);
+const HAIR: Color = Color::from_hex(0x4a2c22);
+const ARM: f32 = 31.0;
+const LEG: f32 = 41.0;
+
+/// What the display remembers of one fighter between frames.
+pub struct Figure {
+    position: Smoother<2>,
+    pose: Pose,
+}
+
+impl Default for Figure {
+    fn default() -> Figure {
+        Figure { position: Smoother::new(Duration::from_millis(35), 120.0), pose: Pose::default() }
+    }
+}
+
+impl Figure {
+    pub fn update(&mut self, fighter: &Fighter, frame: Frame, elapsed: Duration) {
+        self.position.update(frame, fighter.previous.to_f32(), fighter.position.to_f32(), elapsed);
+        self.pose = self.pose.lerp(Pose::of(fighter), 1.0 - (-elapsed.as_secs_f32() * 48.0).exp());
+    }
+
+    /// `shudder` is a sideways offset, for one who has just been hit.
+    pub fn draw(&self, fighter: &Fighter, color: Color, blend: f32, shudder: f32) {
+        let origin = Vec2::from(self.position.at(blend)).max(vec2(f32::MIN, 0.0)) + vec2(shudder, 0.0);
+        let place = |joint: Vec2| on_screen(origin + joint * vec2(fighter.facing() as f32, 1.0));
+        let shadow = 46.0 / (1.0 + origin.y / 200.0);
+        draw_ellipse(on_screen(origin).x, FLOOR + 2.0, shadow, shadow / 6.0, 0.0, BLACK.with_alpha(0.35));
+
+        let Pose { hip, neck, hands, feet } = self.pose;
+        let up = (neck - hip).normalize_or_zero();
+        let (shoulder, head, ahead) = (neck - up * 7.0, neck + up * 21.0, -up.perp());
+        // The parts of one limb share an outline, so all their ink goes down first.
+        let part = |strokes: &[(Vec2, Vec2, f32, Color)]| {
+            strokes.iter().for_each(|&(from, to, width, _)| stroke(place(from), place(to), width + 5.0, INK));
+            strokes.iter().for_each(|&(from, to, width, color)| stroke(place(from), place(to), width, color));
+        };
+        let leg = |foot: Vec2, light: f32| {
+            let ankle = foot + vec2(0.0, 6.0);
+            let knee = joint_between(hip, ankle, LEG, 1.0);
+            let toe = ankle + if foot.y < 1.0 { Vec2::X } else { (ankle - knee).normalize_or_zero().perp() } * 11.0;
+            let cloth = shade(color, light);
+            part(&[(ankle, toe, 11.0, shade(SKIN, light)), (hip, knee, 21.0, cloth), (knee, ankle, 16.0, cloth)]);
+        };
+        let arm = |hand: Vec2, light: f32| {
+            let (elbow, skin) = (joint_between(shoulder, hand, ARM, -1.0), shade(SKIN, light));
+            part(&[(shoulder, elbow, 14.0, skin), (elbow, hand, 12.0, skin), (hand, hand, 21.0, shade(WHITE, light))]);
+        };
+
+        arm(hands[1], 0.72);
+        leg(feet[1], 0.68);
+        leg(feet[0], 0.92);
+        part(&[
+            (hip + up * 6.0, shoulder - up * 6.0, 29.0, color),
+            (shoulder - up * 14.0, shoulder - up * 7.0, 35.0, color),
+        ]);
+        stroke(place(hip + up * 9.0 - ahead * 12.0), place(hip + up * 9.0 + ahead * 12.0), 7.0, INK);
+        let (knot, flutter) = (head + up * 7.0 - ahead * 15.0, (get_time() as f32 * 9.0).sin() * 4.0);
+        let tail = |back: f32, down: f32| (knot, knot - ahead * back + up * (flutter - down), 3.5, color);
+        part(&[tail(19.0, 11.0), tail(10.0, 20.0)]);
+        let crown = head + up * 10.0;
+        part(&[(head, head, 32.0, SKIN), (crown - ahead * 5.0, crown + ahead * 4.0, 19.0, HAIR)]);
+        stroke(place(knot + ahead * 2.0), place(knot + ahead * 28.0), 6.0, color);
+        let (eye, lid) = (head + ahead * 8.0 - up * 2.0, if fighter.reeling() { ahead * 3.0 } else { up * 1.5 });
+        stroke(place(eye - lid), place(eye + lid), 3.5, INK);
+        arm(hands[0], 1.0);
+    }
+}
+
+/// The elbow or knee of a limb whose two bones have this length. It bends to the left of its line for `bend` 1.
+fn joint_between(root: Vec2, end: Vec2, bone: f32, bend: f32) -> Vec2 {
+    let half = (end - root) / 2.0;
+    root + half + half.normalize_or_zero().perp() * bend * (bone * bone - half.length_squared()).max(0.0).sqrt()
+}
+
+fn stroke(from: Vec2, to: Vec2, width: f32, color: Color) {
+    draw_line(from.x, from.y, to.x, to.y, width, color);
+    draw_circle(from.x, from.y, width / 2.0, color);
+    draw_circle(to.x, to.y, width / 2.0, color);
+}
+
+fn shade(color: Color, light: f32) -> Color {
+    Color::new(color.r * light, color.g * light, color.b * light, color.a)
+}

@@ -1,0 +1,141 @@
+//! The command line.
+
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
+
+use crate::Demo;
+
+#[derive(Parser)]
+#[command(version, after_help = "With no command, two peers play in this process over a bad loopback link.")]
+pub(crate) struct Cli<D: Args> {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub demo: D,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub link: LinkOptions,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Play at this machine, with no network
+    Offline,
+    /// Open a match and take the first seat
+    Host {
+        /// The address and port to listen on, such as 0.0.0.0:7000
+        #[arg(long, value_name = "ADDR", value_parser = address)]
+        listen: SocketAddr,
+        /// Make up a strong password and show it
+        #[arg(long)]
+        generate_password: bool,
+    },
+    /// Take a seat in a match
+    Join(Visit),
+    /// Watch a match through any of its peers
+    Watch(Visit),
+}
+
+#[derive(Args)]
+pub(crate) struct Visit {
+    /// The host's address and port
+    #[arg(value_name = "ADDR", value_parser = address)]
+    pub address: SocketAddr,
+    /// This peer's own address and port [default: any free port]
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub listen: Option<SocketAddr>,
+}
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// Open no window
+    #[arg(long, global = true)]
+    pub headless: bool,
+    /// Finish after this many frames; rounds repeat until then
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub frames: Option<u64>,
+    /// Play this input script: a line a frame, a hexadecimal number a seat
+    #[arg(long, global = true, value_name = "FILE")]
+    pub inputs: Option<PathBuf>,
+    /// Let bots play in the window until a key is pressed
+    #[arg(long, global = true, conflicts_with = "inputs")]
+    pub bots: bool,
+    /// The match's seed [default: random, or 0 with --inputs]
+    #[arg(long, global = true, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Frames of input delay
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub delay: u32,
+    /// The most frames to predict; 0 is lockstep
+    #[arg(long, global = true, value_name = "N", default_value_t = 8)]
+    pub window: u32,
+    /// Seats in the match
+    #[arg(long, global = true, value_name = "N")]
+    pub players: Option<usize>,
+    /// The back end, which must be the same on all peers
+    #[arg(long, global = true, value_enum, default_value_t = Session::Native)]
+    pub session: Session,
+    /// Let in only those who give the same password
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub password: Option<String>,
+    /// What to do when states differ [default: take the majority's state, or end if there is none]
+    #[arg(long, global = true, value_enum, value_name = "POLICY")]
+    pub on_desync: Option<DesyncPolicy>,
+    /// Keep the seat token here, so that the same host or join command rejoins after a crash
+    #[arg(long, global = true, value_name = "FILE")]
+    pub seat_file: Option<PathBuf>,
+    /// Print the report as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "A bad link, in both directions of this process's socket")]
+pub(crate) struct LinkOptions {
+    /// Milliseconds added to the round trip [with no command: 100]
+    #[arg(long, global = true, value_name = "MS", value_parser = value_parser!(u64).range(..=60_000))]
+    pub rtt: Option<u64>,
+    /// Milliseconds by which a datagram may be early or late [with no command: 5]
+    #[arg(long, global = true, value_name = "MS", value_parser = value_parser!(u64).range(..=60_000))]
+    pub jitter: Option<u64>,
+    /// The share of datagrams that are lost, from 0 to 1 [with no command: 0.05]
+    #[arg(long, global = true, value_name = "SHARE")]
+    pub loss: Option<f64>,
+    /// The share of datagrams that are damaged or cut short
+    #[arg(long, global = true, value_name = "SHARE")]
+    pub corrupt: Option<f64>,
+    /// The share of datagrams that arrive twice
+    #[arg(long, global = true, value_name = "SHARE")]
+    pub duplicate: Option<f64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Session {
+    Native,
+    Ggrs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum DesyncPolicy {
+    /// Say so and play on
+    Report,
+    /// Take the majority's state, or the host's if there is none
+    Repair,
+    /// End the match
+    End,
+}
+
+/// Exits with status 2 on a wrong call.
+pub(crate) fn parse<D: Demo>() -> Cli<D> {
+    let matches = Cli::<D>::command().name(D::NAME).about(D::ABOUT).long_about(None).get_matches();
+    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+/// Prefers IPv4, so that `localhost` reaches a host that listens on 0.0.0.0.
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found = text.to_socket_addrs().map_err(|error| format!("{error} (expected HOST:PORT)"))?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+}

@@ -1,0 +1,26 @@
+//! The main loop with no window.
+
+use std::time::Duration;
+
+use tickback::Clock;
+
+use crate::{Demo, Table, Wire};
+
+/// Datagrams are read this often between frames, so that the measured ping is the link's and not the loop's.
+const POLL: Duration = Duration::from_millis(2);
+
+pub(crate) fn play<D: Demo, T: Wire>(table: &mut Table<D, T>) {
+    let clock = Clock::start();
+    table.peers.iter_mut().for_each(|peer| peer.net.set_ready(true));
+    while !table.is_over() {
+        let due = table.peers.iter().map(|peer| peer.net.next_update()).min().unwrap_or_default();
+        let now = if table.peers[0].net.transport().is_none() {
+            // Offline there is nobody to keep pace with, so time jumps ahead.
+            due
+        } else {
+            clock.sleep_until(due.min(clock.now() + POLL));
+            clock.now()
+        };
+        table.peers.iter_mut().for_each(|peer| peer.update(now, |_| None, drop));
+    }
+}

@@ -1,0 +1,77 @@
+//! What tickback's demos share: the command line, the main loops, the report and the network overlay.
+//!
+//! A demo implements [`Demo`], and [`window::View`] if it has a window, and calls [`run`].
+
+mod cli;
+mod failure;
+mod headless;
+mod peer;
+mod players;
+mod report;
+mod seat_file;
+mod start;
+mod table;
+#[cfg(feature = "window")]
+pub mod window;
+
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+
+use tickback::{Config, Game, Seat};
+
+pub use table::{Table, Wire};
+
+/// The state of a demo's game.
+pub type StateOf<D> = <<D as Demo>::Game as Game>::State;
+/// The input of a demo's game.
+pub type InputOf<D> = <<D as Demo>::Game as Game>::Input;
+
+/// A game with a command line. The implementing type holds the demo's own options.
+pub trait Demo: clap::Args + 'static {
+    /// The simulation.
+    type Game: Game;
+    /// What a computer player remembers.
+    type Bot;
+
+    /// The program's name.
+    const NAME: &str;
+    /// The first line of its help.
+    const ABOUT: &str;
+    /// What `--players` may be. The least is the default.
+    const PLAYERS: RangeInclusive<usize>;
+
+    /// The game for one peer.
+    fn game(&self) -> Self::Game;
+
+    /// Adds the game's settings and policies. With a frame limit, the game must not finish by itself.
+    fn configure(&self, config: &mut Config);
+
+    /// A computer player for `seat`.
+    fn bot(seed: u64, seat: Seat) -> Self::Bot;
+
+    /// Its input for the next frame.
+    fn play(bot: &mut Self::Bot, state: &StateOf<Self>) -> InputOf<Self>;
+
+    /// The game's own figures for the report.
+    fn tally(state: &StateOf<Self>) -> Vec<(&'static str, u64)>;
+}
+
+/// Where a match can be shown.
+pub trait Screen<D: Demo> {
+    /// Plays in a window, reports, and ends the process. If no window opens, it gives the table back with the cause.
+    fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String);
+}
+
+/// The screen of a build that has no window.
+pub struct NoScreen;
+
+impl<D: Demo> Screen<D> for NoScreen {
+    fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String) {
+        (table, "this build lacks the feature `window`".into())
+    }
+}
+
+/// Does what the process's arguments say.
+pub fn run<D: Demo, S: Screen<D>>() -> ExitCode {
+    ExitCode::from(failure::status::<D>(start::run::<D, S>(cli::parse())))
+}

@@ -1,0 +1,96 @@
+//! One match of this process, with its players and what has happened to it.
+
+use std::rc::Rc;
+
+use tickback::input::Script;
+use tickback::{Effect, Event, Frame, Game, Match, Seat, Seats, Time};
+
+use crate::failure::say;
+use crate::players::Players;
+use crate::report::Journal;
+use crate::seat_file::SeatFile;
+use crate::{Demo, InputOf, Wire};
+
+/// What a window shows of an update.
+#[cfg_attr(not(feature = "window"), allow(dead_code))]
+pub(crate) enum News<E> {
+    Effect(Effect<E>),
+    Notice(String),
+}
+
+#[cfg_attr(not(feature = "window"), allow(dead_code))]
+pub(crate) struct Peer<D: Demo, T: Wire> {
+    pub net: Match<D::Game, T>,
+    /// Its part in the match, such as "host".
+    pub title: String,
+    /// What it shows until the match starts.
+    pub lobby: String,
+    /// The seats whose peers are out of reach.
+    pub interrupted: Seats,
+    pub journal: Journal,
+    players: Players<D>,
+    seat_file: Option<SeatFile>,
+}
+
+impl<D: Demo, T: Wire> Peer<D, T> {
+    pub fn new(net: Match<D::Game, T>, title: String, script: Option<Rc<Script>>) -> Self {
+        let (journal, players) = (Journal::default(), Players::new(script));
+        Peer { net, title, lobby: String::new(), interrupted: Seats::NONE, journal, players, seat_file: None }
+    }
+
+    pub fn with_lobby(self, lobby: String, seat_file: Option<SeatFile>) -> Self {
+        Peer { lobby, seat_file, ..self }
+    }
+
+    /// Updates the match to `now`. `keys` gives the input of the seats that people play.
+    pub fn update(
+        &mut self,
+        now: Time,
+        keys: impl Fn(Seat) -> Option<InputOf<D>>,
+        mut show: impl FnMut(News<<D::Game as Game>::Effect>),
+    ) {
+        self.players.prepare(&self.net);
+        let neutral = self.net.game().neutral();
+        let input = |seat, frame: Frame| self.players.input(seat, frame, keys(seat)).unwrap_or_else(|| neutral.clone());
+        self.net.update_with(now, input);
+        self.journal.observe(&self.net);
+        let mut notices = Vec::new();
+        for event in self.net.events() {
+            notices.extend(describe(&event));
+            match event {
+                Event::Effect(effect) => show(News::Effect(effect)),
+                Event::Interrupted(_, seats) => self.interrupted = self.interrupted | seats,
+                Event::Resumed(_, seats) | Event::Dropped(_, seats, _) => self.interrupted = self.interrupted - seats,
+                Event::Left(seats, frame) => self.journal.depart(seats, frame),
+                _ => {}
+            }
+        }
+        if let (Some(file), Some(token)) = (&mut self.seat_file, self.net.seat_token()) {
+            notices.extend(file.keep(token).err().map(|error| format!("cannot save the seat file: {error}")));
+        }
+        for notice in notices {
+            say(format_args!("{}: {notice}", self.title));
+            show(News::Notice(notice));
+        }
+    }
+}
+
+fn describe<E>(event: &Event<E>) -> Option<String> {
+    Some(match event {
+        Event::Started => "the match is on".into(),
+        Event::Interrupted(_, seats) => format!("connection interrupted: {}", name(*seats)),
+        Event::Resumed(_, seats) => format!("connection resumed: {}", name(*seats)),
+        Event::Dropped(_, seats, reason) => format!("{} {reason}", name(*seats)),
+        Event::Joined(seats, frame) => format!("{} joined at frame {frame}", name(*seats)),
+        Event::Refused(refusal) => format!("refused a visitor: {refusal}"),
+        Event::Desync(report) => format!("desync at {report}"),
+        Event::StateReplaced(frame) => format!("took the state of frame {frame} from another peer"),
+        _ => return None,
+    })
+}
+
+/// Seats as players count them, from 1.
+pub(crate) fn name(seats: Seats) -> String {
+    let numbers: Vec<_> = seats.iter().map(|seat| (seat.0 + 1).to_string()).collect();
+    format!("player{} {}", if numbers.len() > 1 { "s" } else { "" }, numbers.join(", "))
+}

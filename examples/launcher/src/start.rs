@@ -1,0 +1,159 @@
+//! Turns a command into the peers of this process.
+
+use std::fs::File;
+use std::io::Read;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use tickback::input::Script;
+use tickback::transport::{Conditions, Impaired, Udp};
+use tickback::{Backend, Config, Frame, Match, OnDesync};
+
+use crate::cli::{Cli, Command, DesyncPolicy, LinkOptions, Options, Session, Visit};
+use crate::failure::{Failure, say};
+use crate::peer::Peer;
+use crate::seat_file::SeatFile;
+use crate::{Demo, InputOf, Screen, Table, Wire, headless};
+
+pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
+    let Cli { command, demo, options, link } = cli;
+    let mut config = config(&demo, &options)?;
+    let conditions = conditions(&link, command.is_none())?;
+    let script = options.inputs.as_deref().map(read_script::<D>).transpose()?.map(Rc::new);
+    let peer = |net, title: String| Peer::<D, _>::new(net, title, script.clone());
+    let seat_file = |config: &mut Config| {
+        // A player at a keyboard sees the lobby first, and says when to start.
+        config.ready = options.headless || options.bots || script.is_some();
+        let file = options.seat_file.as_deref().map(SeatFile::open).transpose()?;
+        config.token = file.as_ref().and_then(SeatFile::token);
+        Ok::<_, Failure>(file)
+    };
+    let peers = match command {
+        Some(Command::Offline) => {
+            let net = Match::offline(demo.game(), config)?;
+            return play::<D, S, _>(vec![Peer::new(net, "offline".into(), script)], options);
+        }
+        None => {
+            let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+            let (near, far) = (bind(loopback, conditions)?, bind(loopback, Conditions::default())?);
+            let address = near.inner().local_addr();
+            let host = Match::host(demo.game(), config.clone(), near)?;
+            config.local_seats = config.seats - 1;
+            vec![peer(host, "host".into()), peer(Match::join(demo.game(), config, far, address)?, "guest".into())]
+        }
+        Some(Command::Host { listen, generate_password }) => {
+            if generate_password && (options.password.is_some() || options.seat_file.is_some()) {
+                let cause = "--generate-password gives a new one on every run, so it goes with neither --password \
+                             nor --seat-file";
+                return Err(Failure::WrongCall(cause.into()));
+            }
+            let (seat_file, socket) = (seat_file(&mut config)?, bind(listen, conditions)?);
+            let mut invitation = format!("listening on {}", socket.inner().local_addr());
+            if generate_password {
+                invitation += &format!(" with password {}", config.password.insert(tickback::generate_password()?));
+            }
+            let net = Match::host(demo.game(), config, socket)?;
+            say(&invitation);
+            vec![peer(net, "host".into()).with_lobby(invitation, seat_file)]
+        }
+        Some(Command::Join(visit)) => {
+            let seat_file = seat_file(&mut config)?;
+            let net = Match::join(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
+            vec![peer(net, "guest".into()).with_lobby(format!("joining {}", visit.address), seat_file)]
+        }
+        Some(Command::Watch(visit)) => {
+            let net = Match::watch(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
+            vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", visit.address), None)]
+        }
+    };
+    play::<D, S, _>(peers, options)
+}
+
+fn play<D: Demo, S: Screen<D>, T: Wire>(peers: Vec<Peer<D, T>>, options: Options) -> Result<(), Failure> {
+    let mut table = Table { peers, options };
+    if !table.options.headless {
+        let cause;
+        (table, cause) = S::show(table);
+        let players = if table.options.inputs.is_some() { "the script plays" } else { "bots play" };
+        say(format_args!("no display ({cause}), so {players} without a window"));
+    }
+    headless::play(&mut table);
+    table.conclude()
+}
+
+fn config<D: Demo>(demo: &D, options: &Options) -> Result<Config, Failure> {
+    let (least, most) = D::PLAYERS.into_inner();
+    let mut config = Config::default();
+    config.seats = options.players.unwrap_or(least);
+    if !D::PLAYERS.contains(&config.seats) {
+        let allowed = if least == most { least.to_string() } else { format!("from {least} to {most}") };
+        return Err(Failure::WrongCall(format!("bad `players`: it is {}, and must be {allowed}", config.seats)));
+    }
+    config.seed = options.seed.or(options.inputs.is_some().then_some(0));
+    config.frame_limit = options.frames.map(Frame);
+    config.delay = options.delay;
+    config.window = options.window;
+    config.password = options.password.clone();
+    config.backend = match options.session {
+        Session::Native => Backend::Native,
+        Session::Ggrs => Backend::Ggrs,
+    };
+    config.on_desync = match options.on_desync {
+        None => OnDesync::default(),
+        Some(DesyncPolicy::Report) => OnDesync::Report,
+        // Two peers have no majority, so whoever asks for repair by name must mean this.
+        Some(DesyncPolicy::Repair) => OnDesync::TrustHost,
+        Some(DesyncPolicy::End) => OnDesync::End,
+    };
+    demo.configure(&mut config);
+    Ok(config)
+}
+
+fn conditions(link: &LinkOptions, bad_by_default: bool) -> Result<Conditions, Failure> {
+    let (rtt, jitter, loss) = if bad_by_default { (100, 5, 0.05) } else { (0, 0, 0.0) };
+    let mut conditions = Conditions::default();
+    conditions.delay = Duration::from_millis(link.rtt.unwrap_or(rtt)) / 2;
+    conditions.jitter = Duration::from_millis(link.jitter.unwrap_or(jitter));
+    conditions.loss = link.loss.unwrap_or(loss);
+    conditions.corrupt = link.corrupt.unwrap_or(0.0);
+    conditions.duplicate = link.duplicate.unwrap_or(0.0);
+    conditions.validate().map_err(|error| Failure::WrongCall(error.to_string()))?;
+    Ok(conditions)
+}
+
+fn bind(address: SocketAddr, conditions: Conditions) -> Result<Impaired<Udp>, Failure> {
+    let socket = Udp::bind(address)?;
+    // Seeded by its port, so that two impaired peers do not lose the same datagrams.
+    let seed = socket.local_addr().port().into();
+    Impaired::new(socket, conditions, seed).map_err(|error| Failure::WrongCall(error.to_string()))
+}
+
+/// A visitor to this machine has no need to be reachable from others.
+fn own_address(visit: &Visit) -> SocketAddr {
+    let ip: IpAddr = match visit.address.ip().to_canonical() {
+        ip if ip.is_loopback() => ip,
+        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+    };
+    visit.listen.unwrap_or((ip, 0).into())
+}
+
+fn read_script<D: Demo>(path: &Path) -> Result<Script, Failure> {
+    let script: Script = read_text(path, Script::MAX_BYTES)
+        .map_err(|error| Failure::in_file(path, error))?
+        .parse()
+        .map_err(|error| Failure::in_file(path, error))?;
+    script.check::<InputOf<D>>().map_err(|error| Failure::in_file(path, error))?;
+    Ok(script)
+}
+
+/// Refuses a file of more than `limit` bytes without reading it all.
+pub(crate) fn read_text(path: &Path, limit: usize) -> std::io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+        return Err(std::io::Error::other(format!("it is longer than the limit of {limit} bytes")));
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
