@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use duel::{Bot, Buttons, Duel, World};
 use launcher::Demo;
-use tickback::{Absence, Config, Seat};
+use tickback::{Absence, Backend, Config, Seat};
 
 #[cfg(feature = "window")]
 type Screen = launcher::window::Windowed<view::DuelView>;
@@ -32,7 +32,10 @@ impl Demo for DuelDemo {
     }
 
     fn configure(&self, config: &mut Config) {
-        config.absence = Absence::Wait(Duration::from_secs(30));
+        // ggrs lets nobody back in, so under it there is nobody to wait for.
+        if config.backend == Backend::Native {
+            config.absence = Absence::Wait(Duration::from_secs(30));
+        }
         if config.frame_limit.is_some() {
             config.settings = Duel::ENDLESS.into();
         }

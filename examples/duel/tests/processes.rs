@@ -151,6 +151,25 @@ fn host_and_guest_agree_with_offline_play() {
 }
 
 #[test]
+fn they_agree_under_ggrs_too() {
+    for report in Venue::scripted(200).agrees_with_offline("--session ggrs", "--rtt 100 --loss 0.05") {
+        assert!(count(&report, "rollbacks") > 0);
+    }
+}
+
+#[test]
+fn a_player_who_is_left_alone_is_told_why() {
+    for session in ["native", "ggrs"] {
+        let venue = Venue::new(&format!("--json --session {session}"));
+        let (host, address) = venue.host("");
+        venue.run(&format!("join {address} --headless --frames 20 --rtt 50")).finished();
+        let outcome = host.wait();
+        assert_eq!((outcome.status, &outcome.report()["end"]), (1, &"left".into()), "{outcome:?}");
+        assert!(outcome.stderr.ends_with("duel: the other side said goodbye\n"), "{outcome:?}");
+    }
+}
+
+#[test]
 fn bots_finish_a_match_that_follows_from_the_seed() {
     let [first, again, other] =
         [7, 7, 8].map(|seed| Venue::new("--json").run(&format!("offline --headless --seed {seed}")).finished());
@@ -185,6 +204,7 @@ fn a_wrong_call_is_named_and_exits_with_2() {
         ("offline --window 999", "`window`"),
         ("offline --delay 999", "`delay`"),
         ("--loss 5", "`loss`"),
+        ("host --listen 127.0.0.1:0 --session ggrs --seat-file seat", "--seat-file"),
         ("host --listen 127.0.0.1:0 --generate-password --password x", "--generate-password"),
     ] {
         Venue::new("--headless").run(arguments).fails(2, cause);

@@ -23,9 +23,12 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let conditions = conditions(&link, command.is_none())?;
     let script = options.inputs.as_deref().map(read_script::<D>).transpose()?.map(Rc::new);
     let peer = |net, title: String| Peer::<D, _>::new(net, title, script.clone());
-    let seat_file = |config: &mut Config| {
+    let take_seat = |config: &mut Config| {
         // A player at a keyboard sees the lobby first, and says when to start.
         config.ready = options.headless || options.bots || script.is_some();
+        if options.seat_file.is_some() && config.backend == Backend::Ggrs {
+            return Err(tickback::Error::Unsupported("rejoining, so --seat-file has no use").into());
+        }
         let file = options.seat_file.as_deref().map(SeatFile::open).transpose()?;
         config.token = file.as_ref().and_then(SeatFile::token);
         Ok::<_, Failure>(file)
@@ -49,7 +52,7 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
                              nor --seat-file";
                 return Err(Failure::WrongCall(cause.into()));
             }
-            let (seat_file, socket) = (seat_file(&mut config)?, bind(listen, conditions)?);
+            let (seat_file, socket) = (take_seat(&mut config)?, bind(listen, conditions)?);
             let mut invitation = format!("listening on {}", socket.inner().local_addr());
             if generate_password {
                 invitation += &format!(" with password {}", config.password.insert(tickback::generate_password()?));
@@ -59,7 +62,7 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             vec![peer(net, "host".into()).with_lobby(invitation, seat_file)]
         }
         Some(Command::Join(visit)) => {
-            let seat_file = seat_file(&mut config)?;
+            let seat_file = take_seat(&mut config)?;
             let net = Match::join(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
             vec![peer(net, "guest".into()).with_lobby(format!("joining {}", visit.address), seat_file)]
         }
