@@ -90,7 +90,7 @@ impl<G: Game> Running<G> {
     #[inline]
     pub(super) fn advance(&mut self, session: &mut Session, checks: &mut Vec<(Frame, crate::state::Checksum)>) {
         let now = session.now().awake;
-        let Some(play) = &mut session.play else { return };
+        let Some(play) = session.play.as_mut().filter(|play| !play.abandoned) else { return };
         self.timeline.advance(&mut play.log, play.pacer.frame, |moment| {
             let (count, round) = (moment.frame + 1, moment.round);
             if let Some(checksum) = moment.checksum.filter(|_| self.online) {

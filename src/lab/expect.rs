@@ -16,6 +16,8 @@ pub(super) struct Fate {
     pub dropped: Option<Reason>,
     /// Whether it holds a seat from the start or by its token, and nothing was done to put it out.
     pub entitled: bool,
+    /// Whether it was kicked. It may not hear of that, and play on alone.
+    pub put_out: bool,
 }
 
 impl Scenario {
@@ -90,7 +92,7 @@ impl Scenario {
         let first_finish = fates.iter().filter_map(|fate| fate.finished).min();
         let healed = first_finish.is_some_and(|at| !lasting && at >= quiet + Duration::from_millis(self.settling_ms()));
         let mendable = !flips || (self.on_desync == DesyncRule::TrustHost && self.absence == AbsenceRule::Continue);
-        let mut finishers = fates.iter().filter(|fate| fate.report.end == "finished");
+        let mut finishers = fates.iter().filter(|fate| fate.report.end == "finished" && !fate.put_out);
         if (calm || healed) && (mendable || self.on_desync != DesyncRule::Report) {
             let first = finishers.next();
             if let Some((first, other)) =
@@ -104,7 +106,11 @@ impl Scenario {
         }
         for Fate { name, report, end, dropped, .. } in fates.iter().copied().filter(|fate| fate.entitled) {
             ensure!(!calm || dropped.is_none(), "{name} dropped a peer without cause: {dropped:?}");
-            ensure!(!(calm || (healed && mendable)) || report.end == "finished", "{name} did not finish: {end:?}");
+            let started = report.frames > 0;
+            ensure!(
+                !(calm || (healed && mendable && started)) || report.end == "finished",
+                "{name} did not finish: {end:?}"
+            );
         }
         Ok(())
     }

@@ -117,7 +117,15 @@ impl<'a, G: Game> World<'a, G> {
             self.machines.iter().filter(|it| (it.seats == 0) == (seats == 0)).count()
         );
         let entitled = at < self.scenario.seats.len();
-        let fate = Fate { name, report: Report::default(), end: None, finished: None, dropped: None, entitled };
+        let fate = Fate {
+            name,
+            report: Report::default(),
+            end: None,
+            finished: None,
+            dropped: None,
+            entitled,
+            put_out: false,
+        };
         let clock = (self.now, after_ms(self.rng.below(1 << 30).into()), 1.0);
         self.machines.push(Machine {
             process: None,
@@ -295,7 +303,7 @@ impl<'a, G: Game> World<'a, G> {
                 let id = self.machines[at].process.as_ref().and_then(|process| process.net.session.id());
                 let mut hosts = self.machines.iter_mut().filter_map(|machine| machine.process.as_mut());
                 if id.is_some_and(|id| hosts.any(|process| process.net.kick(id).is_ok())) {
-                    self.machines[at].fate.entitled = false;
+                    (self.machines[at].fate.entitled, self.machines[at].fate.put_out) = (false, true);
                 }
             }
             Fault::Clock { rate, .. } => self.machines[at].clock = (now, self.machines[at].local(now), rate),

@@ -60,6 +60,16 @@ impl Ballots {
         }
     }
 
+    /// Strikes a member's votes on the frames after `frame`.
+    pub fn strike(&mut self, peer: PeerId, frame: Frame) {
+        for ballot in self.open.iter_mut().filter(|ballot| ballot.frame > frame) {
+            if let Some(at) = ballot.votes().iter().position(|vote| vote.0 == peer) {
+                ballot.votes.copy_within(at + 1.., at);
+                ballot.count -= 1;
+            }
+        }
+    }
+
     /// Closes the oldest ballot, if `is_complete` says so.
     pub fn close_if(&mut self, is_complete: impl FnOnce(&Ballot) -> bool) -> Option<Ballot> {
         let ballot = self.open.pop_front_if(|ballot| is_complete(ballot))?;

@@ -165,6 +165,7 @@ impl Session {
                 if let Some(side) = mesh.upkeep(&mut Context { shared, play, audience }, stirred) {
                     shared.start_over(&Farewell::Leaving(Reason::TimedOut));
                     *audience = Audience::default();
+                    play.abandoned = true;
                     self.become_visitor(side.places, Some(side.standing));
                 }
             }

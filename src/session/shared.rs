@@ -72,6 +72,8 @@ pub(crate) struct Play {
     pub applied: Frame,
     /// Whether the timeline has a confirmed result.
     pub finished: bool,
+    /// Whether this peer has yielded, so that nothing more of this log may be confirmed.
+    pub abandoned: bool,
 }
 
 impl Play {
@@ -81,6 +83,7 @@ impl Play {
             pacer: Pacer::new(frame, charter.setup.tick_rate),
             applied: frame,
             finished: false,
+            abandoned: false,
             charter,
         }
     }

@@ -239,7 +239,8 @@ impl Visitor {
             if let Some(link) = shared.links.get_mut(link) {
                 link.accept_bulk();
                 // Waiting in a lobby or for a state is open-ended. Being ignored by a running match is not.
-                let in_lobby = self.resume.is_none() && (self.directory.is_empty() || !self.lobby.is_empty());
+                let host = self.lobby.first().map_or(self.directory.is_empty(), |host| host.identity == link.remote);
+                let in_lobby = host && self.resume.is_none();
                 if (in_lobby || link.is_receiving(Lane::Bulk)) && link.probe.answered > link.opened {
                     self.in_touch = self.in_touch.max(link.probe.answered);
                 }
@@ -291,7 +292,8 @@ impl Visitor {
             Some(_) => shared.local.timeout * 2,
         };
         let nowhere = self.places.is_empty() && self.directory.is_empty() && self.failure != End::TimedOut;
-        let played_out = play.is_none_or(|play| play.applied >= play.log.confirmed());
+        let watching = play.filter(|_| shared.local.loadouts.is_empty());
+        let played_out = watching.is_none_or(|play| play.applied >= play.log.confirmed());
         if self.following.is_none() && played_out && (nowhere || shared.awake().since(self.in_touch) > patience) {
             shared.finish(self.failure.clone());
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::roster::{MAX_NOTICE, MAX_PEERS};
-use super::{Context, Mesh};
+use super::{Context, Mesh, Peer};
 use crate::link::{Identity, LinkId};
 use crate::session::history::Relation;
 use crate::session::message::{Application, Farewell, Member, Message};
@@ -37,7 +37,8 @@ impl Mesh {
 
     fn consider(&mut self, cx: &mut Context<'_>, link: LinkId, identity: Identity, application: &Application) {
         let former = self.by_key(&identity);
-        if let Some(peer) = former.map(|at| &self.peers[at]).filter(|peer| peer.link == Some(link)) {
+        let seated = |peer: &&Peer| peer.member.identity == identity && peer.closed.is_none();
+        if let Some(peer) = former.map(|at| &self.peers[at]).filter(seated) {
             if let Some(start) = self.start.as_ref().filter(|_| peer.member.start.0 == 0 && peer.status.is_none()) {
                 cx.shared.tell(link, &Message::Start(start.clone()));
             }

@@ -97,7 +97,10 @@ impl Mesh {
     }
 
     fn cut(&mut self, cx: &mut Context<'_>, cut: Cut) {
+        // From the first end on, those who are cut may have confirmed other frames than the survivors will.
+        let shared_until = cut.ends.iter().map(|it| it.2).min().unwrap_or_default();
         for &(id, _, end) in &cut.ends {
+            self.ballots.strike(id, shared_until);
             if let Some(at) = self.find(id) {
                 self.peers[at].end = Some(end);
                 cx.play.log.seat(end, self.peers[at].member.seats, false);

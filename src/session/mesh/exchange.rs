@@ -105,12 +105,15 @@ impl Mesh {
         let (id, seats, size, held) = (peer.member.id, peer.member.seats, cx.play.log.input_size(), peer.stream.end());
         let arrived = self.foreign.as_ref().map(|foreign| foreign.arrived(writer));
         let limit = arrived.map_or(limit, |arrived| limit.min(arrived));
+        let cut = peer.end.is_some();
         let take = |frame: Frame, row: &[u8], records: &[u8]| {
             if u32::from(row[0]) > limits::DELAY || records.len() > record::PER_FRAME {
                 return Err(Malformed);
             }
             if !records.is_empty() {
                 Record::read_all(records, frame, seats, &mut self.exchange.parsed)?;
+                // What arrives of a stream after its cut may hold such votes as the cut struck.
+                self.exchange.parsed.retain(|record| !(cut && matches!(record, Record::Check(..))));
                 for record in self.exchange.parsed.drain(..) {
                     if arrived.is_some() && !matches!(record, Record::Check(..)) {
                         return Err(Malformed);

@@ -153,7 +153,17 @@ impl Mesh {
     }
 
     pub fn on_farewell(&mut self, cx: &mut Context<'_>, link: LinkId, farewell: Farewell) {
-        let Some(at) = self.at_link(link) else { return };
+        let Some(at) = self.at_link(link) else {
+            // A peer that was put out during an outage hears of it only when it has dropped the sender in turn.
+            let sender = cx.shared.links.get(link).and_then(|link| self.by_key(&link.remote));
+            if let (Farewell::Dropped(reason), Some(at)) = (farewell, sender)
+                && reason.bans()
+                && self.is_missed(at)
+            {
+                cx.shared.finish(End::Removed(reason));
+            }
+            return;
+        };
         match farewell {
             Farewell::Leaving(reason) => self.close(cx, at, reason),
             Farewell::Refused(refusal) => {

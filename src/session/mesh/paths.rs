@@ -83,6 +83,10 @@ impl Mesh {
             if at == self.me || peer.closed.is_some() {
                 continue;
             }
+            // A newcomer cannot speak as a member until its seating is confirmed everywhere.
+            if self.stable < peer.floor && peer.status.is_none() && peer.clock().is_none() {
+                peer.reached = now;
+            }
             let silence = now.since(peer.reached);
             let expected = peer.status.is_some() || cx.play.pacer.frame >= peer.member.start;
             let interrupted = silence > INTERRUPTION && peer.via.is_none() && expected;
