@@ -1,15 +1,21 @@
 //! Plain data that knows which of its blocks were written.
 
 use std::fmt::{self, Debug};
+use std::marker::PhantomData;
 use std::ops::{Deref, Index, IndexMut};
 use std::slice::{self, SliceIndex};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
 use super::{Checksum, InvalidState, State, load_exact};
 
 const BLOCK: usize = 256;
+
+/// It starts on a cache line, so that it lies in four and not five.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Block([u8; BLOCK]);
 
 /// Each block has one byte of marks, so that a write costs a single store. Bit `n` below `PAIRS` says that the block
 /// was written since the last copy to or from pair `n`'s other half, and bit `UNHASHED` since the last checksum.
@@ -34,7 +40,9 @@ type Marks = [u8; 64];
 /// assert_eq!(health.iter().filter(|&&points| points < 100).count(), 11);
 /// ```
 pub struct Tracked<T> {
-    items: Box<[T]>,
+    blocks: Box<[Block]>,
+    len: usize,
+    items: PhantomData<T>,
     marks: Box<[Marks]>,
     /// Each block's share of the checksum when it was last hashed, and the sum of the shares.
     shares: Box<[u64]>,
@@ -54,14 +62,19 @@ struct Pair {
 impl<T: Pod> Tracked<T> {
     /// `len` items whose bytes are all zero.
     pub fn zeroed(len: usize) -> Tracked<T> {
-        bytemuck::zeroed_vec(len).into()
+        const { assert!(size_of::<T>() > 0 && align_of::<T>() <= 64, "items need a size, and an alignment up to 64") };
+        let count = len.saturating_mul(size_of::<T>()).div_ceil(BLOCK);
+        let mut marks = vec![[0; 64]; count.div_ceil(64)];
+        marks.as_flattened_mut()[..count].fill(WRITTEN);
+        let (blocks, marks, shares) = (bytemuck::zeroed_slice_box(count), marks.into(), vec![0; count].into());
+        Tracked { blocks, len, items: PhantomData, marks, shares, sum: 0, pairs: Default::default(), copies: 0 }
     }
 
     /// An item or a range of them to write, or `None` if it is out of bounds.
     #[inline]
     pub fn get_mut<I: SliceIndex<[T]>>(&mut self, index: I) -> Option<&mut I::Output> {
-        let base = self.items.as_ptr().addr();
-        Some(mark(&mut self.marks, base, self.items.get_mut(index)?))
+        let base = self.blocks.as_ptr().addr();
+        Some(mark(&mut self.marks, base, items_mut(&mut self.blocks, self.len).get_mut(index)?))
     }
 
     /// All items to write. It marks them all at once, and the loop then runs as on a plain slice.
@@ -90,6 +103,16 @@ impl<T: Pod> Tracked<T> {
     fn stalest_pair(&self) -> usize {
         (0..PAIRS).min_by_key(|&place| self.pairs[place].last_copy).unwrap_or(0)
     }
+}
+
+#[inline]
+fn items<T: Pod>(blocks: &[Block], len: usize) -> &[T] {
+    cast_slice(&cast_slice::<_, u8>(blocks)[..len * size_of::<T>()])
+}
+
+#[inline]
+fn items_mut<T: Pod>(blocks: &mut [Block], len: usize) -> &mut [T] {
+    cast_slice_mut(&mut cast_slice_mut::<_, u8>(blocks)[..len * size_of::<T>()])
 }
 
 /// Marks the blocks under `part`, which lies in the items that start at address `base`.
@@ -130,7 +153,7 @@ fn hash_pair(first: u64, second: u64) -> Checksum {
 
 impl<T: Pod + Debug> State for Tracked<T> {
     fn save(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(cast_slice(&self.items));
+        out.extend_from_slice(cast_slice(self));
     }
 
     fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
@@ -138,7 +161,7 @@ impl<T: Pod + Debug> State for Tracked<T> {
     }
 
     fn checksum(&mut self) -> Checksum {
-        let bytes: &[u8] = cast_slice(&self.items);
+        let bytes: &[u8] = items(&self.blocks, self.len * size_of::<T>());
         for (group, marks) in self.marks.iter_mut().enumerate() {
             for member in members(having(marks, UNHASHED)) {
                 marks[member] &= !(1 << UNHASHED);
@@ -162,11 +185,11 @@ impl<T: Pod + Debug> State for Tracked<T> {
             return;
         }
         let (mine, theirs) = self.pair_with(source);
-        let (to, from): (&mut [u8], &[u8]) = (cast_slice_mut(&mut self.items), cast_slice(&source.items));
+        let (to, from) = (&mut self.blocks, &source.blocks);
         // The start of the stretch of groups, just behind the scan, that are each mostly changed.
         let mut dense_from = None;
         for (group, (own, other)) in self.marks.iter_mut().zip(&mut source.marks).enumerate() {
-            let (changed, start) = (having(own, mine) | having(other, theirs), group * 64 * BLOCK);
+            let (changed, start) = (having(own, mine) | having(other, theirs), group * 64);
             if changed != 0 {
                 settle(own, 1 << mine, other, 1 << theirs);
             }
@@ -177,13 +200,7 @@ impl<T: Pod + Debug> State for Tracked<T> {
             if let Some(dense) = dense_from.take() {
                 to[dense..start].copy_from_slice(&from[dense..start]);
             }
-            let ((to, to_rest), (from, rest)) = (to[start..].as_chunks_mut::<BLOCK>(), from[start..].as_chunks());
-            for block in members(changed) {
-                match to.get_mut(block) {
-                    Some(whole) => *whole = from[block],
-                    None => to_rest.copy_from_slice(rest),
-                }
-            }
+            members(changed).for_each(|member| to[start + member] = from[start + member]);
         }
         if let Some(dense) = dense_from {
             to[dense..].copy_from_slice(&from[dense..]);
@@ -213,56 +230,55 @@ fn settle(to: &mut Marks, to_bit: u8, from: &mut Marks, from_bit: u8) {
 
 impl<T: Pod> From<Vec<T>> for Tracked<T> {
     fn from(items: Vec<T>) -> Tracked<T> {
-        let blocks = size_of_val(&items[..]).div_ceil(BLOCK);
-        let mut marks = vec![[0; 64]; blocks.div_ceil(64)];
-        marks.as_flattened_mut()[..blocks].fill(WRITTEN);
-        let (items, marks, shares) = (items.into(), marks.into(), vec![0; blocks].into());
-        Tracked { items, marks, shares, sum: 0, pairs: Default::default(), copies: 0 }
+        let mut tracked = Tracked::zeroed(items.len());
+        tracked[..].copy_from_slice(&items);
+        tracked
     }
 }
 
 /// A clone is in no pair, since a token may have only two holders.
 impl<T: Pod> Clone for Tracked<T> {
     fn clone(&self) -> Self {
-        let (items, marks, shares) = (self.items.clone(), self.marks.clone(), self.shares.clone());
-        Tracked { items, marks, shares, sum: self.sum, pairs: Default::default(), copies: 0 }
+        let (blocks, marks, shares) = (self.blocks.clone(), self.marks.clone(), self.shares.clone());
+        Tracked { blocks, marks, shares, pairs: Default::default(), ..*self }
     }
 }
 
-impl<T> Deref for Tracked<T> {
+impl<T: Pod> Deref for Tracked<T> {
     type Target = [T];
+    #[inline]
     fn deref(&self) -> &[T] {
-        &self.items
+        items(&self.blocks, self.len)
     }
 }
 
-impl<T, I: SliceIndex<[T]>> Index<I> for Tracked<T> {
+impl<T: Pod, I: SliceIndex<[T]>> Index<I> for Tracked<T> {
     type Output = I::Output;
     #[inline]
     fn index(&self, index: I) -> &I::Output {
-        &self.items[index]
+        &(**self)[index]
     }
 }
 
-impl<T, I: SliceIndex<[T]>> IndexMut<I> for Tracked<T> {
+impl<T: Pod, I: SliceIndex<[T]>> IndexMut<I> for Tracked<T> {
     #[inline]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
-        let base = self.items.as_ptr().addr();
-        mark(&mut self.marks, base, &mut self.items[index])
+        let base = self.blocks.as_ptr().addr();
+        mark(&mut self.marks, base, &mut items_mut(&mut self.blocks, self.len)[index])
     }
 }
 
-impl<T: PartialEq> PartialEq for Tracked<T> {
+impl<T: Pod + PartialEq> PartialEq for Tracked<T> {
     fn eq(&self, other: &Self) -> bool {
-        self.items == other.items
+        **self == **other
     }
 }
 
-impl<T: Eq> Eq for Tracked<T> {}
+impl<T: Pod + Eq> Eq for Tracked<T> {}
 
-impl<T: Debug> Debug for Tracked<T> {
+impl<T: Pod + Debug> Debug for Tracked<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.items.fmt(f)
+        (**self).fmt(f)
     }
 }
 
@@ -272,7 +288,7 @@ mod tests {
 
     /// Changes an item behind the marks' back. It then shows whether its block is copied or hashed.
     fn plant(tracked: &mut Tracked<u8>, block: usize) {
-        tracked.items[block * BLOCK] ^= 1;
+        tracked.blocks[block].0[0] ^= 1;
     }
 
     fn differing_blocks(a: &Tracked<u8>, b: &Tracked<u8>) -> Vec<usize> {
