@@ -1,0 +1,77 @@
+//! tickback, through its public `Match`.
+
+use std::io;
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use tickback::transport::Transport;
+use tickback::{Config, Match, Time};
+
+use super::game::{Load, Scribble, Words};
+use super::{HASH_EVERY, Inputs, Mailbox, Peer, Progress, Rig};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Terms {
+    /// Those of the other engines: no encryption, and one hash in 60 frames.
+    Equal,
+    Encrypted,
+    /// No encryption, and the default hashing, which is every frame for a small or a tracked state.
+    DefaultHashing,
+}
+
+struct Post {
+    mailbox: Mailbox,
+    encrypted: bool,
+}
+
+impl Transport for Post {
+    type Address = u64;
+
+    fn send(&mut self, _: Time, to: &u64, datagram: &[u8]) -> io::Result<()> {
+        self.mailbox.outbox.write(*to as usize, |buffer| buffer.extend_from_slice(datagram));
+        Ok(())
+    }
+
+    fn receive(&mut self, _: Time, buffer: &mut [u8]) -> io::Result<Option<(u64, usize)>> {
+        Ok(self.mailbox.inbox.read().map(|(from, bytes)| {
+            buffer[..bytes.len()].copy_from_slice(bytes);
+            (from as u64, bytes.len())
+        }))
+    }
+
+    /// The engine encrypts unless its transport says that it does so itself.
+    fn is_secure(&self) -> bool {
+        !self.encrypted
+    }
+}
+
+/// Every peer plays the whole game, since states are always compared.
+pub fn rig<W: Words>(load: Load, players: usize, terms: Terms, inputs: &Inputs) -> Rig {
+    let addresses: Vec<u64> = (0..players as u64).collect();
+    let peer = |me| -> Box<dyn Peer> {
+        let mut config = Config::default();
+        config.seats = players;
+        config.check_every = (terms != Terms::DefaultHashing).then_some(HASH_EVERY as u32);
+        let post = Post { mailbox: Mailbox::default(), encrypted: terms == Terms::Encrypted };
+        Box::new(Match::connect(Scribble::<W>(load, PhantomData), config, post, &addresses, me).unwrap())
+    };
+    Rig::new((0..players).map(peer).collect(), inputs)
+}
+
+impl<W: Words> Peer for Match<Scribble<W>, Post> {
+    fn tick(&mut self, tick: u64, inputs: &Inputs) {
+        let now = Duration::from_nanos(tick * 1_000_000_000 / 60).into();
+        Match::tick(self, now, |seat, frame| inputs.of(seat.index(), frame.0));
+        self.events().for_each(drop);
+    }
+
+    fn mailbox(&mut self, visit: &mut dyn FnMut(&mut Mailbox)) {
+        visit(&mut self.transport_mut().unwrap().mailbox);
+    }
+
+    fn progress(&self) -> Progress {
+        let stats = self.stats();
+        assert_eq!(stats.desyncs, 0);
+        Progress { frames: self.frame().0, rollbacks: stats.rollbacks(), deep: stats.depths[8..].iter().sum() }
+    }
+}
