@@ -24,7 +24,8 @@ pub(super) struct Graphs {
     depths: VecDeque<f32>,
     /// The engine's histogram at the last sample.
     counts: Vec<u64>,
-    worst_link: PeerInfo,
+    /// There is none offline or alone, and a spectator is told of none.
+    worst_link: Option<PeerInfo>,
     delay: u32,
     due: Time,
 }
@@ -36,9 +37,9 @@ impl Graphs {
         }
         let stats = net.stats();
         let depth = stats.depths.iter().zip(&self.counts).rposition(|(now, before)| now > before).unwrap_or(0);
-        self.worst_link = net.peers().into_iter().max_by_key(|peer| peer.round_trip).unwrap_or_default();
+        self.worst_link = net.peers().into_iter().filter(|peer| !peer.local).max_by_key(|peer| peer.round_trip);
         (self.counts, self.delay, self.due) = (stats.depths, stats.delay, now + PERIOD);
-        let ping = self.worst_link.round_trip.as_secs_f32() * 1000.0;
+        let ping = self.worst_link.as_ref().map_or(0.0, |link| link.round_trip.as_secs_f32() * 1000.0);
         for (series, value) in [(&mut self.pings, ping), (&mut self.depths, depth as f32)] {
             if series.len() == SAMPLES {
                 series.pop_front();
@@ -48,14 +49,17 @@ impl Graphs {
     }
 
     pub fn draw<D: Demo, T: Wire>(&self, peer: &Peer<D, T>) {
-        let (net, link) = (&peer.net, &self.worst_link);
+        let net = &peer.net;
         text(&peer.title.to_uppercase(), vec2(10.0, 21.0), 22.0, Align::Left, WHITE);
         let predicted = net.frame().since(net.confirmed_frame());
         let figures = format!("frame {}  predicted {predicted}  delay {}", net.frame(), self.delay);
         text(&figures, vec2(VIEW.x - 10.0, 21.0), 22.0, Align::Right, DIM);
 
         let highest = |series: &VecDeque<f32>| series.iter().copied().fold(0.0, f32::max);
-        let ping = format!("ping {} ms  loss {:.0}%", link.round_trip.as_millis(), link.loss * 100.0);
+        let ping = match &self.worst_link {
+            Some(link) => format!("ping {} ms  loss {:.0}%", link.round_trip.as_millis(), link.loss * 100.0),
+            None => "ping -".into(),
+        };
         let top = (highest(&self.pings) / 200.0).ceil().max(1.0) * 200.0;
         graph(8.0, &self.pings, top, &ping, Color::from_hex(0x4fd6a0));
         let deepest = highest(&self.depths);
