@@ -137,6 +137,8 @@ pub(super) struct Seen<'a, E> {
     pub effects: &'a [Effect<E>],
     pub announced: bool,
     pub own_seats: Seats,
+    /// The first frame on which they are its own.
+    pub own_from: Frame,
     pub circle: Option<&'a Circle>,
     pub checksum: Option<Checksum>,
 }
@@ -171,7 +173,11 @@ impl<G: Game> Oracle<G> {
                 }
                 Entry::Confirmed { frame, present, inputs, commands, checksum, again } => {
                     ensure!(frame == self.frame, "it confirmed frame {frame} when frame {} was next", self.frame);
-                    self.check_commands(frame, &commands, if again { Seats::NONE } else { seen.own_seats & present })?;
+                    self.check_commands(
+                        frame,
+                        &commands,
+                        if again || frame < seen.own_from { Seats::NONE } else { seen.own_seats & present },
+                    )?;
                     let offline = self.step(truth, present, &inputs, &commands, again)?;
                     ensure!(
                         checksum.is_none_or(|it| it == offline),

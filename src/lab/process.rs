@@ -90,6 +90,7 @@ impl<G: Game> Process<G> {
             effects: &self.effects,
             announced,
             own_seats: self.net.local_seats(),
+            own_from: self.net.session.first_frame().unwrap_or_default(),
             circle: member.then_some(&self.circle),
             checksum: if moved { self.net.checksum() } else { None },
         };

@@ -57,13 +57,12 @@ impl Probe {
         out.extend_from_slice(&[self.number, echo, u8::try_from(held).unwrap_or(HELD_TOO_LONG)]);
     }
 
-    /// `newest` is false for a packet that was overtaken.
+    /// `newest` is false for a packet that was overtaken, though perhaps only by packets with no probe.
     pub(super) fn read(&mut self, now: Now, newest: bool, reader: &mut Reader<'_>) -> Result<(), Malformed> {
         let [number, echo, held] = reader.array()?;
-        if !newest {
-            return Ok(());
+        if newest || self.heard.is_none_or(|(last, _)| number.wrapping_sub(last) as i8 > 0) {
+            self.heard = Some((number, now.time));
         }
-        self.heard = Some((number, now.time));
         let Some(sent) = self.sent[usize::from(echo)].take() else { return Ok(()) };
         self.echoed = echo;
         self.answered = now.awake;

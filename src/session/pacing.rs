@@ -9,7 +9,11 @@ const UNITS: f64 = 16.0;
 /// Offsets that are remembered for each peer: about half a second's.
 const SAMPLES: usize = 8;
 /// In steady play the speed bends by this much for each frame of offset, and by no more than the limit.
-const GAIN: f64 = 0.025;
+const GAIN: f64 = 0.014;
+/// Each sample moves the estimate of the clocks' difference in rate by this much for each frame of offset. The
+/// estimate also fades, so that two peers cannot drift off the tick rate together.
+const DRIFT_GAIN: f64 = 0.0003;
+const DRIFT_FADE: f64 = 0.998;
 const STEADY_LIMIT: f64 = 0.0095;
 /// Beyond this many frames of lasting offset the speed bends harder.
 const APART: f64 = 1.0;
@@ -46,6 +50,8 @@ pub(super) struct Offset {
     pub typical: f64,
     /// The least that all samples agree on.
     lasting: f64,
+    /// The bend that makes up for clocks that run at different rates.
+    drift: f64,
 }
 
 impl Offset {
@@ -64,12 +70,15 @@ impl Offset {
         sorted.sort_unstable_by(f32::total_cmp);
         self.typical = f64::from(sorted[2..SAMPLES - 2].iter().sum::<f32>()) / (SAMPLES - 4) as f64;
         self.lasting = f64::from(sorted[0].max(0.0) + sorted[SAMPLES - 1].min(0.0));
+        // An offset too large for the steady limit comes from a hitch, and says nothing of rates.
+        let evidence = if (self.typical * GAIN).abs() < STEADY_LIMIT { self.typical } else { 0.0 };
+        self.drift = (self.drift * DRIFT_FADE + evidence * DRIFT_GAIN).clamp(-STEADY_LIMIT, STEADY_LIMIT);
     }
 
     /// The change of speed that closes this offset.
     pub fn bend(&self) -> f64 {
         let excess = self.lasting - self.lasting.clamp(-APART, APART);
-        let bend = (self.typical * GAIN).clamp(-STEADY_LIMIT, STEADY_LIMIT) + excess * HARD_GAIN;
+        let bend = (self.typical * GAIN + self.drift).clamp(-STEADY_LIMIT, STEADY_LIMIT) + excess * HARD_GAIN;
         -bend.clamp(-HARD_LIMIT, HARD_LIMIT)
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Role, Session};
 use crate::link::Identity;
-use crate::{PeerId, Seats};
+use crate::{Frame, PeerId, Seats};
 
 /// The times that the window was full for want of one peer's input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,11 @@ impl Session {
         fellows.clear();
         fellows.extend(self.mesh().iter().flat_map(|mesh| mesh.open()).map(|peer| peer.member.identity.life));
         self.mesh().is_some()
+    }
+
+    /// For the lab: where this member's stream starts.
+    pub fn first_frame(&self) -> Option<Frame> {
+        self.mesh().map(|mesh| mesh.own().member.start)
     }
 
     /// For the lab: the longest queue of steady play, and the longest that grows while a state is sent, in frames.

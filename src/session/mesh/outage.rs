@@ -1,7 +1,7 @@
 //! Finds lost members again, and decides which side stands when two have dropped each other.
 
 use super::{Context, Mesh, Peer};
-use crate::link::{Identity, Place};
+use crate::link::{Identity, LinkId, Place};
 use crate::session::Reason;
 use crate::session::history::{History, Relation};
 use crate::session::message::{Claim, Farewell, Message};
@@ -54,7 +54,14 @@ impl Mesh {
         while let Some(contact) = cx.shared.contacts.get(next) {
             next += 1;
             let (link, identity) = (contact.link, contact.identity);
-            let Some(at) = self.by_key(&identity) else { continue };
+            let Some(at) = self.by_key(&identity) else {
+                // One who was seated on another side may yield to this one, but cannot be trusted to win.
+                if !cx.play.finished && contact.claim.as_ref().is_some_and(|claim| claim.match_id == cx.play.charter.id)
+                {
+                    self.claim(cx, link, false);
+                }
+                continue;
+            };
             let peer = &self.peers[at];
             let fellow = peer.link == Some(link);
             if (fellow && peer.greeted && !self.unsettled)
@@ -76,12 +83,15 @@ impl Mesh {
                     }
                 }
             }
-            // A fellow needs no history, and so no new claim after each cut.
-            let history = if fellow { History::default() } else { self.history.clone() };
-            let fellow = fellow && self.peers[at].closed.is_none();
-            cx.shared.tell(link, &Message::Claim(Claim { match_id: cx.play.charter.id, fellow, history }));
+            self.claim(cx, link, fellow && self.peers[at].closed.is_none());
         }
         None
+    }
+
+    fn claim(&self, cx: &mut Context<'_>, link: LinkId, fellow: bool) {
+        // A fellow needs no history, and so no new claim after each cut.
+        let history = if fellow { History::default() } else { self.history.clone() };
+        cx.shared.tell(link, &Message::Claim(Claim { match_id: cx.play.charter.id, fellow, history }));
     }
 
     /// Compares this side's history with that of a peer on another.
