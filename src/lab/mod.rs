@@ -10,6 +10,8 @@
 
 mod expect;
 mod generate;
+#[cfg(any(test, fuzzing))]
+pub mod hostile;
 mod inputs;
 mod mixer;
 mod oracle;

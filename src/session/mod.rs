@@ -14,6 +14,8 @@ mod pacing;
 mod packet;
 mod reasons;
 mod record;
+#[cfg(any(test, fuzzing))]
+mod rogue;
 mod rules;
 mod shared;
 mod stream;
@@ -88,6 +90,8 @@ impl Session {
             notices: VecDeque::new(),
             end: None,
             stirred: true,
+            #[cfg(any(test, fuzzing))]
+            meddling: Default::default(),
             payload: Vec::with_capacity(2 * limits::DATAGRAM),
         };
         let role = match opening {

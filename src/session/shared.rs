@@ -98,6 +98,8 @@ pub(super) struct Shared {
     /// Set by whatever happens that a role's upkeep should see at once.
     pub stirred: bool,
     pub payload: Vec<u8>,
+    #[cfg(any(test, fuzzing))]
+    pub meddling: super::rogue::Meddling,
 }
 
 impl Shared {
@@ -124,9 +126,17 @@ impl Shared {
         self.awake().since(link.probe.answered)
     }
 
+    fn encode(&mut self, message: &impl serde::Serialize) -> Vec<u8> {
+        let bytes = codec::encode(message);
+        #[cfg(any(test, fuzzing))]
+        let bytes = self.meddling.apply(bytes);
+        bytes
+    }
+
     pub fn post(&mut self, link: LinkId, message: &Message) {
+        let bytes = self.encode(message);
         if let Some(link) = self.links.get_mut(link) {
-            link.post(Lane::Control, &codec::encode(message));
+            link.post(Lane::Control, &bytes);
         }
     }
 
@@ -140,8 +150,9 @@ impl Shared {
     }
 
     pub fn post_parcel(&mut self, link: LinkId, parcel: &Parcel, packed: &[u8]) {
+        let head = self.encode(parcel);
         if let Some(link) = self.links.get_mut(link) {
-            link.post(Lane::Bulk, &[&codec::encode(parcel), packed].concat());
+            link.post(Lane::Bulk, &[&head, packed].concat());
         }
     }
 

@@ -1,0 +1,187 @@
+//! A match with a hostile peer in it, for the fuzz targets and for tests.
+
+use std::time::Duration;
+
+use super::mixer::Mixer;
+use crate::codec::Reader;
+use crate::session::Session;
+use crate::transport::{Endpoint, Network, Transport};
+use crate::{Config, Match, Time};
+
+type Peer = Match<Mixer<2>, Endpoint>;
+
+struct Table {
+    network: Network,
+    peers: Vec<Peer>,
+    now: Time,
+}
+
+impl Table {
+    /// A host at address 0, which starts with `players` of its four seats.
+    fn new(players: usize) -> Table {
+        let mut table = Table { network: Network::new(1), peers: Vec::new(), now: Time::ZERO };
+        table.add(|game, config, endpoint| {
+            Match::host(game, Config { start_with: Some(players), ..config }, endpoint).ok()
+        });
+        table
+    }
+
+    fn add(&mut self, make: impl FnOnce(Mixer<2>, Config, Endpoint) -> Option<Peer>) {
+        let mut config =
+            Config { seats: 4, check_every: Some(4), timeout: Duration::from_secs(1), ..Config::default() };
+        super::repeatable(&mut config, self.peers.len() as u64);
+        let mut endpoint = self.network.endpoint(self.peers.len() as u64);
+        endpoint.set_secure(true);
+        self.peers.extend(make(Mixer { state_bytes: 16 }, config, endpoint));
+    }
+
+    fn join(&mut self) {
+        self.add(|game, config, endpoint| Match::join(game, config, endpoint, 0).ok());
+    }
+
+    fn run(&mut self, frames: u8) {
+        for _ in 0..frames {
+            self.now += Duration::from_micros(16_667);
+            self.network.set_time(self.now);
+            for peer in &mut self.peers {
+                peer.update_with(self.now, |seat, frame| [seat.0, (frame.0 / 5) as u8]);
+                assert!(peer.frame().since(peer.confirmed_frame()) <= 32 && peer.session.backlog().0 < 4096);
+            }
+        }
+    }
+
+    fn inject(&mut self, rogue: usize, flags: u8, rest: &[u8]) {
+        let peer = &mut self.peers[rogue];
+        peer.session.inject(&mut peer.transport, flags, rest);
+    }
+}
+
+/// Gives `data` to every decoder, and to a host as a stranger's datagram. The host must not answer with more.
+pub fn packet(data: &[u8]) {
+    let Some((&width, data)) = data.split_first() else { return };
+    Session::parse_all(data, width);
+    let mut table = Table::new(2);
+    let (mut stranger, mut buffer) = (table.network.endpoint(9), [0; 1200]);
+    // The second copy has a right hash, to get past the test for damage.
+    for datagram in [data, &[data, &xxhash_rust::xxh3::xxh3_64(data).to_le_bytes()].concat()] {
+        let _ = stranger.send(table.now, &0, datagram);
+        table.run(1);
+        let answers = std::iter::from_fn(|| stranger.receive(table.now, &mut buffer).ok()?);
+        assert!(answers.map(|(_, length)| length).sum::<usize>() <= datagram.len());
+    }
+}
+
+/// Plays a match in which one authenticated peer sends what `data` says. No peer may panic.
+pub fn session(data: &[u8]) {
+    let mut script = Reader(data);
+    let Ok(scene) = script.u8() else { return };
+    let players = 1 + usize::from(scene % 3);
+    let mut table = Table::new(players);
+    (1..players).for_each(|_| table.join());
+    table.run(if scene & 0x10 == 0 { 12 } else { 2 });
+    match scene >> 5 {
+        0..3 => table.join(),
+        3..6 => table.add(|game, config, endpoint| Match::watch(game, config, endpoint, 0).ok()),
+        _ => {}
+    }
+    let rogue = if scene & 0x08 == 0 { 0 } else { table.peers.len() - 1 };
+    for _ in 0..24 {
+        let (Ok([action, argument]), Ok(bytes)) = (script.array(), script.blob(1200)) else { break };
+        let session = &mut table.peers[rogue].session;
+        match (action % 6, bytes) {
+            (0 | 1, _) => table.inject(rogue, argument, bytes),
+            (2, _) => session.inject_message(bytes, None),
+            (3, _) => {
+                let (message, body) = bytes.split_at(bytes.len().min(argument.into()));
+                session.inject_message(message, Some(body));
+            }
+            (4, &[at, byte, ..]) => session.meddle(argument % 16, at, byte),
+            _ => table.run(argument % 16),
+        }
+    }
+    table.run(40);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::math::Rng;
+    use crate::{End, Event, Offence, PeerId, Phase, Reason};
+
+    /// Lets peer 2 of three misbehave. It must be dropped for `offence`, and the other two must play on as one.
+    fn expect(offence: Offence, misbehave: impl FnOnce(&mut Table, u16)) {
+        let mut table = Table::new(3);
+        table.join();
+        table.run(3);
+        table.join();
+        table.run(60);
+        let next = table.peers[2].session.next_input().unwrap().1;
+        misbehave(&mut table, next.0 as u16);
+        table.run(120);
+        for peer in &mut table.peers[..2] {
+            let dropped: Vec<_> = peer
+                .events()
+                .filter_map(|it| if let Event::Dropped(id, _, why) = it { Some((id, why)) } else { None })
+                .collect();
+            assert_eq!(dropped, [(PeerId(2), Reason::Offence(offence))]);
+            assert_eq!((peer.phase(), peer.stats().desyncs), (Phase::Playing, 0));
+            assert!(peer.confirmed_frame().0 > 160);
+        }
+        assert_eq!(table.peers[2].phase(), Phase::Ended(End::Removed(Reason::Offence(offence))));
+    }
+
+    fn block(first: u16, tokens: &[u8]) -> Vec<u8> {
+        [&first.to_le_bytes(), tokens].concat()
+    }
+
+    #[test]
+    fn a_peer_that_rewrites_its_input_is_removed() {
+        expect(Offence::RewroteInput, |table, next| table.inject(2, 0x40, &block(next - 1, &[1, 0b010, 0xee, 0])));
+    }
+
+    #[test]
+    fn a_peer_that_runs_far_ahead_is_removed() {
+        expect(Offence::TooFarAhead, |table, next| table.inject(2, 0x40, &block(next + 500, &[2])));
+    }
+
+    #[test]
+    fn a_peer_that_sends_another_peers_stream_unasked_is_removed() {
+        expect(Offence::UnaskedStream, |table, next| {
+            table.inject(2, 0, &[&[3 << 2 | 1], &block(next, &[2])[..]].concat())
+        });
+    }
+
+    #[test]
+    fn a_peer_that_floods_is_removed() {
+        expect(Offence::Flood, |table, _| {
+            for _ in 0..4 {
+                (0..4000).for_each(|_| table.inject(2, 0, &[]));
+                table.run(1);
+            }
+        });
+    }
+
+    #[test]
+    fn a_peer_that_exceeds_a_limit_or_speaks_for_another_seat_is_removed() {
+        let with_records = |records: &[u8]| {
+            let mut tokens = vec![1, 0b1000];
+            crate::codec::Put::put_blob(&mut tokens, records);
+            [tokens, vec![0]].concat()
+        };
+        let long_command = [&[0, 2, 0x81, 0x02], &[0; 257][..]].concat();
+        for tokens in [with_records(&[0, 0, 1, 7]), with_records(&long_command), vec![1, 0b0001, 31, 0], vec![1, 0]] {
+            expect(Offence::Malformed, |table, next| table.inject(2, 0x40, &block(next, &tokens)));
+        }
+        expect(Offence::Malformed, |table, _| table.peers[2].session.inject_message(&[0; 40_000], None));
+    }
+
+    #[test]
+    fn random_packets_cause_no_panic() {
+        let mut rng = Rng::new(1);
+        for _ in 0..150 {
+            let data: Vec<u8> = (0..rng.below(200)).map(|_| (rng.below(256) >> rng.below(8)) as u8).collect();
+            packet(&data);
+            session(&[&[rng.below(256) as u8], &data[..]].concat());
+        }
+    }
+}
