@@ -113,9 +113,17 @@ pub(super) struct Member {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Claim {
     pub match_id: u64,
-    /// Whether the sender counts the receiver as a member.
-    pub fellow: bool,
+    pub kinship: Kinship,
     pub history: History,
+}
+
+/// What the receiver of a claim is to its sender.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Kinship {
+    Fellow,
+    /// Not a member, but its key has had seats.
+    Former,
+    Stranger,
 }
 
 /// What a member says of itself. Any peer may pass it on, and the highest version counts.

@@ -112,7 +112,7 @@ impl Mesh {
         let start = self.own().member.start;
         if start == Frame(0) {
             if self.me == 0 && self.clock.gathering {
-                let heard = self.open().skip(1).all(|peer| peer.greeted);
+                let heard = self.open().skip(1).all(|peer| peer.greeted || peer.status.is_some());
                 self.clock.gathering = !heard;
                 pacer.hold(if heard { Duration::ZERO } else { self.clock.period });
             }

@@ -128,10 +128,10 @@ impl Mesh {
         };
         let stream = &mut peer.stream;
         let findings =
-            if piece { stream.read_piece(reader, limit, take) } else { stream.read_block(reader, limit, take) }?;
+            if piece { stream.read_piece(reader, limit, take) } else { stream.read_block(reader, limit, take) };
         peer.second_hand |= !direct && peer.stream.end() > held;
         // Two copies that conflict cannot be pinned on anyone. The checksums will show what came of it.
-        match findings {
+        match findings? {
             _ if !direct => Ok(()),
             findings if findings.beyond && arrived.is_none() => Err(Offence::TooFarAhead),
             findings if findings.conflict && !peer.second_hand => Err(Offence::RewroteInput),

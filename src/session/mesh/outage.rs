@@ -4,7 +4,7 @@ use super::{Context, Mesh, Peer};
 use crate::link::{Identity, LinkId, Place};
 use crate::session::Reason;
 use crate::session::history::{History, Relation};
-use crate::session::message::{Claim, Farewell, Message};
+use crate::session::message::{Claim, Farewell, Kinship, Message};
 
 /// This peer's side has lost. It must give up its history and join the other.
 pub(in crate::session) struct Yield {
@@ -58,7 +58,7 @@ impl Mesh {
                 // One who was seated on another side may yield to this one, but cannot be trusted to win.
                 if !cx.play.finished && contact.claim.as_ref().is_some_and(|claim| claim.match_id == cx.play.charter.id)
                 {
-                    self.claim(cx, link, false);
+                    self.claim(cx, link, Kinship::Stranger);
                 }
                 continue;
             };
@@ -70,37 +70,41 @@ impl Mesh {
                 continue;
             }
             let claim = contact.claim.as_ref().filter(|claim| claim.match_id == cx.play.charter.id);
-            match (claim.filter(|claim| !(fellow && claim.fellow)), peer.closed) {
+            match (claim.filter(|claim| !(fellow && claim.kinship == Kinship::Fellow)), peer.closed) {
                 (None, _) => {}
                 (Some(_), Some(reason)) if !reason.may_return() => {
                     cx.shared.close(link, &Farewell::Dropped(reason));
                     continue;
                 }
                 (Some(claim), _) => {
-                    let theirs = claim.history.clone();
-                    if let Some(yielded) = self.weigh(cx, at, identity, theirs) {
+                    if let Some(yielded) = self.weigh(cx, at, identity, claim.clone()) {
                         return Some(yielded);
                     }
                 }
             }
-            self.claim(cx, link, fellow && self.peers[at].closed.is_none());
+            let fellow = fellow && self.peers[at].closed.is_none();
+            self.claim(cx, link, if fellow { Kinship::Fellow } else { Kinship::Former });
         }
         None
     }
 
-    fn claim(&self, cx: &mut Context<'_>, link: LinkId, fellow: bool) {
+    fn claim(&self, cx: &mut Context<'_>, link: LinkId, kinship: Kinship) {
         // A fellow needs no history, and so no new claim after each cut.
-        let history = if fellow { History::default() } else { self.history.clone() };
-        cx.shared.tell(link, &Message::Claim(Claim { match_id: cx.play.charter.id, fellow, history }));
+        let history = if kinship == Kinship::Fellow { History::default() } else { self.history.clone() };
+        cx.shared.tell(link, &Message::Claim(Claim { match_id: cx.play.charter.id, kinship, history }));
     }
 
     /// Compares this side's history with that of a peer on another.
-    fn weigh(&mut self, cx: &mut Context<'_>, at: usize, identity: Identity, theirs: History) -> Option<Yield> {
+    fn weigh(&mut self, cx: &mut Context<'_>, at: usize, identity: Identity, claim: Claim) -> Option<Yield> {
+        let theirs = claim.history;
         let members = self.peers.iter().filter(|peer| peer.end.is_none()).count();
         let relation = self.history.compare(&theirs);
         // No one yields to a history that is behind its own, so it is always safe to give that one up.
         let beaten = relation == Relation::Loses || (relation == Relation::Behind && theirs.survivors() * 2 >= members);
-        if beaten && !cx.play.finished {
+        // The other side would never yield to one made up only of players that it has not met.
+        let unheard_of = claim.kinship == Kinship::Stranger
+            && self.peers[at].end.is_some_and(|end| self.open().all(|peer| peer.member.start > end));
+        if (beaten || unheard_of) && !cx.play.finished {
             let first = cx.shared.links.to(&identity).map(|link| link.place);
             let others = self
                 .peers

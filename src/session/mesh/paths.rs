@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Context, Mesh, Peer};
-use crate::session::message::{Message, Status};
+use crate::session::message::{Kinship, Message, Status};
 use crate::session::shared::Notice;
 use crate::session::{Offence, Reason};
 use crate::{PeerId, limits};
@@ -41,7 +41,8 @@ impl Mesh {
             }
             let claim = contact.and_then(|contact| contact.claim.as_ref());
             peer.link = link.as_ref().map(|link| link.id);
-            peer.greeted = link.is_some() && claim.is_some_and(|it| it.fellow && it.match_id == cx.play.charter.id);
+            peer.greeted = link.is_some()
+                && claim.is_some_and(|it| it.kinship == Kinship::Fellow && it.match_id == cx.play.charter.id);
             peer.direct = peer.greeted && link.as_ref().is_some_and(|link| link.probe.is_up(now));
             if let Some(link) = link {
                 link.accept_bulk();
