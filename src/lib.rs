@@ -6,6 +6,7 @@
 #![doc = include_str!("../examples/minimal.rs")]
 //! ```
 
+pub mod check;
 mod clock;
 mod codec;
 mod driver;
@@ -16,6 +17,7 @@ pub mod lab;
 pub mod limits;
 mod link;
 pub mod math;
+pub mod replay;
 mod session;
 pub mod state;
 mod text;
@@ -24,6 +26,7 @@ pub mod transport;
 
 pub use clock::Clock;
 pub use driver::{Advice, Config, DesyncReport, Error, Event, Match, Phase, SeatToken, Stats, generate_password};
+pub use driver::{SaveSlot, Training};
 pub use ids::{Frame, PeerId, Seat, Seats, Time};
 pub use session::{Absence, Backend, End, Offence, OnDesync, PeerInfo, Reason, Refusal, Stalls};
 pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

@@ -22,6 +22,8 @@ pub const SETTINGS: usize = 4096;
 pub const GAME_ID: usize = 64;
 /// Bytes in a saved state.
 pub const STATE: usize = 64 << 20;
+/// Bytes in a replay file.
+pub const REPLAY: u64 = 1 << 31;
 /// Frames between two checks of the peers' states.
 pub const CHECK_EVERY: u32 = 600;
 /// Spectators that one peer serves.

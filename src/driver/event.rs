@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use crate::replay::Replay;
 use crate::state::Difference;
 use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seats, limits};
 
@@ -32,6 +33,8 @@ pub enum Event<E> {
     Desync(Box<DesyncReport>),
     /// The confirmed state was replaced by another peer's state at this frame, to rejoin or to repair.
     StateReplaced(Frame),
+    /// A recording has stopped, for this reason. What was written still opens, and the match goes on.
+    RecordingFailed(String),
     /// The match has a confirmed result, with these winners.
     Finished(Seats),
     /// This peer's match has stopped for good.
@@ -53,6 +56,7 @@ impl<E> Event<E> {
             Event::Desync(report) => Event::Desync(report),
             Event::StateReplaced(frame) => Event::StateReplaced(frame),
             Event::Finished(winners) => Event::Finished(winners),
+            Event::RecordingFailed(cause) => Event::RecordingFailed(cause),
             Event::Ended(end) => Event::Ended(end),
         })
     }
@@ -88,6 +92,9 @@ pub struct DesyncReport {
     pub peer: Option<PeerId>,
     /// What differs, in the earliest state that both peers kept. Empty if the other peer's state did not arrive.
     pub differences: Vec<Difference>,
+    /// The last seconds as this peer ran them, with this report as its note. [`Replay::save`] keeps both. There is
+    /// none if no earlier state of this match or rematch is still held.
+    pub replay: Option<Replay>,
 }
 
 impl fmt::Display for DesyncReport {
@@ -100,17 +107,7 @@ impl fmt::Display for DesyncReport {
         if self.differences.is_empty() {
             return write!(f, "the state here is not the one on {there}");
         }
-        for (index, difference) in self.differences.iter().enumerate() {
-            let [ours, theirs] =
-                [&difference.here, &difference.there].map(|value| value.as_deref().unwrap_or("absent"));
-            write!(
-                f,
-                "{}{} is {ours} here and {theirs} on {there}",
-                if index == 0 { "" } else { "; " },
-                difference.path
-            )?;
-        }
-        Ok(())
+        Difference::list(f, &self.differences, "here", &format!("on {there}"))
     }
 }
 

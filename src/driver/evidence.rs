@@ -80,8 +80,13 @@ impl Evidence {
         }
     }
 
-    pub fn clear(&mut self) {
+    /// Forgets all but a state to start from, which a replay of the first frames will need.
+    pub fn begin(&mut self, frame: Frame, save: impl FnOnce(&mut Vec<u8>)) {
         self.sums.clear();
         self.spare.extend(self.states.drain(..).map(|(_, bytes)| bytes));
+        let mut bytes = self.spare.pop().unwrap_or_default();
+        bytes.clear();
+        save(&mut bytes);
+        self.states.push_back((frame, bytes));
     }
 }

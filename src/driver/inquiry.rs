@@ -8,16 +8,15 @@ use serde::{Deserialize, Serialize};
 use super::event::{DesyncReport, Event};
 use super::evidence::Evidence;
 use super::running::Running;
+use crate::replay::Tape;
 use crate::session::{Ballot, Session};
-use crate::state::{self, Checksum, Difference, State};
+use crate::state::{Checksum, Difference, State};
 use crate::timeline::Round;
 use crate::{End, Frame, Game, OnDesync, PeerId, Time, codec};
 
 /// How long an answer is waited for, besides the time that its states take.
 const PATIENCE: Duration = Duration::from_secs(3);
 const BYTES_A_SECOND: u64 = 100_000;
-/// Larger states are compared as bytes, since their text would take too long to print.
-const NAMEABLE: usize = 4 << 20;
 /// A peer that needs more repairs than this in a minute has a fault that no state can mend.
 const REPAIRS: usize = 3;
 const MINUTE: Duration = Duration::from_secs(60);
@@ -37,6 +36,8 @@ struct Open {
     /// The checksum of the state to take, if this peer's is the wrong one.
     truth: Option<u32>,
     deadline: Time,
+    /// The replay for the report.
+    tape: Option<Tape>,
 }
 
 #[derive(Default)]
@@ -86,14 +87,15 @@ impl<G: Game> Running<G> {
         }
         let others = ballot.votes().iter().filter(|vote| truth.map_or(vote.1 != own, |truth| vote.1 == truth));
         let Some(&(peer, _)) = others.min_by_key(|vote| session.parcel_link(vote.0).is_none()) else { return };
+        let tape = (!inquiry.reported).then(|| self.lead_up(&play.log, ballot.frame)).flatten();
         let evidence = self.evidence.leading_to(ballot.frame);
         let ask =
             Note::Ask { frame: ballot.frame, sums: evidence.sums.iter().copied().collect(), repair: truth.is_some() };
         session.send_inquiry(peer, &codec::encode(&ask));
         let travel = Duration::from_secs(2 * evidence.size as u64 / BYTES_A_SECOND);
         let deadline = session.now().awake + session.parcel_link(peer).map_or(Duration::ZERO, |_| PATIENCE + travel);
-        inquiry.fatal = fatal.then_some((deadline, peer));
-        inquiry.open = Some(Open { frame: ballot.frame, peer, evidence, truth, deadline });
+        self.inquiry.fatal = fatal.then_some((deadline, peer));
+        self.inquiry.open = Some(Open { frame: ballot.frame, peer, evidence, truth, deadline, tape });
     }
 
     pub(super) fn on_note(&mut self, session: &mut Session, peer: PeerId, bytes: &[u8]) {
@@ -102,14 +104,15 @@ impl<G: Game> Running<G> {
                 self.answer(session, peer, frame, &sums, repair)
             }
             Ok(Note::Answer { frame, first, states, round }) => {
-                let Some(open) = self.inquiry.open.take_if(|open| (open.peer, open.frame) == (peer, frame)) else {
+                let Some(mut open) = self.inquiry.open.take_if(|open| (open.peer, open.frame) == (peer, frame)) else {
                     return;
                 };
                 let both = states
                     .first()
                     .and_then(|(at, theirs)| Some((open.evidence.state_from(*at).filter(|it| it.0 == *at)?, theirs)));
-                let differences = both.map_or(Vec::new(), |((_, ours), theirs)| self.compare(ours, theirs));
-                self.report(&open, first, differences);
+                let differences =
+                    both.map_or(Vec::new(), |((_, ours), theirs)| self.timeline.differences(ours, theirs));
+                self.report(&mut open, first, differences);
                 if let (Some(truth), Some((_, state))) = (open.truth, states.iter().find(|(at, _)| *at == frame)) {
                     self.repair(session, frame, truth, round, state);
                 }
@@ -135,24 +138,14 @@ impl<G: Game> Running<G> {
         self.inquiry.answered = true;
     }
 
-    fn compare(&mut self, ours: &[u8], theirs: &[u8]) -> Vec<Difference> {
-        let mut text = |bytes: &[u8]| {
-            let named =
-                |game: &G, state: &mut G::State| Some(format!("{:#?}", game.validate(state).ok().and(state.fields())?));
-            (bytes.len() <= NAMEABLE).then(|| self.timeline.inspect(bytes, named).ok().flatten()).flatten()
-        };
-        let named = text(ours).zip(text(theirs)).map(|(ours, theirs)| state::in_texts(&ours, &theirs));
-        named.filter(|found| !found.is_empty()).unwrap_or_else(|| state::in_bytes(ours, theirs))
-    }
-
     /// Reports a desync once, however many checks it lasts. `first` is the first state known to differ.
-    fn report(&mut self, open: &Open, first: Frame, differences: Vec<Difference>) {
+    fn report(&mut self, open: &mut Open, first: Frame, differences: Vec<Difference>) {
         if !std::mem::replace(&mut self.inquiry.reported, true) {
             let known = !differences.is_empty() && first <= open.frame;
             let first = if known { first } else { open.frame };
             let earlier = open.evidence.sums.iter().map(|it| it.0).filter(|&at| at < first);
             let agreed = if known { earlier.max() } else { None }.unwrap_or(open.frame - self.check_every);
-            self.report_desync(agreed.min(first - 1), first, Some(open.peer), differences);
+            self.report_desync(agreed.min(first - 1), first, Some(open.peer), differences, open.tape.take());
         }
     }
 
@@ -163,9 +156,11 @@ impl<G: Game> Running<G> {
         first: Frame,
         peer: Option<PeerId>,
         differences: Vec<Difference>,
+        tape: Option<Tape>,
     ) {
         let origin = self.timeline.round().origin.0;
-        let report = DesyncReport { frames: agreed - origin..=first - 1 - origin, peer, differences };
+        let mut report = DesyncReport { frames: agreed - origin..=first - 1 - origin, peer, differences, replay: None };
+        report.replay = tape.and_then(|tape| tape.into_replay(&report.to_string()));
         tracing::warn!(%report, "desync");
         self.desyncs += 1;
         self.news.push(Event::Desync(Box::new(report)));
@@ -193,10 +188,11 @@ impl<G: Game> Running<G> {
     pub(super) fn mind_inquiry(&mut self, session: &mut Session) {
         let now = session.now().awake;
         let over = session.end().is_some() || session.id().is_none();
-        if let Some(open) =
+        if let Some(mut open) =
             self.inquiry.open.take_if(|open| over || now >= open.deadline || !session.has_member(open.peer))
         {
-            self.report(&open, open.frame, Vec::new());
+            let first = open.frame;
+            self.report(&mut open, first, Vec::new());
         }
         if let (Some((deadline, peer)), None) = (self.inquiry.fatal, &self.inquiry.open)
             && (over || now >= deadline || session.parcel_link(peer).is_none_or(|idle| idle && self.inquiry.answered))

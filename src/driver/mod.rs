@@ -6,10 +6,12 @@ mod error;
 mod event;
 mod evidence;
 mod inquiry;
+mod recording;
 mod running;
 mod secrets;
 mod start;
 mod stats;
+mod training;
 mod update;
 
 use std::time::Duration;
@@ -20,6 +22,7 @@ pub use event::{DesyncReport, Event, Phase};
 pub(crate) use running::{Running, Tap};
 pub use secrets::{SeatToken, generate_password};
 pub use stats::Stats;
+pub use training::{SaveSlot, Training};
 pub use update::Advice;
 
 use crate::session::{Session, Stage};
@@ -154,6 +157,9 @@ impl<G: Game, T: Transport> Drop for Match<G, T> {
         if !std::thread::panicking() {
             self.session.finish(End::Left);
             self.session.hurry_farewells(&mut self.transport);
+            if let Err(error) = self.stop_recording() {
+                tracing::warn!(%error, "the replay is incomplete");
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::event::Event;
 use super::evidence::Evidence;
 use super::inquiry::Inquiry;
+use crate::replay::Recorder;
 use crate::session::{Charter, Session};
 use crate::state::{InvalidState, State};
 use crate::timeline::{Moment, Options, Round, SMALL_STATE, Timeline};
@@ -16,6 +17,10 @@ pub(crate) trait Tap<G: Game>: Send {
     fn confirmed(&mut self, moment: &Moment<'_, G::State>);
     /// `state` is now the saved state at `frame`.
     fn replaced(&mut self, frame: Frame, round: &Round, state: &[u8]);
+    /// The tap itself, if it writes a replay.
+    fn recorder(&mut self) -> Option<&mut Recorder> {
+        None
+    }
 }
 
 pub(crate) struct Running<G: Game> {
@@ -69,10 +74,15 @@ impl<G: Game> Running<G> {
         let frame_limit = [charter.frame_limit, own.frame_limit].into_iter().flatten().min();
         let hash_every = if charter.hash_all { 1 } else { check_every };
         let options = Options { snapshots: own.snapshots, window: charter.window, frame_limit, hash_every };
+        let mut evidence = Evidence::default();
+        if own.online {
+            evidence = Evidence::new(charter, size);
+            evidence.begin(Frame(0), |out| state.save(out));
+        }
         Running {
             timeline: Timeline::new(game, state, size, Round::first(charter.setup.clone()), options),
             taps: Vec::new(),
-            evidence: if own.online { Evidence::new(charter, size) } else { Evidence::default() },
+            evidence,
             inquiry: Inquiry::default(),
             news: Vec::with_capacity(8),
             check_every,
@@ -116,7 +126,7 @@ impl<G: Game> Running<G> {
         Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
         (play.applied, play.finished) = (self.timeline.confirmed(), self.told.1);
         self.finished_at = self.finished_at.or(Some(now)).filter(|_| play.finished);
-        let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN);
+        let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN - self.check_every);
         play.log.trim(needed.max(play.applied - limits::BACKLOG));
         checks.drain(..).for_each(|(frame, checksum)| session.check(frame, checksum));
         if session.wants_state() {
@@ -124,6 +134,7 @@ impl<G: Game> Running<G> {
             self.timeline.save_confirmed(&mut body);
             session.provide_state(&body);
         }
+        self.mind_recorders();
         if self.inquiry.is_busy() {
             self.mind_inquiry(session);
         }
@@ -163,7 +174,7 @@ impl<G: Game> Running<G> {
             return Err(InvalidState::new("it is over the size limit"));
         }
         self.timeline.replace(frame, round, state, mending)?;
-        self.evidence.clear();
+        self.evidence.begin(frame, |out| out.extend_from_slice(state));
         self.taps.iter_mut().for_each(|tap| tap.replaced(frame, self.timeline.round(), state));
         self.news.push(Event::StateReplaced(self.timeline.shown(frame)));
         Ok(())

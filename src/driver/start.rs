@@ -143,6 +143,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         let mut running = Running::new(game, state, size, charter, self.preferences);
         running.taps = std::mem::take(&mut self.taps);
+        running.brief_recorders();
         self.running = Some(running);
         Some(checksum)
     }

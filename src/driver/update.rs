@@ -140,7 +140,8 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Inquiry(peer, note), Some(running)) => running.on_note(&mut self.session, peer, &note),
             (Notice::Astray(frame), Some(running)) => {
                 if !std::mem::replace(&mut running.inquiry.disputed, true) {
-                    running.report_desync(frame - running.check_every, frame, None, Vec::new());
+                    let tape = self.session.play.as_ref().and_then(|play| running.lead_up(&play.log, frame));
+                    running.report_desync(frame - running.check_every, frame, None, Vec::new(), tape);
                     running.repairs += u64::from(self.session.mend());
                 }
             }

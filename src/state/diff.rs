@@ -25,10 +25,20 @@ pub struct Difference {
     pub there: Option<String>,
 }
 
+impl Difference {
+    /// Writes differences on one line, with words for the two sides.
+    pub(crate) fn list(f: &mut fmt::Formatter<'_>, all: &[Difference], first: &str, second: &str) -> fmt::Result {
+        for (index, it) in all.iter().enumerate() {
+            let [here, there] = [&it.here, &it.there].map(|value| value.as_deref().unwrap_or("absent"));
+            write!(f, "{}{} is {here} {first} and {there} {second}", if index == 0 { "" } else { "; " }, it.path)?;
+        }
+        Ok(())
+    }
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [here, there] = [&self.here, &self.there].map(|value| value.as_deref().unwrap_or("absent"));
-        write!(f, "{} is {here} here and {there} there", self.path)
+        Difference::list(f, std::slice::from_ref(self), "here", "there")
     }
 }
 
@@ -40,17 +50,35 @@ impl fmt::Display for Difference {
 /// assert_eq!(found[0].to_string(), "state[1][0] is 3 here and 5 there");
 /// ```
 pub fn differences<S: State>(here: &S, there: &S) -> Vec<Difference> {
-    let named = here.fields().zip(there.fields()).map(|(a, b)| in_texts(&format!("{a:#?}"), &format!("{b:#?}")));
-    named.filter(|found| !found.is_empty()).unwrap_or_else(|| {
-        let (mut a, mut b) = (Vec::new(), Vec::new());
-        here.save(&mut a);
-        there.save(&mut b);
-        in_bytes(&a, &b)
-    })
+    let [here, there] = [here, there].map(Portrait::of);
+    here.differences(&there)
+}
+
+/// A state's text and saved bytes, to compare when the state itself has moved on.
+pub(crate) struct Portrait(Option<String>, Vec<u8>);
+
+impl Portrait {
+    pub fn of(state: &impl State) -> Portrait {
+        let mut bytes = Vec::new();
+        state.save(&mut bytes);
+        Portrait(state.fields().map(|fields| format!("{fields:#?}")), bytes)
+    }
+
+    pub fn differences(self, there: &Portrait) -> Vec<Difference> {
+        explain((self.0, &self.1), (there.0.clone(), &there.1))
+    }
+}
+
+/// Compares two states by their texts, if both have one, and otherwise by their saved bytes. Maps that hold the same
+/// entries in another order are named only if nothing else explains why the bytes differ.
+pub(crate) fn explain(here: (Option<String>, &[u8]), there: (Option<String>, &[u8])) -> Vec<Difference> {
+    let texts = here.0.zip(there.0);
+    let named = |ordered| texts.as_ref().map(|(a, b)| in_texts(a, b, ordered)).filter(|found| !found.is_empty());
+    named(false).or_else(|| named(here.1 != there.1)).unwrap_or_else(|| in_bytes(here.1, there.1))
 }
 
 /// The runs of bytes that differ.
-pub(crate) fn in_bytes(here: &[u8], there: &[u8]) -> Vec<Difference> {
+fn in_bytes(here: &[u8], there: &[u8]) -> Vec<Difference> {
     let (shorter, longer) = (here.len().min(there.len()), here.len().max(there.len()));
     let differs = |at: &usize| here.get(*at) != there.get(*at);
     let (mut found, mut end) = (Vec::new(), 0);
@@ -67,8 +95,8 @@ pub(crate) fn in_bytes(here: &[u8], there: &[u8]) -> Vec<Difference> {
 }
 
 /// The fields that differ between two `{:#?}` texts.
-pub(crate) fn in_texts(here: &str, there: &str) -> Vec<Difference> {
-    let mut walk = Walk { path: Vec::new(), found: Vec::new() };
+fn in_texts(here: &str, there: &str, ordered: bool) -> Vec<Difference> {
+    let mut walk = Walk { path: Vec::new(), found: Vec::new(), ordered };
     walk.compare(Some(here), Some(there));
     walk.found
 }
@@ -85,6 +113,8 @@ enum Step<'a> {
 struct Walk<'a> {
     path: Vec<Step<'a>>,
     found: Vec<Difference>,
+    /// Whether the order of a map's entries counts.
+    ordered: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -100,6 +130,7 @@ impl<'a> Walk<'a> {
         }
         match (here.and_then(Group::parse), there.and_then(Group::parse)) {
             (Some(a), Some(b)) if a.head == b.head && self.path.len() < DEEPEST => match a.head.ends_with('{') {
+                true if self.ordered && !a.keys().eq(b.keys()) => self.report(here, there),
                 true => self.compare_by_key(a, b),
                 false => self.compare_by_position(a, b),
             },
@@ -126,7 +157,7 @@ impl<'a> Walk<'a> {
     /// For structs, maps and sets. The order of entries does not count.
     fn compare_by_key(&mut self, a: Group<'a>, b: Group<'a>) {
         let step = if a.head == "{" { Step::Key } else { Step::Field };
-        let ours: BTreeSet<_> = a.entries().map(|entry| split_key(entry).0).collect();
+        let ours: BTreeSet<_> = a.keys().collect();
         let theirs: BTreeMap<_, _> = b.entries().map(split_key).collect();
         for (key, value) in a.entries().map(split_key) {
             self.enter(step(key), Some(value), theirs.get(key).copied());
@@ -173,6 +204,10 @@ impl<'a> Group<'a> {
         let (head, rest) = value.split_once('\n')?;
         let (body, last) = rest.rsplit_once('\n')?;
         (head.ends_with(['{', '[', '(']) && matches!(last.trim(), "}" | "]" | ")")).then_some(Group { head, body })
+    }
+
+    fn keys(self) -> impl Iterator<Item = &'a str> {
+        self.entries().map(|entry| split_key(entry).0)
     }
 
     /// An entry starts at each line that is indented like the first and closes nothing.

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use boxed::Boxed;
 pub use diff::{Difference, differences};
-pub(crate) use diff::{in_bytes, in_texts};
+pub(crate) use diff::{Portrait, explain};
 pub use serialized::Serde;
 pub use tracked::Tracked;
 

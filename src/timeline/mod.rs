@@ -1,5 +1,6 @@
 //! Keeps a game's state in step with an input log.
 
+mod compare;
 mod effects;
 mod game;
 mod round;
@@ -103,6 +104,11 @@ impl<G: Game> Timeline<G> {
         &self.stepper.game
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub fn into_game(self) -> G {
+        self.stepper.game
+    }
+
     pub fn state(&self) -> &G::State {
         &self.live
     }
@@ -117,6 +123,18 @@ impl<G: Game> Timeline<G> {
 
     pub fn confirmed(&self) -> Frame {
         self.confirmed
+    }
+
+    pub fn frame_limit(&self) -> Option<Frame> {
+        self.options.frame_limit
+    }
+
+    /// Lets the match run on, even if the limit has just ended it.
+    pub fn lift_frame_limit(&mut self) {
+        let last = self.options.frame_limit.take().map(|limit| self.round.origin + limit.0 - 1);
+        if self.ending.is_some_and(|ending| Some(ending.frame) == last && ending.winners.is_empty()) {
+            (self.ending, self.round.ending) = (None, None);
+        }
     }
 
     pub fn uses_ring(&self) -> bool {

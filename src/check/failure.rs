@@ -1,0 +1,76 @@
+//! What a check finds.
+
+use std::fmt;
+
+use crate::Frame;
+use crate::state::{Difference, InvalidState};
+
+/// Why a check failed. Its `Debug` form is its message, so that `unwrap` in a test reads well.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The [`Trial`](super::Trial) cannot be played.
+    #[error("bad trial: {0}")]
+    Trial(&'static str),
+    /// The game would desync.
+    #[error("{0}")]
+    Fault(Fault),
+}
+
+impl fmt::Debug for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The first place where a game gave two results for the same inputs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The frame whose step gave them.
+    pub frame: Frame,
+    /// What brought it out.
+    pub cause: Cause,
+    /// How the first result (`here`) differs from the second (`there`).
+    pub differences: Vec<Difference>,
+}
+
+/// What brought a [`Fault`] out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// [`Game::start`](crate::Game::start) was called twice with the same setup.
+    Start,
+    /// The frame was run again in a rollback of this depth.
+    Rollback(u32),
+    /// The state after the frame was saved and loaded.
+    Load,
+    /// The frame was run again from a state that had been saved and loaded, and so had lost these fields.
+    Lost(Vec<Difference>),
+    /// The frame was run again, and gave the same state but other effects or other winners.
+    Outcome,
+    /// `load` or [`Game::validate`](crate::Game::validate) refused the state at the frame, as it would on a rejoin.
+    Refused(InvalidState),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "frame {}: ", self.frame)?;
+        let second = match &self.cause {
+            Cause::Outcome => return write!(f, "running it again gave other effects or other winners"),
+            Cause::Refused(error) => return write!(f, "the game refuses its own state as an {error}"),
+            Cause::Start => "on a second start".into(),
+            Cause::Rollback(depth) => format!("after a rollback of depth {depth}"),
+            Cause::Load | Cause::Lost(_) => "after a save and load".into(),
+        };
+        if self.differences.is_empty() {
+            return write!(f, "the checksum is another {second}, so it covers something that `save` leaves out");
+        }
+        Difference::list(f, &self.differences, "at first", &second)?;
+        if let Cause::Lost(fields) = &self.cause {
+            let paths: Vec<&str> = fields.iter().map(|field| &field.path[..]).collect();
+            write!(f, " (saving loses {})", paths.join(", "))?;
+        }
+        Ok(())
+    }
+}

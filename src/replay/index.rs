@@ -1,0 +1,128 @@
+//! Reads a file once, to check it and to note where its frames and states lie.
+
+use std::ops::Range;
+
+use super::record::{self, Record};
+use super::{Error, Header, Snapshot, frames};
+use crate::Frame;
+use crate::codec::{self, Malformed, Reader};
+use crate::state::Checksum;
+
+/// No state lies past this frame, so that sums of frames never saturate.
+const LAST_FRAME: u64 = 1 << 62;
+
+pub(super) struct Block {
+    pub first: Frame,
+    /// Its body has more frames than this, if a replacement went back into it.
+    pub end: Frame,
+    /// Of the state at `end`.
+    pub checksum: Option<Checksum>,
+    pub body: Range<usize>,
+}
+
+pub(super) struct Keyframe {
+    pub frame: Frame,
+    /// Whether it takes the place of what the frames before it led to.
+    pub replaces: bool,
+    offset: usize,
+    packed: Range<usize>,
+}
+
+impl Keyframe {
+    pub fn unpack(&self, file: &[u8]) -> Result<Snapshot, Error> {
+        let damaged = Error::Damaged { offset: self.offset as u64, frame: self.frame, cause: "its state is malformed" };
+        let snapshot = record::unpack(&file[self.packed.clone()]).ok().and_then(|bytes| {
+            let (round, state) = postcard::take_from_bytes(&bytes).ok()?;
+            Some(Snapshot { frame: self.frame, round, state: state.to_vec() })
+        });
+        snapshot.ok_or(damaged)
+    }
+}
+
+/// Blocks and keyframes are in order of frame, and there is at least one keyframe.
+pub(super) struct Index {
+    pub header: Header,
+    pub blocks: Vec<Block>,
+    pub keyframes: Vec<Keyframe>,
+    pub end: Frame,
+    pub note: Option<String>,
+    pub closed: bool,
+}
+
+impl Index {
+    pub fn build(file: &[u8], checked: bool) -> Result<Index, Error> {
+        record::check_preamble(file)?;
+        let damaged = |offset: usize, frame, cause| Error::Damaged { offset: offset as u64, frame, cause };
+        let first = record::read(file, record::PREAMBLE, checked)
+            .map_err(|cause| damaged(record::PREAMBLE, Frame(0), cause))?
+            .ok_or(Error::Empty)?;
+        let header = codec::decode(&file[first.body])
+            .ok()
+            .filter(|header: &Header| first.kind == record::HEADER && header.is_valid())
+            .ok_or(damaged(record::PREAMBLE, Frame(0), "it is not a header"))?;
+        let (blocks, keyframes) = Default::default();
+        let mut index = Index { header, blocks, keyframes, end: Frame(0), note: None, closed: false };
+        let mut offset = first.end;
+        while offset < file.len() {
+            if index.closed {
+                return Err(damaged(offset, index.end, "it follows the end of the replay"));
+            }
+            let read = record::read(file, offset, checked).map_err(|cause| damaged(offset, index.end, cause))?;
+            let Some(record) = read else { break };
+            index.add(file, offset, &record).map_err(|_| damaged(offset, index.end, "it is malformed or misplaced"))?;
+            offset = record.end;
+        }
+        if index.keyframes.is_empty() { Err(Error::Empty) } else { Ok(index) }
+    }
+
+    fn add(&mut self, file: &[u8], offset: usize, record: &Record) -> Result<(), Malformed> {
+        let mut body = Reader(&file[record.body.clone()]);
+        let last = self.keyframes.last().map(|keyframe| keyframe.frame);
+        match record.kind {
+            record::FRAMES if last.is_some() => {
+                let (count, checksum) = frames::walk(body.0, &self.header, self.end, |_, _| {}, drop)?;
+                let end = self.end + count as u64;
+                self.blocks.push(Block { first: self.end, end, checksum, body: record.body.clone() });
+                self.end = end;
+            }
+            record::KEYFRAME | record::REPLACEMENT => {
+                let (frame, replaces) = (Frame(body.varint()?), record.kind == record::REPLACEMENT);
+                let follows = frame == self.end && last.is_some_and(|last| last < frame);
+                if frame.0 > LAST_FRAME || !(replaces || follows) {
+                    return Err(Malformed);
+                }
+                self.go_to(frame);
+                let packed = record.body.end - body.0.len()..record.body.end;
+                self.keyframes.push(Keyframe { frame, replaces, offset, packed });
+            }
+            record::NOTE => self.note = Some(str::from_utf8(body.0).map_err(|_| Malformed)?.into()),
+            record::END if body.is_empty() => self.closed = true,
+            _ => return Err(Malformed),
+        }
+        Ok(())
+    }
+
+    /// What was recorded from `frame` on did not stand: the match went on from another state there.
+    fn go_to(&mut self, frame: Frame) {
+        self.keyframes.truncate(self.keyframes.partition_point(|keyframe| keyframe.frame < frame));
+        self.blocks.truncate(self.blocks.partition_point(|block| block.first < frame));
+        if let Some(block) = self.blocks.last_mut().filter(|block| block.end > frame) {
+            (block.end, block.checksum) = (frame, None);
+        }
+        self.end = frame;
+    }
+
+    pub fn block_at(&self, frame: Frame) -> Option<&Block> {
+        self.blocks.get(self.blocks.partition_point(|block| block.end <= frame)).filter(|block| block.first <= frame)
+    }
+
+    /// The first keyframe after `frame`.
+    pub fn keyframe_after(&self, frame: Frame) -> Option<&Keyframe> {
+        self.keyframes.get(self.keyframes.partition_point(|keyframe| keyframe.frame <= frame))
+    }
+
+    /// The last keyframe at or before `frame`, or else the first.
+    pub fn keyframe_for(&self, frame: Frame) -> &Keyframe {
+        &self.keyframes[self.keyframes.partition_point(|keyframe| keyframe.frame <= frame).saturating_sub(1)]
+    }
+}

@@ -1,0 +1,72 @@
+//! A timeline whose every frame is known before it is run.
+
+use super::frames::present;
+use crate::input::{Command, Input, InputLog};
+use crate::state::InvalidState;
+use crate::timeline::{Moment, Options, Round, Timeline};
+use crate::{EffectStatus, Frame, Game, Seats, Setup, Snapshots};
+
+/// The checksums that a recording of training gets.
+const HASH_EVERY: u64 = 60;
+
+/// All that it takes to go on from a frame.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Snapshot {
+    pub frame: Frame,
+    pub round: Round,
+    pub state: Vec<u8>,
+}
+
+pub(crate) struct Runner<G: Game> {
+    pub timeline: Timeline<G>,
+    log: InputLog,
+    /// Of the last frame that was run.
+    pub effects: Vec<G::Effect>,
+}
+
+impl<G: Game> Runner<G> {
+    pub fn new(game: G, setup: &Setup, frame_limit: Option<Frame>) -> Runner<G> {
+        let state = game.start(setup);
+        let options = Options { snapshots: Snapshots::Trailing, window: 0, frame_limit, hash_every: HASH_EVERY };
+        Runner {
+            timeline: Timeline::new(game, state, 0, Round::first(setup.clone()), options),
+            log: InputLog::new(setup.seats(), G::Input::SIZE, Frame(0), Seats::NONE),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn frame(&self) -> Frame {
+        self.timeline.frame()
+    }
+
+    pub fn save(&self) -> Snapshot {
+        let mut state = Vec::new();
+        self.timeline.save_confirmed(&mut state);
+        Snapshot { frame: self.frame(), round: self.timeline.round().clone(), state }
+    }
+
+    /// Changes nothing if the game refuses the state.
+    pub fn load(&mut self, snapshot: &Snapshot) -> Result<(), InvalidState> {
+        self.timeline.replace(snapshot.frame, snapshot.round.clone(), &snapshot.state, false)?;
+        self.log = InputLog::new(self.log.seats(), G::Input::SIZE, snapshot.frame, Seats::NONE);
+        self.effects.clear();
+        Ok(())
+    }
+
+    /// Runs the next frame. `row` is the seats present, in two bytes, and then every seat's input.
+    pub fn run(&mut self, row: &[u8], commands: &[Command], witness: impl FnMut(Moment<'_, G::State>)) {
+        let (frame, log, seats) = (self.timeline.frame(), &mut self.log, present(row));
+        log.seat(frame, log.present(frame) - seats, false);
+        log.seat(frame, seats - log.present(frame), true);
+        for seat in seats.iter() {
+            log.set(frame, seat, &row[2 + seat.index() * G::Input::SIZE..][..G::Input::SIZE]);
+        }
+        commands.iter().for_each(|command| log.add_command(Command { frame, ..command.clone() }));
+        log.confirm(frame + 1);
+        self.timeline.advance(log, frame + 1, witness);
+        log.trim(frame);
+        self.effects.clear();
+        let effects = self.timeline.take_effects().filter(|effect| effect.status == EffectStatus::Confirmed);
+        self.effects.extend(effects.map(|effect| effect.value));
+    }
+}

@@ -1,0 +1,81 @@
+//! Turns states and confirmed frames into the drafts of records.
+
+use super::frames::Encoder;
+use super::{Header, Replay, record};
+use crate::Frame;
+use crate::codec::Put;
+use crate::input::InputLog;
+use crate::state::Checksum;
+use crate::timeline::Round;
+
+pub(crate) struct Tape {
+    pub(super) drafts: Vec<u8>,
+    pub(super) header: Header,
+    block: Encoder,
+    /// The next frame to be added.
+    pub(super) end: Frame,
+    /// The frame and the size of the last state.
+    pub(super) keyframe: (Frame, usize),
+}
+
+impl Tape {
+    /// A tape whose first call must be to `replace`.
+    pub fn new(header: Header) -> Tape {
+        let mut drafts = Vec::with_capacity(4096);
+        record::draft(&mut drafts, record::HEADER, |out| out.extend(crate::codec::encode(&header)));
+        Tape { drafts, block: Encoder::new(header.row_width()), header, end: Frame(0), keyframe: (Frame(0), 0) }
+    }
+
+    /// Adds the next frame. A block holds a second of them at most, since a crash loses the open one.
+    pub fn push(&mut self, log: &InputLog, checksum: Option<Checksum>) {
+        self.block.push(log, self.end);
+        self.end += 1;
+        if checksum.is_some() || self.block.frames >= u64::from(self.header.setup.tick_rate) {
+            self.close_block(checksum);
+        }
+    }
+
+    pub(super) fn close_block(&mut self, checksum: Option<Checksum>) {
+        if self.block.frames > 0 {
+            record::draft(&mut self.drafts, record::FRAMES, |out| self.block.close(checksum, out));
+        }
+    }
+
+    /// Goes on from a state that does not follow from the frames so far.
+    pub fn replace(&mut self, frame: Frame, round: &Round, state: &[u8]) {
+        self.end = frame;
+        self.put_state(record::REPLACEMENT, round, |out| out.extend_from_slice(state));
+    }
+
+    /// Adds the state that the frames so far have led to.
+    pub fn keyframe(&mut self, round: &Round, save: impl FnOnce(&mut Vec<u8>)) {
+        if self.keyframe.0 < self.end {
+            self.put_state(record::KEYFRAME, round, save);
+        }
+    }
+
+    fn put_state(&mut self, kind: u8, round: &Round, save: impl FnOnce(&mut Vec<u8>)) {
+        self.close_block(None);
+        record::draft(&mut self.drafts, kind, |out| {
+            out.put_varint(self.end.0);
+            postcard::to_io(round, &mut *out).expect("a round has a known length, and a Vec has room");
+            let start = out.len();
+            save(out);
+            self.keyframe = (self.end, out.len() - start);
+        });
+    }
+
+    pub(super) fn close(&mut self) {
+        self.close_block(None);
+        record::draft(&mut self.drafts, record::END, |_| {});
+    }
+
+    /// The finished replay, with a note.
+    pub fn into_replay(mut self, note: &str) -> Option<Replay> {
+        record::draft(&mut self.drafts, record::NOTE, |out| out.extend_from_slice(note.as_bytes()));
+        self.close();
+        let mut file = Vec::new();
+        record::seal(&self.drafts, 0, &mut file).ok()?;
+        Replay::from_bytes(file).ok()
+    }
+}

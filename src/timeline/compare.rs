@@ -1,0 +1,19 @@
+//! Names the differences between two saved states.
+
+use super::{Game, Timeline};
+use crate::state::{self, Difference, State};
+
+/// Larger states are compared as bytes, since their text would take too long to print.
+const NAMEABLE: usize = 4 << 20;
+
+impl<G: Game> Timeline<G> {
+    /// The fields that differ, or the bytes if either state has no names or is refused by the game.
+    pub fn differences(&mut self, ours: &[u8], theirs: &[u8]) -> Vec<Difference> {
+        let mut text = |bytes: &[u8]| {
+            let named =
+                |game: &G, state: &mut G::State| Some(format!("{:#?}", game.validate(state).ok().and(state.fields())?));
+            (bytes.len() <= NAMEABLE).then(|| self.inspect(bytes, named).ok().flatten()).flatten()
+        };
+        state::explain((text(ours), ours), (text(theirs), theirs))
+    }
+}
