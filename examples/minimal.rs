@@ -50,3 +50,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     });
     Ok(())
 }
+
+#[test]
+fn it_finishes() {
+    main().unwrap();
+}

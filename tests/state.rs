@@ -66,7 +66,7 @@ fn tracked_data_sits_beside_other_fields() {
         behaves_as_a_state(mixed(0, 0, 0), other);
     }
     let mut state = mixed(0, 0, 0);
-    assert!(state.tracks_writes());
+    assert!(state.written_bytes().is_some());
     assert_eq!(state.load(&[0xff; 30]), Err(InvalidState::new("it ends inside `score`")));
     let short = saved(&Mixed { tiles: Tracked::zeroed(1), ..mixed(0, 0, 0) });
     assert_eq!(state.load(&short), Err(InvalidState::new("in `tiles`: it has 2 bytes, not 600")));

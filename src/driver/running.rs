@@ -36,7 +36,7 @@ pub(crate) struct Running<G: Game> {
     /// Whether this peer's own frame limit is below the match's, so that its last state is its own affair.
     pub(super) stops_early: bool,
     /// Who was present on the last confirmed frame, unless the state has been replaced since.
-    present: Option<Seats>,
+    pub(super) present: Option<Seats>,
     /// The round's origin and whether it had a result, as the game was last told.
     told: (Frame, bool),
     pub(super) finished_at: Option<Time>,
@@ -63,7 +63,7 @@ impl Preferences {
     /// Fills in the part of a host's charter that depends on the state.
     pub fn complete(&self, charter: &mut Charter, state: &impl State, size: usize) {
         let small = size <= SMALL_STATE;
-        charter.hash_all = self.online && self.check_every.is_none() && (small || state.tracks_writes());
+        charter.hash_all = self.online && self.check_every.is_none() && (small || state.written_bytes().is_some());
         charter.check_every = self.check_every.unwrap_or(if small { charter.setup.tick_rate.div_ceil(2) } else { 60 });
     }
 }
@@ -72,8 +72,13 @@ impl<G: Game> Running<G> {
     pub(super) fn new(game: G, state: G::State, size: usize, charter: &Charter, own: Preferences) -> Running<G> {
         let check_every = u64::from(charter.check_every);
         let frame_limit = [charter.frame_limit, own.frame_limit].into_iter().flatten().min();
-        let hash_every = if charter.hash_all { 1 } else { check_every };
-        let options = Options { snapshots: own.snapshots, window: charter.window, frame_limit, hash_every };
+        let options = Options {
+            snapshots: own.snapshots,
+            window: charter.window,
+            frame_limit,
+            check_every,
+            hash_all: charter.hash_all,
+        };
         let mut evidence = Evidence::default();
         if own.online {
             evidence = Evidence::new(charter, size);

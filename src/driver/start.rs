@@ -174,6 +174,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     fn announce_start(&mut self) {
+        if let (Some(running), Some(play)) = (&mut self.running, &self.session.play) {
+            running.present = Some(play.log.present(Frame(0)));
+        }
         if let Some(running) = self.running.as_mut().filter(|running| !running.taps.is_empty()) {
             let mut state = Vec::new();
             running.timeline.save_confirmed(&mut state);

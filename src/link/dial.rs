@@ -12,8 +12,9 @@ const MAX_DIALS: usize = 24;
 pub(super) const MAX_HALF_OPEN: usize = 32;
 /// A half-open link is forgotten after this long.
 const HALF_OPEN_LIFE: Duration = Duration::from_secs(5);
-/// Two links to one peer that open within this time come from dials that crossed.
-const CROSSING: Duration = Duration::from_secs(2);
+/// Two links to one peer that open within this time and a round trip come from dials that crossed. A link cannot go
+/// down and be dialled again so soon.
+const CROSSING: Duration = Duration::from_millis(400);
 
 const HEAD_START: Duration = Duration::from_millis(300);
 
@@ -160,7 +161,7 @@ impl Links {
             return;
         }
         if let Some(old) = self.to(&link.remote) {
-            let crossed = old.dialled != link.dialled && self.now.awake < old.opened + CROSSING;
+            let crossed = old.dialled != link.dialled && self.now.awake < old.opened + CROSSING + old.probe.round_trip;
             if crossed && old.dialled == (me.key < link.remote.key) && old.probe.is_up(self.now) {
                 return;
             }

@@ -26,8 +26,15 @@ pub(super) fn hmac(key: &[u8], data: &[u8]) -> [u8; 32] {
     out
 }
 
+fn x25519() -> Box<dyn Dh> {
+    let dh = DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("snow is built with X25519");
+    #[cfg(fuzzing)]
+    let dh = super::remembering::Remembering::wrap(dh);
+    dh
+}
+
 pub(super) fn public_key(private: &[u8; 32]) -> PublicKey {
-    let mut dh = DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("snow is built with X25519");
+    let mut dh = x25519();
     dh.set(private);
     dh.pubkey().try_into().expect("an X25519 key has 32 bytes")
 }
@@ -70,7 +77,7 @@ impl CryptoResolver for Entropy {
     }
 
     fn resolve_dh(&self, choice: &DHChoice) -> Option<Box<dyn Dh>> {
-        DefaultResolver.resolve_dh(choice)
+        (*choice == DHChoice::Curve25519).then(x25519)
     }
 
     fn resolve_hash(&self, choice: &HashChoice) -> Option<Box<dyn Hash>> {

@@ -7,6 +7,8 @@ mod keys;
 mod open;
 mod pipe;
 mod probe;
+#[cfg(fuzzing)]
+mod remembering;
 mod wire;
 
 use std::collections::VecDeque;

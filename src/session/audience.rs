@@ -6,7 +6,7 @@ use super::packet::{Sender, Source};
 use super::shared::{Play, Shared};
 use super::{Reason, Refusal};
 use crate::codec::{self, expand};
-use crate::link::{LinkId, Wire};
+use crate::link::{Lane, LinkId, Wire};
 use crate::{Frame, Seats, Time, limits};
 
 /// The most frames that go to a follower at once.
@@ -45,7 +45,10 @@ impl Audience {
         let limit = if player { limits::SEATS } else { limits::SPECTATORS };
         if self.follower(link).is_some() {
         } else if self.followers.iter().filter(|follower| follower.player == player).count() >= limit {
-            shared.refuse(link, Refusal::Full);
+            // The directory goes first, so that a spectator can try elsewhere.
+            if shared.links.get(link).is_some_and(|link| link.is_idle(Lane::Control)) {
+                shared.refuse(link, Refusal::Full);
+            }
         } else {
             self.followers.push(Follower {
                 link,

@@ -146,6 +146,7 @@ impl Visitor {
         match farewell {
             // One peer's full house is no reason to give up while there are others to ask.
             Farewell::Refused(Refusal::Full) if shared.local.loadouts.is_empty() && !self.directory.is_empty() => {
+                self.places = self.directory.iter().map(|(_, place)| *place).collect();
                 self.failure = End::Refused(Refusal::Full);
             }
             Farewell::Refused(refusal) if from_host || self.lobby.is_empty() => shared.finish(End::Refused(refusal)),

@@ -19,7 +19,7 @@ use super::{InvalidState, State};
 /// tickback::impl_state!(World { score, tiles });
 ///
 /// let world = World { score: [0, 0], tiles: Tracked::zeroed(1 << 20) };
-/// assert!(world.tracks_writes());
+/// assert!(world.written_bytes().is_some());
 /// ```
 #[macro_export]
 macro_rules! impl_state {
@@ -51,8 +51,8 @@ macro_rules! impl_state {
                 Some(self)
             }
 
-            fn tracks_writes(&self) -> bool {
-                $($crate::state::State::tracks_writes(&self.$field))||+
+            fn written_bytes(&self) -> ::std::option::Option<usize> {
+                [$($crate::state::State::written_bytes(&self.$field)),+].into_iter().flatten().reduce(|a, b| a + b)
             }
         }
     };

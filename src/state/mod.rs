@@ -49,9 +49,9 @@ pub trait State: Sized {
         None
     }
 
-    /// Whether a copy and a checksum cost only what was written since the last one.
-    fn tracks_writes(&self) -> bool {
-        false
+    /// For a state whose copies and checksums cost only what was written: the bytes written since its last checksum.
+    fn written_bytes(&self) -> Option<usize> {
+        None
     }
 }
 

@@ -211,8 +211,8 @@ impl<T: Pod + Debug> State for Tracked<T> {
         Some(self)
     }
 
-    fn tracks_writes(&self) -> bool {
-        true
+    fn written_bytes(&self) -> Option<usize> {
+        Some(self.marks.iter().map(|marks| having(marks, UNHASHED).count_ones() as usize * BLOCK).sum())
     }
 }
 

@@ -36,7 +36,9 @@ pub(crate) struct Options {
     /// The number of frames after which the match is over whatever the game says.
     pub frame_limit: Option<Frame>,
     /// Confirmed states whose frame is a multiple of this are hashed.
-    pub hash_every: u64,
+    pub check_every: u64,
+    /// Whether the others are too, as long as that is cheap.
+    pub hash_all: bool,
 }
 
 /// A frame that has just been confirmed.
@@ -70,6 +72,8 @@ pub(crate) struct Timeline<G: Game> {
     /// Frames before this one have had their effects.
     heard: Frame,
     options: Options,
+    /// A tracked state with no more bytes written than this is hashed between checks too.
+    cheap_to_hash: usize,
     /// By the seat whose input was wrong.
     pub depths: Box<[Depths; limits::SEATS]>,
 }
@@ -79,7 +83,7 @@ impl<G: Game> Timeline<G> {
     pub fn new(game: G, state: G::State, size: usize, round: Round, options: Options) -> Self {
         let mut snapshots = snapshots::Snapshots::new(&state);
         let small = size <= SMALL_STATE;
-        let scheme = Scheme::new(options.snapshots, snapshots.copies, state.tracks_writes(), small);
+        let scheme = Scheme::new(options.snapshots, snapshots.copies, state.written_bytes().is_some(), small);
         if small || scheme.ring {
             snapshots.prepare(&state, options.window as usize + 1);
         }
@@ -96,6 +100,7 @@ impl<G: Game> Timeline<G> {
             effects: Effects::new(),
             heard: Frame(0),
             options,
+            cheap_to_hash: SMALL_STATE.max(size / 64),
             depths: Box::new([[0; _]; _]),
         }
     }
@@ -206,7 +211,7 @@ impl<G: Game> Timeline<G> {
         } else {
             self.unpredicted = 0;
             if self.snapshots.last_frame().is_none_or(|last| self.scheme.ring && last < frame) {
-                let hash = frame.0.is_multiple_of(self.options.hash_every);
+                let hash = self.options.hash_all || frame.0.is_multiple_of(self.options.check_every);
                 self.scheme.copy.time(|| self.snapshots.save(frame, &mut self.live, hash));
             }
         }
@@ -258,11 +263,15 @@ impl<G: Game> Timeline<G> {
             self.snapshots.clear();
             (self.frame, self.ending) = (self.confirmed, None);
         }
-        let due = self.confirmed.0.is_multiple_of(self.options.hash_every);
+        let checked = self.confirmed.0.is_multiple_of(self.options.check_every);
+        let hash = |state: &mut G::State| {
+            let cheap = || state.written_bytes().is_none_or(|written| written <= self.cheap_to_hash);
+            (checked || (self.options.hash_all && cheap())).then(|| state.checksum())
+        };
         let (checksum, state) = match self.snapshots.first_mut() {
             Some((_, Saved::Bytes(bytes, checksum))) => (*checksum, Confirmed::Bytes(bytes)),
-            Some((_, Saved::Copy(state))) => (due.then(|| state.checksum()), Confirmed::State(&mut **state)),
-            None => (due.then(|| self.live.checksum()), Confirmed::State(&mut *self.live)),
+            Some((_, Saved::Copy(state))) => (hash(state), Confirmed::State(&mut **state)),
+            None => (hash(&mut self.live), Confirmed::State(&mut *self.live)),
         };
         witness(Moment { frame, log, round: &self.round, state, checksum, again: frame < self.heard });
     }

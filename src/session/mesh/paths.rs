@@ -84,8 +84,8 @@ impl Mesh {
             if at == self.me || peer.closed.is_some() {
                 continue;
             }
-            // A newcomer cannot speak as a member until its seating is confirmed everywhere.
-            if self.stable < peer.floor && peer.status.is_none() && peer.clock().is_none() {
+            // A newcomer cannot speak as a member until its seating is confirmed everywhere, and fed to it.
+            if self.stable.min(cx.play.applied) < peer.floor && peer.status.is_none() && peer.clock().is_none() {
                 peer.reached = now;
             }
             let silence = now.since(peer.reached);

@@ -1,0 +1,185 @@
+//! The lab: generated scenarios, the seeds that once failed, the scenario file, and the engine's targets.
+
+use std::path::{Path, PathBuf};
+
+use tickback::lab::{Mix, Outcome, Report, Scenario};
+
+#[track_caller]
+fn play(scenario: &Scenario) -> Outcome {
+    let outcome = scenario.play().unwrap();
+    assert!(outcome.ok, "{}\n{scenario}", outcome.violation.unwrap());
+    outcome
+}
+
+/// Plays a scenario file with each of the first few seeds.
+fn outcomes(seeds: u64, text: &str) -> impl Iterator<Item = Outcome> {
+    (0..seeds).map(move |seed| play(&format!("seed = {seed}\n{text}").parse().unwrap()))
+}
+
+fn frames_a_second(report: &Report) -> f64 {
+    (report.frames - 1) as f64 * 1000.0 / report.play_ms
+}
+
+fn data(path: &str) -> PathBuf {
+    Path::new(&std::env::var_os("TICKBACK_DATA").expect("TICKBACK_DATA names the recorded data")).join(path)
+}
+
+#[test]
+fn generated_scenarios_with_network_faults_pass() {
+    (0..150).for_each(|seed| drop(play(&Scenario::generate(seed, Mix::Network))));
+}
+
+#[test]
+fn generated_scenarios_with_roster_faults_pass() {
+    (0..150).for_each(|seed| drop(play(&Scenario::generate(seed, Mix::Roster))));
+}
+
+#[test]
+fn every_scenario_that_once_failed_passes() {
+    let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap();
+    assert!(files.map(|file| play(&Scenario::load(file.unwrap().path()).unwrap())).count() > 20);
+}
+
+#[test]
+fn a_printed_scenario_gives_the_same_run_as_its_seed() {
+    for scenario in (1000..1008).map(|seed| Scenario::generate(seed, Mix::Roster)) {
+        assert_eq!(play(&scenario), play(&scenario.to_string().replace('\n', "\r\n").parse().unwrap()));
+    }
+}
+
+#[test]
+fn a_bad_scenario_names_its_cause() {
+    for (text, cause) in [
+        ("\nsede = 1", "line 2: unknown field `sede`"),
+        ("[link]\nloss = 5", "`loss` is 5"),
+        ("[link]\nrtt_ms = nan", "`rtt_ms` is NaN"),
+        ("input_bytes = 3", "must be 2, 8 or 64"),
+        ("seats = [9, 9]", "`seats (in all)` is 18"),
+        ("window = 99", "bad `window`"),
+        ("referee = true", "`referee`"),
+        ("inputs = \"nowhere.txt\"", "nowhere.txt"),
+        ("[[fault]]\nat_ms = 1\nkind = \"kill\"\npeer = 2", "fault 1: `peer` is 2"),
+        ("[[fault]]\nat_ms = 1\nkind = \"kill\"\npeer = 1\nfor_ms = 2", "unknown field `for_ms`"),
+        ("[[fault]]\nat_ms = 1\nkind = \"melt\"", "unknown variant `melt`"),
+    ] {
+        let error = text.parse().and_then(|scenario: Scenario| scenario.play()).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_game_that_is_not_deterministic_fails_the_lab() {
+    struct Counting(std::cell::Cell<u64>);
+    impl tickback::Game for Counting {
+        type State = u64;
+        type Input = u8;
+        type Effect = ();
+
+        fn id(&self) -> &str {
+            "counting"
+        }
+
+        fn start(&self, _: &tickback::Setup) -> u64 {
+            0
+        }
+
+        fn step(&self, state: &mut u64, _: &mut tickback::Tick<'_, Self>) {
+            *state = self.0.replace(self.0.get() + 1);
+        }
+    }
+    let outcome = Scenario::default().play_game(|| Counting(0.into())).unwrap();
+    assert!(!outcome.ok && outcome.violation.unwrap().contains("is not the offline run's"));
+}
+
+#[test]
+fn a_long_lossy_link_keeps_its_frame_rate() {
+    for (hz, loss, least) in
+        [(0, 0.0, 59.5), (0, 0.05, 59.0), (0, 0.2, 56.0), (60, 0.0, 58.0), (60, 0.05, 57.0), (60, 0.2, 53.5)]
+    {
+        for outcome in outcomes(4, &format!("display_hz = {hz}\n[link]\nrtt_ms = 250\njitter_ms = 5\nloss = {loss:?}"))
+        {
+            assert!(outcome.peers.iter().all(|peer| frames_a_second(peer) >= least), "{hz} Hz, {loss}: {outcome:?}");
+        }
+    }
+    for outcome in outcomes(2, "auto_delay = true\n[link]\nrtt_ms = 300\njitter_ms = 20\nloss = 0.05") {
+        assert!(outcome.peers.iter().all(|peer| frames_a_second(peer) >= 59.5), "{outcome:?}");
+    }
+    for seats in [vec![1; 4], vec![1; 16]] {
+        let outcome = outcomes(1, &format!("frames = 900\nseats = {seats:?}\n[link]\nrtt_ms = 100")).next().unwrap();
+        assert!(outcome.peers.iter().all(|peer| frames_a_second(peer) >= 59.9), "{outcome:?}");
+    }
+}
+
+#[test]
+fn rollbacks_are_shallow_and_even_though_one_clock_is_fast() {
+    for (rtt, most) in [(60, 2.4), (150, 5.1)] {
+        let link = format!("[link]\nrtt_ms = {rtt}\njitter_ms = 5\n");
+        assert!(outcomes(2, &link).flat_map(|it| it.peers).all(|peer| peer.mean_depth <= most));
+        for Outcome { peers, .. } in
+            outcomes(2, &format!("{link}[[fault]]\nat_ms = 0\nkind = \"clock\"\npeer = 1\nrate = 1.01"))
+        {
+            assert!((peers[0].mean_depth - peers[1].mean_depth).abs() <= 0.5, "{peers:?}");
+        }
+    }
+}
+
+#[test]
+fn recovery_with_a_64_kib_state_on_a_bad_link_is_quick() {
+    let with = |faults: &[(u64, &str)]| {
+        let faults =
+            faults.iter().map(|(at_ms, rest)| format!("{{at_ms = {at_ms}, {rest}}}")).collect::<Vec<_>>().join(",");
+        let text = format!(
+            "frames = 800\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nfault = [{faults}]\nlink = {{rtt_ms = 100, loss = 0.05}}"
+        );
+        outcomes(4, &text).collect::<Vec<_>>()
+    };
+    for (peer, at_ms) in [(2, 3100), (0, 3100), (0, 9000)] {
+        let (kill, restart) = (format!("kind = 'kill', peer = {peer}"), format!("kind = 'restart', peer = {peer}"));
+        assert!(
+            with(&[(3000, &kill), (at_ms, &restart)])
+                .iter()
+                .all(|it| it.peers[peer].end == "finished" && it.peers[peer].start_ms <= 2000.0)
+        );
+    }
+    assert!(
+        with(&[(3000, "kind = 'watch'")])
+            .iter()
+            .all(|it| it.spectators[0].end == "finished" && it.spectators[0].start_ms <= 2000.0)
+    );
+    assert!(
+        with(&[(3300, "kind = 'desync', peer = 1")])
+            .iter()
+            .all(|it| it.peers[1].repair_ms.is_some_and(|ms| ms <= 3000.0))
+    );
+    for (calm, joined) in with(&[]).iter().zip(with(&[(3000, "kind = 'join'")])) {
+        assert_eq!(joined.peers[3].checksum, joined.peers[0].checksum);
+        assert!(
+            calm.peers.iter().zip(&joined.peers).all(|(calm, joined)| (joined.play_ms - calm.play_ms) * 0.06 <= 2.0)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs the recorded data"]
+fn recorded_inputs_and_traces_agree_and_stay_within_the_byte_budget() {
+    for number in 1..=9 {
+        let mut scenario: Scenario = "[link]\nrtt_ms = 100".parse().unwrap();
+        scenario.inputs = Some(data(&format!("inputs/match{number:02}.digital.txt")));
+        for peer in play(&scenario).peers {
+            assert!(
+                (peer.bytes_sent + 28 * peer.packets_sent) as f64 * 1000.0 / peer.play_ms <= 3700.0,
+                "match {number}: {peer:?}"
+            );
+        }
+        scenario.input_bytes = 8;
+        scenario.inputs = Some(data(&format!("inputs/match{number:02}.analog.txt")));
+        scenario.link.trace =
+            Some(data(["net/5g_n78_a.txt", "net/5g_n78_b.txt", "net/5g_n8_a.txt", "net/starlink_a.txt"][number % 4]));
+        let peers = play(&scenario).peers;
+        assert!(
+            peers
+                .iter()
+                .all(|peer| peer.end == "finished" && peer.checksum == peers[0].checksum && peer.mean_depth > 3.5)
+        );
+    }
+}

@@ -1,0 +1,10 @@
+//! Whole matches through the public API, in virtual time unless a test says otherwise.
+
+mod checks;
+mod life;
+mod rig;
+mod rollback;
+mod roster;
+mod security;
+mod sockets;
+mod time;

@@ -1,0 +1,103 @@
+//! Sockets that fail, addresses that change, and real UDP on loopback.
+
+use tickback::transport::{Transport, Udp};
+use tickback::{Absence, Clock, End, Event, Frame, Match, PeerId, Phase, Reason, Seat, Time};
+
+use crate::rig::*;
+
+#[test]
+fn failing_sends_are_survived_for_a_second_and_end_the_match_in_the_end() {
+    let mut table = Table::of(2, link(40, 0.0), |it| it.absence = Absence::Wait(ms(0)));
+    let (guest, seats) = (PeerId(1), Seat(1).into());
+    for (fail, span) in [(false, 1000), (true, 1000), (false, 1000)] {
+        table.peers[1].tamper.lock().unwrap().fail_sends = fail;
+        table.run(ms(span), busy);
+    }
+    assert_eq!(table.peers[0].events[1..], [Event::Interrupted(guest, seats), Event::Resumed(guest, seats)]);
+    assert!(table.peers[0].net.frame() > Frame(110));
+    table.peers[1].tamper.lock().unwrap().fail_sends = true;
+    let waited = table.run_until(busy, |table| table.peers.iter().all(|peer| peer.net.is_over()));
+    assert!((ms(5000)..ms(5600)).contains(&waited), "{waited:?}");
+    assert!(table.peers[0].events.contains(&Event::Dropped(guest, seats, Reason::TimedOut)));
+    assert!(table.peers.iter().all(|peer| peer.events.last() == Some(&Event::Ended(End::TimedOut))));
+}
+
+#[test]
+fn every_packet_between_connection_resets_is_read() {
+    let play = |resets| {
+        let mut table = Table::of(3, link(60, 0.0), limit(200));
+        table.peers[0].tamper.lock().unwrap().reset_between_packets = resets;
+        (table.finish(busy), table.now, table.peers[0].net.stats().depths)
+    };
+    assert_eq!(play(true), play(false));
+}
+
+fn play_over_udp(host: Udp, guest: Udp, address: std::net::SocketAddr) -> Result<(), tickback::Error> {
+    let mut peers = [Match::host(MIX, config(limit(20)), host)?, Match::join(MIX, config(|_| ()), guest, address)?];
+    let clock = Clock::start();
+    while !peers.iter().all(Match::is_over) {
+        peers.iter_mut().for_each(|net| net.update_with(clock.now(), busy));
+        clock.sleep_until(peers[0].next_update().min(peers[1].next_update()));
+    }
+    assert!(peers.iter().all(|net| net.state() == Some(&offline(2, 20, busy))));
+    Ok(())
+}
+
+#[test]
+fn udp_connects_within_a_family_and_names_the_cause_across_two() {
+    let v4 = || Udp::bind("127.0.0.1:0").unwrap();
+    let host = v4();
+    let address = host.local_addr();
+    play_over_udp(host, v4(), address).unwrap();
+    let error = play_over_udp(v4(), v4(), "[::1]:9".parse().unwrap()).unwrap_err().to_string();
+    assert!(error.contains("IPv6"), "{error}");
+    // Some machines have no IPv6 at all, which binding says.
+    if let (Ok(host), Ok(guest)) = (Udp::bind("[::1]:0"), Udp::bind("[::1]:0")) {
+        let address = host.local_addr();
+        play_over_udp(host, guest, address).unwrap();
+    }
+}
+
+#[test]
+fn play_goes_on_when_an_address_changes_and_only_a_genuine_packet_moves_the_path() {
+    let mut table = Table::of(2, link(60, 0.0), limit(300));
+    for address in [50, 51] {
+        table.run(ms(1000), busy);
+        table.peers[1].net.transport_mut().unwrap().endpoint.rebind(address);
+    }
+    table.run(ms(1000), busy);
+    let mut thief = table.network.endpoint(66);
+    let last = table.peers[1].tamper.lock().unwrap().sent.last().cloned().unwrap();
+    table.run(ms(100), busy);
+    let mut forged = last.clone();
+    forged[1] = forged[1].wrapping_add(40);
+    [last, forged].iter().for_each(|datagram| thief.send(Time::ZERO, &0, datagram).unwrap());
+    assert_eq!(table.finish(busy), offline(2, 300, busy));
+    assert_eq!(thief.receive(Time::ZERO, &mut [0; 1200]).unwrap(), None);
+    let host = &table.peers[0];
+    assert_eq!((host.net.stats().packets_invalid, host.net.stats().packets_replayed, host.events.len()), (1, 1, 2));
+}
+
+#[test]
+fn packets_of_an_old_match_are_ignored_by_the_next_on_the_same_addresses() {
+    for secure in [false, true] {
+        let mut table = Table::new(link(20, 0.0));
+        table.secure = secure;
+        let mut old: Vec<Vec<u8>> = Vec::new();
+        for inputs in [(|_, _| 0x55) as fn(_, _) -> _, busy] {
+            let first = table.peers.len();
+            table.add_at(0, MIX, Role::Host, config(limit(150)));
+            table.add_at(1, MIX, Role::Join(0), config(|_| ()));
+            for datagram in &old {
+                let socket = table.peers[first + 1].net.transport_mut().unwrap();
+                socket.endpoint.send(Time::ZERO, &0, datagram).unwrap();
+                table.step(FRAME / 2, inputs);
+            }
+            assert_eq!(table.finish(inputs), offline(2, 150, inputs));
+            assert!(table.peers[first].net.stats().packets_invalid as usize >= old.len().saturating_sub(3));
+            assert_eq!(table.peers[first].net.phase(), Phase::Finished(Default::default()));
+            old = table.peers[first + 1].tamper.lock().unwrap().sent.clone();
+            table.peers.iter_mut().for_each(|peer| peer.alive = false);
+        }
+    }
+}

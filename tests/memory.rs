@@ -1,0 +1,127 @@
+//! Steady play allocates nothing, and a long match takes no more memory than a short one.
+
+#![allow(unsafe_code, reason = "a counting allocator")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::time::Duration;
+
+use tickback::state::{State, Tracked};
+use tickback::transport::{Conditions, Network};
+use tickback::{Config, Frame, Game, Match, Seat, Setup, Snapshots, Tick, Time, lab};
+
+thread_local! {
+    /// This thread's allocations, and the bytes that it holds.
+    static COUNTS: Cell<(u64, i64)> = const { Cell::new((0, 0)) };
+}
+
+struct Counting;
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        COUNTS.with(|it| it.update(|(count, bytes)| (count + 1, bytes + layout.size() as i64)));
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        COUNTS.with(|it| it.update(|(count, bytes)| (count, bytes - layout.size() as i64)));
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const FRAME: Duration = Duration::from_nanos(16_666_667);
+
+struct Summing<S>(fn() -> S);
+
+impl<S: State + std::ops::IndexMut<usize, Output = u64>> Game for Summing<S> {
+    type State = S;
+    type Input = u16;
+    type Effect = u16;
+
+    fn id(&self) -> &str {
+        "summing"
+    }
+
+    fn start(&self, _: &Setup) -> S {
+        self.0()
+    }
+
+    fn step(&self, state: &mut S, tick: &mut Tick<'_, Self>) {
+        state[0] = tick.inputs()[0].into();
+        state[1] += tick.inputs().iter().map(|&input| u64::from(input)).sum::<u64>();
+        if state[1].is_multiple_of(5) {
+            tick.emit(1);
+        }
+    }
+}
+
+fn input(seat: Seat, frame: Frame) -> u16 {
+    (frame.0 / (4 + u64::from(seat.0))) as u16
+}
+
+fn allocations_in_a_minute<S: State + std::ops::IndexMut<usize, Output = u64>>(
+    state: fn() -> S,
+    players: u64,
+    snapshots: Snapshots,
+) -> u64 {
+    let (network, mut conditions) = (Network::new(1), Conditions::default());
+    (conditions.delay, conditions.jitter, conditions.loss) = (FRAME * 4, FRAME / 3, 0.05);
+    network.set_conditions(conditions).unwrap();
+    let peer = |at| {
+        let mut config = Config::default();
+        (config.seats, config.snapshots) = (players as usize, snapshots);
+        lab::repeatable(&mut config, at);
+        match at {
+            0 => Match::host(Summing(state), config, network.endpoint(at)),
+            _ if at == players => Match::watch(Summing(state), config, network.endpoint(at), 0),
+            _ => Match::join(Summing(state), config, network.endpoint(at), 0),
+        }
+    };
+    let mut peers: Vec<_> = (0..=players).map(|at| peer(at).unwrap()).collect();
+    let mut count = 0;
+    for frame in 0..4500 {
+        let now = Time::ZERO + FRAME * frame;
+        network.set_time(now);
+        for net in &mut peers[..players as usize] {
+            let before = COUNTS.get().0;
+            net.update_with(now, input);
+            net.events().for_each(drop);
+            let _ = net.next_update();
+            count += if frame >= 900 { COUNTS.get().0 - before } else { 0 };
+        }
+        peers[players as usize].update(now, 0);
+    }
+    assert!(peers[0].stats().rollbacks() > 500 && peers[players as usize].frame() > Frame(4300));
+    count
+}
+
+#[test]
+fn steady_play_allocates_nothing_with_rollbacks_effects_encryption_and_a_spectator() {
+    for snapshots in [Snapshots::Ring, Snapshots::Trailing] {
+        assert_eq!(allocations_in_a_minute(|| [0; 32], 2, snapshots), 0);
+        assert_eq!(allocations_in_a_minute(|| [0; 4096], 4, snapshots), 0);
+    }
+    assert_eq!(allocations_in_a_minute(|| Tracked::zeroed(8192), 2, Snapshots::Auto), 0);
+}
+
+#[test]
+fn a_million_local_frames_start_at_once_honour_the_delay_and_take_no_more_memory() {
+    let mut config = Config::default();
+    config.delay = 3;
+    let mut net = Match::offline(Summing(|| [0u64; 2]), config).unwrap();
+    let mut held = 0;
+    for frame in 0..1_000_000u32 {
+        net.update(Time::ZERO + FRAME * frame, frame as u16);
+        net.events().for_each(drop);
+        let played = frame.checked_sub(3).map_or(0, |taken| taken as u16);
+        assert_eq!((net.frame(), net.state().unwrap()[0]), (Frame(u64::from(frame) + 1), played.into()));
+        if frame == 1000 {
+            held = COUNTS.get().1;
+        }
+    }
+    assert_eq!(COUNTS.get().1, held);
+}
