@@ -172,8 +172,14 @@ impl Meter {
         input: &mut impl FnMut(Seat, Frame) -> G::Input,
     ) -> (G, bool) {
         let (state, window) = (game.start(&trial.setup), u64::from(trial.window));
-        let hash_every = if self.state_bytes <= SMALL_STATE || state.tracks_writes() { 1 } else { SPARSE };
-        let options = Options { snapshots: Snapshots::Auto, window: trial.window, frame_limit: None, hash_every };
+        let hash_all = self.state_bytes <= SMALL_STATE || state.written_bytes().is_some();
+        let options = Options {
+            snapshots: Snapshots::Auto,
+            window: trial.window,
+            frame_limit: None,
+            check_every: SPARSE,
+            hash_all,
+        };
         let mut timeline = Timeline::new(game, state, self.state_bytes, Round::first(trial.setup.clone()), options);
         timeline.advance(&mut log, Frame(window), |_| {});
         for frame in Frame(0).until(Frame(self.step.0.len() as u64)) {

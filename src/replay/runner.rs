@@ -27,7 +27,13 @@ pub(crate) struct Runner<G: Game> {
 impl<G: Game> Runner<G> {
     pub fn new(game: G, setup: &Setup, frame_limit: Option<Frame>) -> Runner<G> {
         let state = game.start(setup);
-        let options = Options { snapshots: Snapshots::Trailing, window: 0, frame_limit, hash_every: HASH_EVERY };
+        let options = Options {
+            snapshots: Snapshots::Trailing,
+            window: 0,
+            frame_limit,
+            check_every: HASH_EVERY,
+            hash_all: false,
+        };
         Runner {
             timeline: Timeline::new(game, state, 0, Round::first(setup.clone()), options),
             log: InputLog::new(setup.seats(), G::Input::SIZE, Frame(0), Seats::NONE),

@@ -253,7 +253,8 @@ impl Visitor {
         let (mut places, mut later) = (self.places.clone(), Vec::new());
         if shared.local.loadouts.is_empty() {
             let turn = shared.awake().since(self.in_touch).as_millis() / TURN.as_millis();
-            let engaged = self.following.is_some() || shared.links.iter().any(|link| link.dialled);
+            let engaged = self.following.is_some()
+                || shared.links.iter().any(|link| link.dialled && link.probe.is_up(shared.links.now));
             places = places
                 .iter()
                 .copied()
