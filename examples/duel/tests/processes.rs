@@ -336,3 +336,72 @@ fn a_killed_guest_rejoins() {
 fn a_killed_spectator_comes_back() {
     survives_crashes(2);
 }
+
+#[test]
+fn a_replay_reproduces_its_match_and_is_never_overwritten() {
+    let venue = Venue::scripted(1000);
+    let played = venue.run("offline --headless --record match").finished();
+    let verified = venue.run("replay match --verify").finished();
+    assert_eq!((&verified["checksum"], &verified["verified"]), (&played["checksum"], &played["frames"]));
+    assert_eq!((&verified["hits"], &verified["cut_short"]), (&played["hits"], &false.into()));
+
+    let shorter = Venue::scripted(700).run("offline --headless").finished();
+    assert_eq!(venue.run("replay match --headless --seek 700").finished()["checksum"], shorter["checksum"]);
+    assert_eq!(venue.run("replay match").finished()["checksum"], played["checksum"]);
+    venue.run("replay match --seek 5000").fails(1, "and not 5000");
+    venue.run("replay script").fails(1, "it is not a replay");
+    venue.run("train match").fails(1, "training needs one");
+
+    let mut bytes = fs::read(venue.path("match")).unwrap();
+    venue.run("offline --headless --record match").fails(1, "cannot record");
+    venue.run("offline --headless --record match --seat-file seat").finished();
+    assert!(venue.path("match-2").exists() && fs::read(venue.path("match")).unwrap() == bytes);
+    bytes[600] ^= 1;
+    fs::write(venue.path("damaged"), bytes).unwrap();
+    venue.run("replay damaged --verify").fails(1, "it is damaged in the record at byte");
+}
+
+#[test]
+fn the_replay_of_a_killed_process_opens_and_verifies() {
+    let venue = Venue::scripted(3600);
+    let (_host, address) = venue.host("");
+    let mut guest = venue.start(&format!("join {address} --headless --rtt 60 --record match"));
+    guest.expect("the match is on");
+    let deadline = Instant::now() + Duration::from_secs(50);
+    while !tickback::replay::Replay::open(venue.path("match")).is_ok_and(|replay| replay.end().0 >= 180) {
+        assert!(Instant::now() < deadline, "the replay does not grow");
+        thread::sleep(Duration::from_millis(100));
+    }
+    drop(guest);
+    let outcome = venue.run("replay match --verify");
+    let report = outcome.finished();
+    assert!(report["cut_short"] == true && outcome.stderr.contains("was cut short"));
+    assert!((180..3600).contains(&count(&report, "verified")));
+    let offline = Venue::scripted(count(&report, "frames")).run("offline --headless").finished();
+    assert_eq!(report["checksum"], offline["checksum"]);
+}
+
+#[test]
+#[ignore = "needs the recorded data"]
+fn a_minute_of_replay_takes_under_ten_kilobytes() {
+    for number in 1..=9 {
+        let venue = Venue::scripted(3600);
+        fs::copy(common::recorded(number), venue.path("script")).unwrap();
+        venue.run("offline --headless --record match").finished();
+        let bytes = fs::metadata(venue.path("match")).unwrap().len();
+        println!("match {number}: {bytes} bytes");
+        assert!(bytes < 10_000);
+        assert_eq!(venue.run("replay match --verify").finished()["verified"], 3600);
+    }
+}
+
+#[test]
+fn the_sync_test_passes_and_the_cost_is_reported() {
+    for venue in [Venue::scripted(600), Venue::new("--json --frames 600")] {
+        let report = venue.run("check").finished();
+        assert_eq!(["frames", "random_frames", "max_depth"].map(|key| count(&report, key)), [600, 600, 8]);
+        let cost = venue.run("cost").report();
+        assert_eq!((count(&cost, "frames"), count(&cost, "state_bytes")), (600, size_of::<duel::World>() as u64));
+        venue.run("check --window 0").fails(2, "the window must be from 1 to 32");
+    }
+}

@@ -37,6 +37,32 @@ pub(crate) enum Command {
     Join(Visit),
     /// Watch a match through any of its peers
     Watch(Visit),
+    /// Play a recording
+    Replay(Playback),
+    /// Practise, with undo and save slots
+    Train {
+        /// A replay to take over from
+        file: Option<PathBuf>,
+        /// The frame to take over from [default: the first]
+        #[arg(long, value_name = "FRAME", requires = "file")]
+        seek: Option<u64>,
+    },
+    /// Run the sync test: forced rollbacks of every depth, on the script or bots, and then on random inputs
+    Check,
+    /// Measure what a step, a snapshot and a rollback cost
+    Cost,
+}
+
+#[derive(Args)]
+pub(crate) struct Playback {
+    /// A file that --record wrote
+    pub file: PathBuf,
+    /// Run it with no window, and compare every checksum and keyframe
+    #[arg(long)]
+    pub verify: bool,
+    /// Start at this frame; with no window, report the state there
+    #[arg(long, value_name = "FRAME")]
+    pub seek: Option<u64>,
 }
 
 #[derive(Args)]
@@ -87,6 +113,9 @@ pub(crate) struct Options {
     /// Keep the seat token here, so that the same host or join command rejoins after a crash
     #[arg(long, global = true, value_name = "FILE")]
     pub seat_file: Option<PathBuf>,
+    /// Write a replay to this new file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Print the report as one JSON object
     #[arg(long, global = true)]
     pub json: bool,

@@ -2,11 +2,13 @@
 //!
 //! A demo implements [`Demo`], and [`window::View`] if it has a window, and calls [`run`].
 
+mod checks;
 mod cli;
 mod failure;
 mod headless;
 mod peer;
 mod players;
+mod replays;
 mod report;
 mod seat_file;
 mod start;
@@ -19,6 +21,7 @@ use std::process::ExitCode;
 
 use tickback::{Config, Game, Seat};
 
+pub use replays::Studio;
 pub use table::{Table, Wire};
 
 /// The state of a demo's game.
@@ -60,14 +63,23 @@ pub trait Demo: clap::Args + 'static {
 pub trait Screen<D: Demo> {
     /// Plays in a window, reports, and ends the process. If no window opens, it gives the table back with the cause.
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String);
+
+    /// Shows a replay or a training session, and ends the process. If no window opens, it returns the cause.
+    fn study(studio: Studio<D>) -> String;
 }
 
 /// The screen of a build that has no window.
 pub struct NoScreen;
 
+const NO_WINDOW: &str = "this build lacks the feature `window`";
+
 impl<D: Demo> Screen<D> for NoScreen {
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String) {
-        (table, "this build lacks the feature `window`".into())
+        (table, NO_WINDOW.into())
+    }
+
+    fn study(_: Studio<D>) -> String {
+        NO_WINDOW.into()
     }
 }
 

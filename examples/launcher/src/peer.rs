@@ -1,5 +1,6 @@
 //! One match of this process, with its players and what has happened to it.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use tickback::input::Script;
@@ -7,6 +8,7 @@ use tickback::{Effect, Event, Frame, Game, Match, Seat, Seats, Time};
 
 use crate::failure::say;
 use crate::players::Players;
+use crate::replays::save_desync;
 use crate::report::Journal;
 use crate::seat_file::SeatFile;
 use crate::{Demo, InputOf, Wire};
@@ -28,6 +30,8 @@ pub(crate) struct Peer<D: Demo, T: Wire> {
     /// The seats whose peers are out of reach.
     pub interrupted: Seats,
     pub journal: Journal,
+    /// Where desync reports are saved.
+    pub folder: PathBuf,
     players: Players<D>,
     seat_file: Option<SeatFile>,
 }
@@ -35,7 +39,8 @@ pub(crate) struct Peer<D: Demo, T: Wire> {
 impl<D: Demo, T: Wire> Peer<D, T> {
     pub fn new(net: Match<D::Game, T>, title: String, script: Option<Rc<Script>>) -> Self {
         let (journal, players) = (Journal::default(), Players::new(script));
-        Peer { net, title, lobby: String::new(), interrupted: Seats::NONE, journal, players, seat_file: None }
+        let (lobby, folder) = Default::default();
+        Peer { net, title, lobby, interrupted: Seats::NONE, journal, folder, players, seat_file: None }
     }
 
     pub fn with_lobby(self, lobby: String, seat_file: Option<SeatFile>) -> Self {
@@ -61,6 +66,7 @@ impl<D: Demo, T: Wire> Peer<D, T> {
                 Event::Effect(effect) => show(News::Effect(effect)),
                 Event::Interrupted(_, seats) => self.interrupted = self.interrupted | seats,
                 Event::Resumed(_, seats) | Event::Dropped(_, seats, _) => self.interrupted = self.interrupted - seats,
+                Event::Desync(report) => notices.extend(save_desync::<D>(&report, &self.folder)),
                 Event::Left(seats, frame) => self.journal.depart(seats, frame),
                 _ => {}
             }
@@ -84,6 +90,7 @@ fn describe<E>(event: &Event<E>) -> Option<String> {
         Event::Joined(seats, frame) => format!("{} joined at frame {frame}", name(*seats)),
         Event::Refused(refusal) => format!("refused a visitor: {refusal}"),
         Event::Desync(report) => format!("desync at {report}"),
+        Event::RecordingFailed(cause) => format!("recording has stopped: {cause}"),
         Event::StateReplaced(frame) => format!("took the state of frame {frame} from another peer"),
         _ => return None,
     })

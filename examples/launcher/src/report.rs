@@ -93,18 +93,18 @@ impl Report {
             tally: net.confirmed_state().into_iter().flat_map(D::tally).collect(),
         }
     }
+}
 
-    /// Prints one JSON object, or a line a key.
-    pub fn print(&self, json: bool) -> io::Result<()> {
-        let (value, mut out) = (serde_json::to_value(self)?, io::stdout().lock());
-        if json {
-            return writeln!(out, "{value}");
-        }
-        value.as_object().into_iter().flatten().try_for_each(|(key, value)| match value.as_str() {
-            Some(text) => writeln!(out, "{key:<17}{text}"),
-            None => writeln!(out, "{key:<17}{value}"),
-        })
+/// Prints one JSON object, or a line a key.
+pub(crate) fn print(report: &impl Serialize, json: bool) -> io::Result<()> {
+    let (value, mut out) = (serde_json::to_value(report)?, io::stdout().lock());
+    if json {
+        return writeln!(out, "{value}");
     }
+    value.as_object().into_iter().flatten().try_for_each(|(key, value)| match value.as_str() {
+        Some(text) => writeln!(out, "{key:<17}{text}"),
+        None => writeln!(out, "{key:<17}{value}"),
+    })
 }
 
 fn word(end: &End) -> &'static str {

@@ -8,20 +8,36 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tickback::input::Script;
+use tickback::replay::Recorder;
 use tickback::transport::{Conditions, Impaired, Udp};
-use tickback::{Backend, Config, Frame, Match, OnDesync};
+use tickback::{Backend, Config, Frame, Match, OnDesync, Setup};
 
+use crate::checks::Plan;
 use crate::cli::{Cli, Command, DesyncPolicy, LinkOptions, Options, Session, Visit};
 use crate::failure::{Failure, say};
 use crate::peer::Peer;
 use crate::seat_file::SeatFile;
-use crate::{Demo, InputOf, Screen, Table, Wire, headless};
+use crate::{Demo, InputOf, Screen, Table, Wire, headless, replays};
 
 pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let Cli { command, demo, options, link } = cli;
     let mut config = config(&demo, &options)?;
     let conditions = conditions(&link, command.is_none())?;
     let script = options.inputs.as_deref().map(read_script::<D>).transpose()?.map(Rc::new);
+    let plan = || Plan::new(&demo, endless(&demo, &config), script.as_deref(), &options);
+    let recorder = match &command {
+        Some(Command::Check | Command::Cost) if options.record.is_some() => {
+            return Err(Failure::WrongCall("a check plays no match, so --record has no use".into()));
+        }
+        Some(Command::Check) => return plan()?.check(&demo, options.json),
+        Some(Command::Cost) => return plan()?.cost(&demo, options.json),
+        Some(Command::Replay(playback)) => return replays::play::<D, S>(demo, playback, &options),
+        Some(Command::Train { file, seek }) => {
+            let setup = endless(&demo, &config);
+            return replays::train::<D, S>(demo, &setup, (file.as_deref(), *seek), &options);
+        }
+        _ => replays::recorder(&options)?,
+    };
     let peer = |net, title: String| Peer::<D, _>::new(net, title, script.clone());
     let take_seat = |config: &mut Config| {
         // A player at a keyboard sees the lobby first, and says when to start.
@@ -36,7 +52,7 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let peers = match command {
         Some(Command::Offline) => {
             let net = Match::offline(demo.game(), config)?;
-            return play::<D, S, _>(vec![Peer::new(net, "offline".into(), script)], options);
+            return play::<D, S, _>(vec![Peer::new(net, "offline".into(), script)], options, recorder);
         }
         None => {
             let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
@@ -70,11 +86,22 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             let net = Match::watch(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
             vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", visit.address), None)]
         }
+        Some(Command::Replay(_) | Command::Train { .. } | Command::Check | Command::Cost) => unreachable!("done above"),
     };
-    play::<D, S, _>(peers, options)
+    play::<D, S, _>(peers, options, recorder)
 }
 
-fn play<D: Demo, S: Screen<D>, T: Wire>(peers: Vec<Peer<D, T>>, options: Options) -> Result<(), Failure> {
+fn play<D: Demo, S: Screen<D>, T: Wire>(
+    mut peers: Vec<Peer<D, T>>,
+    options: Options,
+    recorder: Option<Recorder>,
+) -> Result<(), Failure> {
+    if let Some(recorder) = recorder {
+        peers[0].net.record(recorder);
+    }
+    if let Some(folder) = options.record.as_deref().and_then(Path::parent) {
+        peers.iter_mut().for_each(|peer| peer.folder = folder.into());
+    }
     let mut table = Table { peers, options };
     if !table.options.headless {
         let cause;
@@ -112,6 +139,15 @@ fn config<D: Demo>(demo: &D, options: &Options) -> Result<Config, Failure> {
     };
     demo.configure(&mut config);
     Ok(config)
+}
+
+/// The setup of a match that never finishes by itself.
+fn endless<D: Demo>(demo: &D, config: &Config) -> Setup {
+    let (mut config, mut setup) = (config.clone(), Setup::new(config.seats));
+    config.frame_limit = Some(Frame(u64::MAX));
+    demo.configure(&mut config);
+    (setup.seed, setup.tick_rate, setup.settings) = (config.seed.unwrap_or(0), config.tick_rate, config.settings);
+    setup
 }
 
 fn conditions(link: &LinkOptions, bad_by_default: bool) -> Result<Conditions, Failure> {

@@ -7,7 +7,7 @@ use crate::Demo;
 use crate::cli::Options;
 use crate::failure::Failure;
 use crate::peer::Peer;
-use crate::report::Report;
+use crate::report::{self, Report};
 
 /// A transport that a demo plays over.
 pub trait Wire: Transport + 'static {
@@ -51,10 +51,12 @@ impl<D: Demo, T: Wire> Table<D, T> {
         // The goodbye that a dropped match sends would never leave a link that holds datagrams back.
         let wires = self.peers.iter_mut().filter_map(|peer| peer.net.transport_mut());
         wires.for_each(|wire| wire.impair(Conditions::default()));
-        Report::new(&mut self.peers[0]).print(self.options.json)?;
+        let recorded = self.peers[0].net.stop_recording();
+        report::print(&Report::new(&mut self.peers[0]), self.options.json)?;
         self.peers.iter().try_for_each(|peer| match peer.net.phase() {
             Phase::Ended(end) if end != End::Left => Err(Failure::Other(end.to_string())),
             _ => Ok(()),
-        })
+        })?;
+        recorded.map_err(|error| Failure::Other(format!("the replay is cut short: {error}")))
     }
 }

@@ -5,7 +5,7 @@ use macroquad::prelude::*;
 /// The colour of secondary text.
 pub(super) const DIM: Color = Color::from_hex(0xaaa6c0);
 /// The colour of a key's name.
-const KEY: Color = Color::from_hex(0xffd54a);
+pub(super) const KEY: Color = Color::from_hex(0xffd54a);
 
 /// Which part of a text lies at its position.
 #[derive(Clone, Copy)]
@@ -59,6 +59,12 @@ fn width(words: &str, size: f32) -> f32 {
 fn font(size: f32) -> (u16, f32) {
     let raster = if size <= 32.0 { 32 } else { 96 };
     (raster, size / f32::from(raster))
+}
+
+/// Where the mouse is on a `page` that fits the window.
+pub(super) fn pointer(page: Vec2) -> Vec2 {
+    let screen = vec2(screen_width(), screen_height());
+    (Vec2::from(mouse_position()) - screen / 2.0) / (screen / page).min_element() + page / 2.0
 }
 
 /// Fits a `page` into the window, and sends drawing to this `area` of it, with (0, 0) at the area's top left.

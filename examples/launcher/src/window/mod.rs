@@ -4,6 +4,7 @@ mod canvas;
 mod graphs;
 mod main_loop;
 mod status;
+mod studio;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -14,7 +15,8 @@ use std::time::Duration;
 use macroquad::prelude::*;
 use tickback::{Frame, Game, Seats};
 
-use crate::{Demo, Screen, Table, Wire, failure};
+use crate::failure::{self, Failure};
+use crate::{Demo, Screen, Studio, Table, Wire};
 
 pub use canvas::{Align, text};
 
@@ -62,31 +64,47 @@ pub struct Windowed<V>(PhantomData<V>);
 impl<D: Demo, V: View<D::Game> + 'static> Screen<D> for Windowed<V> {
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String) {
         let page = main_loop::page(table.peers.len(), V::CONTROLS.len());
-        let size = page * (1340.0 / page.x).min(1.0);
-        let conf = Conf {
-            window_title: D::NAME.into(),
-            window_width: size.x as i32,
-            window_height: size.y as i32,
-            high_dpi: true,
-            ..Default::default()
-        };
-        // macroquad has no way to ask for a display: it panics if it finds none. So panics are silent until the
-        // window is open, and the table stays here until then.
-        let waiting = Rc::new(Cell::new(Some((table, panic::take_hook()))));
-        panic::set_hook(Box::new(|_| {}));
-        let handed = Rc::clone(&waiting);
-        let play = async move {
-            let Some((mut table, hook)) = handed.take() else { return };
-            panic::set_hook(hook);
+        open::<D, _>(page, table, async |mut table| {
             main_loop::play::<D, T, V>(&mut table).await;
-            // On macOS the event loop never returns.
-            std::process::exit(failure::status::<D>(table.conclude()).into());
-        };
-        let panic = panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf, play))).err();
-        let panic = panic.unwrap_or_else(|| Box::new("the window closed at once"));
-        let Some((table, hook)) = waiting.take() else { panic::resume_unwind(panic) };
-        panic::set_hook(hook);
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        (table, cause.unwrap_or("no window opens").into())
+            table.conclude()
+        })
     }
+
+    fn study(studio: Studio<D>) -> String {
+        let run = async |studio| studio::run::<D, V>(studio).await.map_err(|error| Failure::Other(error.to_string()));
+        open::<D, _>(studio::page(V::CONTROLS.len()), studio, run).1
+    }
+}
+
+/// Runs `work` in a window and ends the process. If no window opens, it gives `subject` back with the cause.
+fn open<D: Demo, S: 'static>(
+    page: Vec2,
+    subject: S,
+    work: impl AsyncFnOnce(S) -> Result<(), Failure> + 'static,
+) -> (S, String) {
+    let size = page * (1340.0 / page.x).min(1.0);
+    let conf = Conf {
+        window_title: D::NAME.into(),
+        window_width: size.x as i32,
+        window_height: size.y as i32,
+        high_dpi: true,
+        ..Default::default()
+    };
+    // macroquad has no way to ask for a display: it panics if it finds none. So panics are silent until the
+    // window is open, and the subject stays here until then.
+    let waiting = Rc::new(Cell::new(Some((subject, panic::take_hook()))));
+    panic::set_hook(Box::new(|_| {}));
+    let handed = Rc::clone(&waiting);
+    let play = async move {
+        let Some((subject, hook)) = handed.take() else { return };
+        panic::set_hook(hook);
+        // On macOS the event loop never returns.
+        std::process::exit(failure::status::<D>(work(subject).await).into());
+    };
+    let panic = panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf, play))).err();
+    let panic = panic.unwrap_or_else(|| Box::new("the window closed at once"));
+    let Some((subject, hook)) = waiting.take() else { panic::resume_unwind(panic) };
+    panic::set_hook(hook);
+    let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    (subject, cause.unwrap_or("no window opens").into())
 }
