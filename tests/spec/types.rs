@@ -1,0 +1,128 @@
+//! The type table of SPEC.md, copied out. It shares nothing with the library.
+
+// Most fields are there to be stepped over, or are read through `Debug`.
+#![allow(dead_code)]
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+type Bytes = Vec<u8>;
+type Frame = u64;
+type PeerId = u32;
+type Seats = u16;
+type Checksum = u64;
+type Place = [u8; 32];
+type InLobby = (Identity, Option<Place>, Seats, Vec<Bytes>, bool);
+
+#[derive(Debug, Deserialize)]
+pub enum Message {
+    Apply(Build, Vec<Bytes>, bool, Option<u64>, Option<History>),
+    Lobby(Vec<InLobby>),
+    Start(Charter, Checksum, Vec<Member>),
+    Claim(u64, Kinship, History),
+    Status(PeerId, u64, Vec<PeerId>, Vec<(PeerId, Reason, Frame)>, bool, u64, Option<Cut>),
+    Directory(Vec<(Identity, Place)>),
+    Ready(u8),
+    Promote(Frame, Vec<Standing>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
+    Waiting(Seats, Duration),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Standing(pub Member, pub Option<Reason>, pub Option<Frame>, pub Bytes);
+
+#[derive(Debug, Deserialize)]
+pub enum Parcel {
+    Welcome(Charter, Frame, Bytes),
+    Inquiry,
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Farewell {
+    Leaving(Reason),
+    Dropped(Reason),
+    Refused(Refusal),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Build(String, u32, u32, Backend);
+
+#[derive(Debug, Deserialize)]
+pub enum Backend {
+    Native,
+    Ggrs,
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Kinship {
+    Fellow,
+    Former,
+    Stranger,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Identity(pub [u8; 32], pub u64);
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Member {
+    pub id: PeerId,
+    pub identity: Identity,
+    pub place: Option<Place>,
+    pub seats: Seats,
+    pub start: Frame,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Charter {
+    pub id: u64,
+    pub setup: Setup,
+    pub window: u32,
+    pub wait: Option<Duration>,
+    pub on_desync: u8,
+    pub frame_limit: Option<Frame>,
+    pub check_every: u32,
+    pub hash_all: bool,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Setup {
+    pub seed: u64,
+    pub tick_rate: u32,
+    pub settings: Bytes,
+    pub loadouts: Vec<Bytes>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Round(pub Setup, pub Frame, pub Option<(Frame, Seats)>, pub Seats);
+
+#[derive(Debug, Deserialize)]
+pub struct Cut(pub Vec<(PeerId, Reason, Frame)>, pub Vec<PeerId>);
+
+#[derive(Debug, Deserialize)]
+pub struct History(u64, Vec<(u8, PeerId, u64)>);
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub enum Reason {
+    Goodbye,
+    TimedOut,
+    Stalled,
+    Kicked,
+    Replaced,
+    Desync,
+    Offence(u8),
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Refusal {
+    ProtocolVersion(u16, u16),
+    Password,
+    GameId(String, String),
+    GameVersion(u32, u32),
+    InputSize(u32, u32),
+    Backend,
+    StartingState,
+    InvalidState,
+    Full,
+    Banned,
+    Closed,
+}
