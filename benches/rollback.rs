@@ -123,5 +123,25 @@ fn entities(criterion: &mut Criterion) {
     loops!("tracked", Tracked<Entity>);
 }
 
-criterion_group!(benches, worst, written, checksum, whole_match, entities);
+/// The worst tick at ten times the state and the entities, and an ordinary tick ten times as far into a match.
+fn growth(criterion: &mut Criterion) {
+    let (mut group, rig) = (group(criterion, "growth", 1000), TICKBACK.1);
+    for times in [1, 10] {
+        let label = &format!("x{times}");
+        bench(&mut group, ("state", label), || rig(Load::new(times << 20), &Inputs::Worst), Rig::play);
+        let crowd = Load { entities: times * 2000, ..Load::new(times * 2000 * 32) };
+        bench(&mut group, ("entities", label), || rig(crowd, &Inputs::Worst), Rig::play);
+        let aged = |(): &mut (), matches| {
+            let last_minute = |_| {
+                let mut rig = rig(Load::new(1 << 10), &Inputs::recorded());
+                rig.play(times as u64 * 18_000 - 3600);
+                rig.play(3600) / 3600
+            };
+            (0..matches).map(last_minute).sum()
+        };
+        bench(&mut group, ("length", label), || (), aged);
+    }
+}
+
+criterion_group!(benches, worst, written, checksum, whole_match, entities, growth);
 criterion_main!(benches);

@@ -1,5 +1,6 @@
 //! What the session costs one peer a tick, by the number of players. The game is too small to count.
 
+#[expect(dead_code, reason = "only the summary measures the default terms")]
 mod rig;
 
 use criterion::{Criterion, criterion_group, criterion_main};

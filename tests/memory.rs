@@ -108,6 +108,36 @@ fn steady_play_allocates_nothing_with_rollbacks_effects_encryption_and_a_spectat
     assert_eq!(allocations_in_a_minute(|| Tracked::zeroed(8192), 2, Snapshots::Auto), 0);
 }
 
+/// The bytes that one peer holds after playing `frames` with a state of `WORDS` words.
+fn held_after<const WORDS: usize>(frames: u32) -> i64 {
+    let (network, mut conditions) = (Network::new(1), Conditions::default());
+    conditions.delay = FRAME * 3;
+    network.set_conditions(conditions).unwrap();
+    let (game, mut config) = (|| Summing(|| Tracked::zeroed(WORDS)), Config::default());
+    config.snapshots = Snapshots::Trailing;
+    let mut host = Match::host(game(), config.clone(), network.endpoint(0)).unwrap();
+    let mut guest = Match::join(game(), config, network.endpoint(1), 0).unwrap();
+    for now in (0..frames).map(|frame| Time::ZERO + FRAME * frame) {
+        network.set_time(now);
+        for net in [&mut host, &mut guest] {
+            net.update_with(now, input);
+            net.events().for_each(drop);
+        }
+    }
+    assert!(host.confirmed_frame().0 + 30 > u64::from(frames));
+    let with_it = COUNTS.get().1;
+    drop(host);
+    with_it - COUNTS.get().1
+}
+
+#[test]
+fn memory_grows_with_the_state_and_not_with_the_length_of_the_match() {
+    let (usual, larger, longer) =
+        (held_after::<12_800>(3600), held_after::<128_000>(3600), held_after::<12_800>(36_000));
+    println!("100 KiB for a minute: {usual} bytes; ten times the state: {larger}; ten times as long: {longer}");
+    assert!(larger <= 10 * usual && longer <= usual + 1024);
+}
+
 #[test]
 fn a_million_local_frames_start_at_once_honour_the_delay_and_take_no_more_memory() {
     let mut config = Config::default();

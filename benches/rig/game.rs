@@ -12,17 +12,19 @@ const BLOCK: usize = 32;
 /// A state's size, and the work of one step on it.
 #[derive(Clone, Copy)]
 pub struct Load {
-    /// A power of two.
+    /// Scattered writes reach the largest power of two within it.
     pub bytes: usize,
     /// The share of the blocks in which a step writes one word. It is never less than one block.
     pub percent: usize,
     /// Multiplications, each waiting for the last, that stand for the game's own logic.
     pub thinking: u32,
+    /// Entities of four words at the state's start, all of which each step moves.
+    pub entities: usize,
 }
 
 impl Load {
     pub const fn new(bytes: usize) -> Load {
-        Load { bytes, percent: 1, thinking: 0 }
+        Load { bytes, percent: 1, thinking: 0, entities: 0 }
     }
 
     /// Writes to distinct blocks, scattered by the frame and the inputs.
@@ -31,7 +33,8 @@ impl Load {
         let mix = |value: u64, more: u64| (value ^ more).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
         let mut value = inputs.map(u64::from).fold(frame, mix);
         value = (0..black_box(self.thinking)).map(u64::from).fold(value, mix);
-        let blocks = self.bytes / 8 / BLOCK;
+        (0..self.entities * 4).for_each(|index| *words.word(index) ^= value);
+        let blocks: usize = 1 << (self.bytes / 8 / BLOCK).ilog2();
         let (mut block, stride, word) = (value as usize, (value >> 32) as usize | 1, frame as usize % BLOCK);
         for _ in 0..(blocks * self.percent).div_ceil(100) {
             block = block.wrapping_add(stride) & (blocks - 1);

@@ -117,13 +117,15 @@ pub struct Rig {
     /// What was sent on each of the last ticks, by receiver.
     in_flight: VecDeque<Vec<Letters>>,
     ticks: u64,
+    /// The first peer's packets, and their bytes.
+    pub sent: [u64; 2],
 }
 
 impl Rig {
     /// Connects the peers, and plays until they are in steady play.
     pub fn new(peers: Vec<Box<dyn Peer>>, inputs: &Inputs) -> Rig {
         let in_flight = (0..inputs.one_way_ticks()).map(|_| peers.iter().map(|_| Letters::default()).collect());
-        let mut rig = Rig { in_flight: in_flight.collect(), peers, inputs: inputs.clone(), ticks: 0 };
+        let mut rig = Rig { in_flight: in_flight.collect(), peers, inputs: inputs.clone(), ticks: 0, sent: [0; 2] };
         let frames = |rig: &Rig| rig.peers.iter().map(|peer| peer.progress().frames).collect::<Vec<_>>();
         while frames(&rig).contains(&0) {
             assert!(rig.ticks < 2000, "the match does not start");
@@ -156,6 +158,9 @@ impl Rig {
         for (from, peer) in self.peers.iter_mut().enumerate() {
             peer.mailbox(&mut |mailbox| {
                 while let Some((to, bytes)) = mailbox.outbox.read() {
+                    if from == 0 {
+                        self.sent = [self.sent[0] + 1, self.sent[1] + bytes.len() as u64];
+                    }
                     post[to].write(from, |buffer| buffer.extend_from_slice(bytes));
                 }
             });

@@ -17,6 +17,8 @@ pub enum Terms {
     Encrypted,
     /// No encryption, and the default hashing, which is every frame for a small or a tracked state.
     DefaultHashing,
+    /// Encryption and the default hashing.
+    Defaults,
 }
 
 struct Post {
@@ -51,8 +53,8 @@ pub fn rig<W: Words>(load: Load, players: usize, terms: Terms, inputs: &Inputs) 
     let peer = |me| -> Box<dyn Peer> {
         let mut config = Config::default();
         config.seats = players;
-        config.check_every = (terms != Terms::DefaultHashing).then_some(HASH_EVERY as u32);
-        let post = Post { mailbox: Mailbox::default(), encrypted: terms == Terms::Encrypted };
+        config.check_every = matches!(terms, Terms::Equal | Terms::Encrypted).then_some(HASH_EVERY as u32);
+        let post = Post { mailbox: Mailbox::default(), encrypted: matches!(terms, Terms::Encrypted | Terms::Defaults) };
         Box::new(Match::connect(Scribble::<W>(load, PhantomData), config, post, &addresses, me).unwrap())
     };
     Rig::new((0..players).map(peer).collect(), inputs)
