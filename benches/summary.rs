@@ -45,14 +45,23 @@ fn table(group: &str, cases: &[&str], engines: &[&str], ratios: &[(&str, &str)])
         Ok(())
     };
     engines.iter().try_for_each(|engine| row(engine.to_string(), &|case| micros(group, engine, case)))?;
-    ratios.iter().try_for_each(|(a, b)| row(format!("**{a} ÷ {b}**"), &|case| Ok(micros(group, a, case)? / micros(group, b, case)?)))
+    ratios.iter().try_for_each(|(a, b)| {
+        row(format!("**{a} ÷ {b}**"), &|case| Ok(micros(group, a, case)? / micros(group, b, case)?))
+    })
 }
 
 fn chart(file: &str, title: &str, group: &str, axis: &str, cases: &[&str], engines: &[&str]) -> Fallible {
-    let colours = [RGBColor(0, 114, 178), RGBColor(0, 158, 115), RGBColor(213, 94, 0), RGBColor(204, 121, 167), RGBColor(90, 90, 90)];
+    let colours = [
+        RGBColor(0, 114, 178),
+        RGBColor(0, 158, 115),
+        RGBColor(213, 94, 0),
+        RGBColor(204, 121, 167),
+        RGBColor(90, 90, 90),
+    ];
     let times = |engine: &&str| cases.iter().map(|case| micros(group, engine, case)).collect::<Fallible<Vec<_>>>();
     let series = engines.iter().map(times).collect::<Fallible<Vec<_>>>()?;
-    let (least, most) = series.iter().flatten().fold((f64::MAX, 0.0f64), |(least, most), &time| (least.min(time), most.max(time)));
+    let (least, most) =
+        series.iter().flatten().fold((f64::MAX, 0.0f64), |(least, most), &time| (least.min(time), most.max(time)));
     let path = Path::new(ROOT).join("docs").join(file);
     let area = SVGBackend::new(&path, (720, 400)).into_drawing_area();
     area.fill(&WHITE)?;
@@ -62,7 +71,9 @@ fn chart(file: &str, title: &str, group: &str, axis: &str, cases: &[&str], engin
         .x_label_area_size(44)
         .y_label_area_size(64)
         .build_cartesian_2d((0..cases.len() - 1).into_segmented(), (least / 2.0..most * 2.0).log_scale())?;
-    let label = |at: &SegmentValue<usize>| if let SegmentValue::CenterOf(at) = at { cases[*at].to_string() } else { String::new() };
+    let label = |at: &SegmentValue<usize>| {
+        if let SegmentValue::CenterOf(at) = at { cases[*at].to_string() } else { String::new() }
+    };
     (chart.configure_mesh().disable_x_mesh().light_line_style(TRANSPARENT).label_style(("sans-serif", 15)))
         .x_desc(axis)
         .y_desc("µs a tick (lower is better)")
@@ -72,9 +83,17 @@ fn chart(file: &str, title: &str, group: &str, axis: &str, cases: &[&str], engin
     for ((engine, times), colour) in engines.iter().zip(series).zip(colours) {
         let points = times.into_iter().enumerate().map(|(at, time)| (SegmentValue::CenterOf(at), time));
         let line = LineSeries::new(points, colour.filled().stroke_width(2)).point_size(3);
-        chart.draw_series(line)?.label(*engine).legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(3)));
+        chart
+            .draw_series(line)?
+            .label(*engine)
+            .legend(move |(x, y)| PathElement::new([(x, y), (x + 20, y)], colour.stroke_width(3)));
     }
-    chart.configure_series_labels().position(SeriesLabelPosition::UpperLeft).label_font(("sans-serif", 15)).background_style(WHITE).draw()?;
+    chart
+        .configure_series_labels()
+        .position(SeriesLabelPosition::UpperLeft)
+        .label_font(("sans-serif", 15))
+        .background_style(WHITE)
+        .draw()?;
     Ok(area.present()?)
 }
 
@@ -107,12 +126,17 @@ fn play(text: &str, seeds: u64) -> Fallible<Vec<Vec<Report>>> {
 
 fn link_row(name: &str, text: &str, seeds: u64) -> Fallible {
     let runs = play(text, seeds)?;
-    let mean = |of: &dyn Fn(&Report) -> f64| runs.iter().flatten().map(of).sum::<f64>() / runs.iter().flatten().count() as f64;
+    let mean =
+        |of: &dyn Fn(&Report) -> f64| runs.iter().flatten().map(of).sum::<f64>() / runs.iter().flatten().count() as f64;
     let rate = |it: &Report| (it.frames - 1) as f64 * 1000.0 / it.play_ms;
     let slowest = runs.iter().flatten().map(rate).fold(f64::MAX, f64::min);
     let gap = runs.iter().map(|peers| (peers[0].mean_depth - peers[1].mean_depth).abs()).fold(0.0, f64::max);
     let bytes = mean(&|it| (it.bytes_sent + 28 * it.packets_sent) as f64 * 1000.0 / it.play_ms);
-    println!("| {name} | {:.2} | {slowest:.2} | {:.2} | {gap:.2} | {bytes:.0} |", mean(&rate), mean(&|it| it.mean_depth));
+    println!(
+        "| {name} | {:.2} | {slowest:.2} | {:.2} | {gap:.2} | {bytes:.0} |",
+        mean(&rate),
+        mean(&|it| it.mean_depth)
+    );
     Ok(())
 }
 
@@ -120,18 +144,36 @@ fn links() -> Fallible {
     heading("Link", &["Frames a second", "Slowest run", "Mean depth", "Widest gap in depth", "Bytes a second"]);
     for (display, name) in [(0, ""), (60, ", 60 Hz display")] {
         for (rtt, loss) in [(60, 0), (150, 0), (250, 0), (250, 5), (250, 20)] {
-            let text = format!("display_hz = {display}\nlink = {{rtt_ms = {rtt}, jitter_ms = 5, loss = {:?}}}", f64::from(loss) / 100.0);
+            let text = format!(
+                "display_hz = {display}\nlink = {{rtt_ms = {rtt}, jitter_ms = 5, loss = {:?}}}",
+                f64::from(loss) / 100.0
+            );
             link_row(&format!("{rtt} ms ± 5, {loss}% loss{name}"), &text, SEEDS)?;
         }
     }
-    link_row("60 ms ± 5, one clock 1% fast", "link = {rtt_ms = 60, jitter_ms = 5}\nfault = [{at_ms = 0, kind = 'clock', peer = 1, rate = 1.01}]", SEEDS)?;
-    link_row("300 ms ± 20, 5% loss, automatic delay", "auto_delay = true\nlink = {rtt_ms = 300, jitter_ms = 20, loss = 0.05}", SEEDS)?;
+    link_row(
+        "60 ms ± 5, one clock 1% fast",
+        "link = {rtt_ms = 60, jitter_ms = 5}\nfault = [{at_ms = 0, kind = 'clock', peer = 1, rate = 1.01}]",
+        SEEDS,
+    )?;
+    link_row(
+        "300 ms ± 20, 5% loss, automatic delay",
+        "auto_delay = true\nlink = {rtt_ms = 300, jitter_ms = 20, loss = 0.05}",
+        SEEDS,
+    )?;
     for players in [4, 16] {
-        link_row(&format!("100 ms, {players} players"), &format!("seats = {:?}\nlink = {{rtt_ms = 100}}", vec![1; players]), 2)?;
+        link_row(
+            &format!("100 ms, {players} players"),
+            &format!("seats = {:?}\nlink = {{rtt_ms = 100}}", vec![1; players]),
+            2,
+        )?;
     }
     let Ok(data) = std::env::var("TICKBACK_DATA") else { return Ok(()) };
     for (kind, size) in [("digital", 2), ("analog", 8)] {
-        let text = format!("input_bytes = {size}\ninputs = {:?}\nlink = {{rtt_ms = 100}}", format!("{data}/inputs/match03.{kind}.txt"));
+        let text = format!(
+            "input_bytes = {size}\ninputs = {:?}\nlink = {{rtt_ms = 100}}",
+            format!("{data}/inputs/match03.{kind}.txt")
+        );
         link_row(&format!("100 ms, recorded {kind} inputs"), &text, 1)?;
     }
     ["5g_n78_a", "5g_n78_b", "5g_n8_a", "starlink_a"].iter().try_for_each(|trace| {
@@ -143,7 +185,8 @@ fn links() -> Fallible {
 fn recovery() -> Fallible {
     heading("Recovery", &["Mean", "Worst"]);
     let with = |faults: &str| {
-        let scenario = "frames = 900\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nlink = {rtt_ms = 100, loss = 0.05}";
+        let scenario =
+            "frames = 900\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nlink = {rtt_ms = 100, loss = 0.05}";
         play(&format!("{scenario}\nfault = [{faults}]"), SEEDS)
     };
     let row = |name: &str, values: Vec<f64>| {
@@ -151,22 +194,38 @@ fn recovery() -> Fallible {
         println!("| {name} | {:.2} | {worst:.2} |", sum / values.len() as f64);
     };
     for (name, peer) in [("guest", 2), ("host", 0)] {
-        let runs = with(&format!("{{at_ms = 3000, kind = 'kill', peer = {peer}}}, {{at_ms = 3100, kind = 'restart', peer = {peer}}}"))?;
+        let runs = with(&format!(
+            "{{at_ms = 3000, kind = 'kill', peer = {peer}}}, {{at_ms = 3100, kind = 'restart', peer = {peer}}}"
+        ))?;
         row(&format!("A restarted {name} is playing, s"), runs.iter().map(|it| it[peer].start_ms / 1000.0).collect());
     }
-    row("A late spectator is live, s", with("{at_ms = 3000, kind = 'watch'}")?.iter().map(|it| it[3].start_ms / 1000.0).collect());
+    row(
+        "A late spectator is live, s",
+        with("{at_ms = 3000, kind = 'watch'}")?.iter().map(|it| it[3].start_ms / 1000.0).collect(),
+    );
     let flipped = with("{at_ms = 3300, kind = 'desync', peer = 1}")?;
-    row("A flipped bit is repaired, s", flipped.iter().map(|it| it[1].repair_ms.unwrap_or(f64::NAN) / 1000.0).collect());
+    row(
+        "A flipped bit is repaired, s",
+        flipped.iter().map(|it| it[1].repair_ms.unwrap_or(f64::NAN) / 1000.0).collect(),
+    );
     let (calm, joined) = (with("")?, with("{at_ms = 3000, kind = 'join'}")?);
     let pairs = calm.iter().zip(&joined).flat_map(|(calm, joined)| calm.iter().zip(joined));
-    row("Frames that a player loses to a join", pairs.map(|(calm, joined)| (joined.play_ms - calm.play_ms) * 0.06).collect());
+    row(
+        "Frames that a player loses to a join",
+        pairs.map(|(calm, joined)| (joined.play_ms - calm.play_ms) * 0.06).collect(),
+    );
     Ok(())
 }
 
 fn main() -> Fallible {
     let (ours, tracked, sparse) = ("tickback", "tickback-tracked", "ggrs-sparse");
     let engines = [ours, tracked, "ggrs", sparse, "floor"];
-    table("worst", &SIZES, &engines, &[(ours, "floor"), ("ggrs", ours), (sparse, ours), ("ggrs", tracked), (sparse, tracked)])?;
+    table(
+        "worst",
+        &SIZES,
+        &engines,
+        &[(ours, "floor"), ("ggrs", ours), (sparse, ours), ("ggrs", tracked), (sparse, tracked)],
+    )?;
     chart("worst-tick.svg", "A tick that rolls back eight frames", "worst", "State", &SIZES, &engines)?;
     table("checksum", &SIZES, &[ours, tracked, sparse], &[])?;
     let all = "tickback-tracked-hash-all";

@@ -19,9 +19,9 @@ impl Game for Race {
     }
 
     fn step(&self, positions: &mut [u32; 2], tick: &mut Tick<'_, Self>) {
-        for seat in [Seat(0), Seat(1)] {
-            positions[seat.index()] += u32::from(tick.inputs()[seat.index()]);
-            if positions[seat.index()] >= 100 {
+        for (seat, (position, &pace)) in (0..).map(Seat).zip(positions.iter_mut().zip(tick.inputs())) {
+            *position = position.saturating_add(pace.into());
+            if *position >= 100 {
                 tick.finish(seat);
             }
         }

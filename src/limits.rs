@@ -26,6 +26,8 @@ pub const STATE: usize = 64 << 20;
 pub const REPLAY: u64 = 1 << 31;
 /// Frames between two checks of the peers' states.
 pub const CHECK_EVERY: u32 = 600;
+/// How long a match waits for an absent player.
+pub const WAIT: std::time::Duration = std::time::Duration::from_secs(3600);
 /// Spectators that one peer serves.
 pub const SPECTATORS: usize = 32;
 

@@ -128,7 +128,7 @@ impl Config {
         within("stall_timeout", self.stall_timeout, SECOND, HOUR)?;
         within("connect_timeout", self.connect_timeout, SECOND / 10, HOUR * 24)?;
         if let Absence::Wait(limit) = self.absence {
-            within("absence", limit, Duration::ZERO, HOUR)?;
+            within("absence", limit, Duration::ZERO, limits::WAIT)?;
         }
         within("Game::id (bytes)", game.id().len(), 0, limits::GAME_ID)?;
         within("Game::Input (bytes)", G::Input::SIZE, 0, limits::INPUT)?;

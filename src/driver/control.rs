@@ -61,6 +61,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         let round = self.running.as_ref().map(|running| running.timeline.round());
         let origin =
             round.filter(|round| round.ending.is_some()).ok_or(Error::NotNow("the match has no result yet"))?.origin;
+        if self.running.as_ref().is_some_and(|running| running.stops_early) {
+            return Err(Error::NotNow("this peer has stopped at a frame limit of its own"));
+        }
         if self.local_seats().is_empty() || self.session.end().is_some() {
             return Err(Error::NotNow("this peer is not playing"));
         }
@@ -72,7 +75,8 @@ impl<G: Game, T: Transport> Match<G, T> {
         Ok(())
     }
 
-    /// Removes another peer from the running match, for good. Only the host can, or its successor once it has left.
+    /// Removes another peer from the running match, and bans its seat token. Only the host can, or its successor.
+    /// A new process without the token is a newcomer, whom only a password keeps out.
     pub fn kick(&mut self, peer: PeerId) -> Result<(), Error> {
         if self.session.kick(peer) {
             Ok(())

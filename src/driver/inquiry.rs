@@ -1,6 +1,5 @@
 //! What follows a mismatch: the peers trade evidence, the game gets a report, and the policy is applied.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +10,7 @@ use super::running::Running;
 use crate::replay::Tape;
 use crate::session::{Ballot, Session};
 use crate::state::{Checksum, Difference, State};
-use crate::timeline::Round;
+use crate::timeline::{Ending, Round};
 use crate::{End, Frame, Game, OnDesync, PeerId, Time, codec};
 
 /// How long an answer is waited for, besides the time that its states take.
@@ -27,6 +26,13 @@ enum Note {
     Ask { frame: Frame, sums: Vec<(Frame, Checksum)>, repair: bool },
     /// The first frame whose checksums differ, the state there or soon after, and the state at `frame` if wanted.
     Answer { frame: Frame, first: Frame, states: Vec<(Frame, Vec<u8>)>, round: Round },
+}
+
+/// What peers compare: the state, and the result too once there is one.
+pub(super) fn vote(checksum: Checksum, ending: Option<Ending>) -> u32 {
+    let result =
+        ending.map_or(0, |it| Checksum::of([it.frame.0, it.winners.0.into()].map(u64::to_le_bytes).as_flattened()).0);
+    (checksum.0 ^ result) as u32
 }
 
 struct Open {
@@ -51,7 +57,6 @@ pub(super) struct Inquiry {
     answered: bool,
     /// This peer's votes up to here were cast before its last repair.
     mended: Frame,
-    repairs: VecDeque<Time>,
 }
 
 impl Inquiry {
@@ -168,19 +173,45 @@ impl<G: Game> Running<G> {
 
     /// Takes a state if it is the one that was voted for. If not, the next check asks again.
     fn repair(&mut self, session: &mut Session, frame: Frame, truth: u32, round: Round, state: &[u8]) {
-        let now = session.now().awake;
-        self.inquiry.repairs.retain(|&at| now.since(at) < MINUTE);
-        if self.inquiry.repairs.len() >= REPAIRS {
-            return session.finish(End::Desync);
+        if !self.may_repair(session) {
+            return;
         }
         let held =
             session.play.as_ref().is_some_and(|play| play.log.first() <= frame && frame <= self.timeline.confirmed());
-        let genuine = self.timeline.inspect(state, |_, state| state.checksum().0 as u32) == Ok(truth);
+        let genuine = self.timeline.inspect(state, |_, state| vote(state.checksum(), round.ending)) == Ok(truth);
+        // Only the result was voted on. The rest follows from the log, and is right here already.
+        let genuine = genuine && round.origin == self.timeline.round().origin;
+        let round = Round { ending: round.ending, ..self.timeline.round().clone() };
         let confirmed = self.timeline.confirmed();
         if held && genuine && self.replace(frame, round, state, true).is_ok() {
-            self.inquiry.repairs.push_back(now);
             (self.inquiry.mended, self.inquiry.reported) = (confirmed, false);
-            self.repairs += 1;
+            self.count_repair(session);
+        }
+    }
+
+    /// Ends the match instead, if there have been too many repairs of late.
+    fn may_repair(&mut self, session: &mut Session) -> bool {
+        let now = session.now().awake;
+        self.repaired.retain(|&at| now.since(at) < MINUTE);
+        if self.repaired.len() >= REPAIRS {
+            session.finish(End::Desync);
+        }
+        session.end().is_none()
+    }
+
+    fn count_repair(&mut self, session: &Session) {
+        self.repaired.push(session.now().awake);
+        self.repairs += 1;
+    }
+
+    /// Reports that a follower's state at `frame` is not the members', and fetches another if the policy says so.
+    pub(super) fn on_astray(&mut self, session: &mut Session, frame: Frame) {
+        if !std::mem::replace(&mut self.inquiry.disputed, true) {
+            let tape = session.play.as_ref().and_then(|play| self.lead_up(&play.log, frame));
+            self.report_desync(frame - self.check_every, frame, None, Vec::new(), tape);
+            if self.may_repair(session) && session.mend() {
+                self.count_repair(session);
+            }
         }
     }
 

@@ -44,7 +44,7 @@ pub struct Match<G: Game, T: Transport = Udp> {
     preferences: running::Preferences,
     events: event::Events<G::Effect>,
     samples: Vec<Option<update::Sample<G::Input>>>,
-    checks: Vec<(Frame, Checksum)>,
+    checks: Vec<(Frame, u32)>,
     last_update: Option<Time>,
     /// The frames that a fixed-step host has been advised to gain, and has not yet.
     drift: f64,

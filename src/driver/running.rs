@@ -42,6 +42,8 @@ pub(crate) struct Running<G: Game> {
     pub(super) finished_at: Option<Time>,
     pub desyncs: u64,
     pub repairs: u64,
+    /// When the recent ones were made.
+    pub(super) repaired: Vec<Time>,
 }
 
 /// This peer's own say in how a match runs.
@@ -98,12 +100,13 @@ impl<G: Game> Running<G> {
             finished_at: None,
             desyncs: 0,
             repairs: 0,
+            repaired: Vec::new(),
         }
     }
 
     /// Brings the timeline up to the session's clock.
     #[inline]
-    pub(super) fn advance(&mut self, session: &mut Session, checks: &mut Vec<(Frame, crate::state::Checksum)>) {
+    pub(super) fn advance(&mut self, session: &mut Session, checks: &mut Vec<(Frame, u32)>) {
         let now = session.now().awake;
         let Some(play) = session.play.as_mut().filter(|play| !play.abandoned) else { return };
         self.timeline.advance(&mut play.log, play.pacer.frame, |moment| {
@@ -112,7 +115,7 @@ impl<G: Game> Running<G> {
                 let checked = count.0.is_multiple_of(self.check_every);
                 self.evidence.keep(count, checksum, &moment.state, checked);
                 if checked && !moment.again && !(self.stops_early && round.ending.is_some()) {
-                    checks.push((count, checksum));
+                    checks.push((count, super::inquiry::vote(checksum, round.ending)));
                 }
             }
             if !moment.again {
@@ -131,10 +134,11 @@ impl<G: Game> Running<G> {
         Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
         (play.applied, play.finished) = (self.timeline.confirmed(), self.told.1);
         self.finished_at = self.finished_at.or(Some(now)).filter(|_| play.finished);
+        play.state_size = self.evidence.size;
         let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN - self.check_every);
         play.log.trim(needed.max(play.applied - limits::BACKLOG));
-        checks.drain(..).for_each(|(frame, checksum)| session.check(frame, checksum));
-        if session.wants_state() {
+        checks.drain(..).for_each(|(frame, vote)| session.check(frame, vote));
+        if session.wants_state() && !(self.stops_early && self.told.1) {
             let mut body = codec::encode(self.timeline.round());
             self.timeline.save_confirmed(&mut body);
             session.provide_state(&body);

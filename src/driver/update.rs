@@ -138,13 +138,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Start(charter, checksum), _) => self.start(*charter, checksum),
             (Notice::Welcome(charter, frame, body), _) => self.come_in(*charter, frame, &body),
             (Notice::Inquiry(peer, note), Some(running)) => running.on_note(&mut self.session, peer, &note),
-            (Notice::Astray(frame), Some(running)) => {
-                if !std::mem::replace(&mut running.inquiry.disputed, true) {
-                    let tape = self.session.play.as_ref().and_then(|play| running.lead_up(&play.log, frame));
-                    running.report_desync(frame - running.check_every, frame, None, Vec::new(), tape);
-                    running.repairs += u64::from(self.session.mend());
-                }
-            }
+            (Notice::Astray(frame), Some(running)) => running.on_astray(&mut self.session, frame),
             (_, None) => {}
         }
     }

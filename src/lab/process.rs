@@ -145,6 +145,9 @@ impl<G: Game> Process<G> {
                     ensure!(!matches!(reason, Reason::Offence(_)), "it dropped honest peer {peer}, which {reason}");
                     self.dropped = self.dropped.or(Some(reason).filter(|_| self.finished.is_none()));
                 }
+                Event::Refused(crate::Refusal::Offence(offence)) => {
+                    return Err(format!("it refused an honest peer, which {offence}"));
+                }
                 Event::Finished(_) => self.finished = Some(now),
                 Event::Ended(end) => {
                     let accused = matches!(end, End::Removed(Reason::Offence(_)) | End::Abandoned(Reason::Offence(_)));

@@ -192,6 +192,9 @@ impl Credentials {
     pub(super) fn admit<'a>(&self, signed: &[u8], rest: &'a [u8]) -> Result<Option<(u8, &'a [u8])>, Malformed> {
         let mut reader = Reader(rest);
         let (attempt, noise, proof) = (reader.u8()?, reader.bytes(NOISE_BYTES)?, reader.bytes(PROOF_BYTES)?);
+        if !reader.is_empty() {
+            return Err(Malformed);
+        }
         let expected = keys::hmac(&self.gate, &signed[..signed.len() - PROOF_BYTES]);
         // Comparing hashes of the two hides from a timer how many bytes were right.
         let right = keys::hmac(&self.shared, proof) == keys::hmac(&self.shared, &expected[..PROOF_BYTES]);

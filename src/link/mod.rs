@@ -119,6 +119,8 @@ pub(crate) struct Links {
     handshakes: Allowance,
     complaints: Allowance,
     bulk_rate: Allowance,
+    /// Whether a player's transfer was under way at the last flush.
+    urgent_bulk: bool,
     buffers: Buffers,
 }
 
@@ -139,6 +141,7 @@ impl Links {
             handshakes: Allowance::new(100, dial::MAX_HALF_OPEN as u32),
             complaints: Allowance::new(1, 1),
             bulk_rate: Allowance::new(600, 16),
+            urgent_bulk: false,
             buffers: Buffers {
                 body: Vec::with_capacity(limits::DATAGRAM),
                 datagram: [0; limits::DATAGRAM],
@@ -279,9 +282,13 @@ impl Links {
             self.flush_dials(wire);
         }
         let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
+        let players_first = std::mem::take(&mut self.urgent_bulk);
         for &slot in &self.slots {
             let Some(link) = &mut self.open[usize::from(slot)] else { continue };
-            link.flush(&mut out, &mut self.bulk_rate);
+            // A link that has stopped answering may have been moved to an address that never asked for this.
+            let bulk = !link.is_idle(Lane::Bulk) && link.probe.is_up(self.now) && (link.urgent || !players_first);
+            self.urgent_bulk |= bulk && link.urgent;
+            link.flush(&mut out, bulk.then_some(&mut self.bulk_rate));
             if link.is_clogged() {
                 self.events.push_back(LinkEvent::Flooded(link.id));
             }

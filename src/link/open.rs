@@ -8,8 +8,8 @@ use super::pipe::Pipe;
 use super::probe::Probe;
 use super::wire::{Allowance, Now, Place};
 use super::{Identity, LinkEvent, LinkId, Outlet};
+use crate::Time;
 use crate::codec::{Malformed, Put, Reader};
-use crate::{Time, limits};
 
 const PROBE: u8 = 0x01;
 const RECEIPTS: u8 = 0x02;
@@ -39,6 +39,8 @@ pub(crate) struct Link {
     pub dialled: bool,
     pub opened: Time,
     pub probe: Probe,
+    /// Whether it leads to a player, whose transfers go before any spectator's.
+    pub urgent: bool,
     pub(super) channel: Channel,
     pub(super) flood: Allowance,
     pipes: [Pipe; 2],
@@ -54,6 +56,7 @@ impl Link {
             remote,
             place,
             dialled: false,
+            urgent: false,
             opened: now.awake,
             probe: Probe::new(now, None),
             channel,
@@ -74,9 +77,9 @@ impl Link {
         self.pipes[lane as usize].push(message);
     }
 
-    /// Lets the far end send states. Until then it cannot make this peer hold more than a short message.
-    pub fn accept_bulk(&mut self) {
-        self.pipes[Lane::Bulk as usize].limit = limits::PARCEL + limits::PARCEL / 128;
+    /// Lets the far end send what unpacks to `limit` bytes. At first it can make this peer hold only a short message.
+    pub fn accept_bulk(&mut self, limit: usize) {
+        self.pipes[Lane::Bulk as usize].limit = limit + limit / 128 + CONTROL_MESSAGE;
     }
 
     pub fn is_idle(&self, lane: Lane) -> bool {
@@ -126,8 +129,8 @@ impl Link {
         self.last_sent + if busy { Duration::from_millis(16) } else { super::probe::INTERVAL }
     }
 
-    /// Sends the segments, receipts and keep-alives that are due.
-    pub(super) fn flush(&mut self, out: &mut Outlet<'_>, shared_bulk_rate: &mut Allowance) {
+    /// Sends the segments, receipts and keep-alives that are due. Bulk goes out only if it is given a rate.
+    pub(super) fn flush(&mut self, out: &mut Outlet<'_>, shared_bulk_rate: Option<&mut Allowance>) {
         let now = out.now;
         if !self.is_idle(Lane::Control) {
             let patience = (self.probe.round_trip / 4).max(Duration::from_millis(30));
@@ -137,7 +140,7 @@ impl Link {
                 }
             }
         }
-        if !self.is_idle(Lane::Bulk) {
+        if let Some(shared_bulk_rate) = shared_bulk_rate {
             let patience = self.probe.round_trip + self.probe.jitter * 2 + Duration::from_millis(40);
             while self.bulk_rate.has_room(now) && shared_bulk_rate.has_room(now) {
                 if !self.send_segment(out, Lane::Bulk, patience) {

@@ -34,6 +34,7 @@ pub(super) struct Audience {
     feed: Option<FeedWriter>,
     /// The end of what the feed has offered, and when it was last sent.
     sent: (Frame, Time),
+    next_welcome: Time,
 }
 
 impl Audience {
@@ -50,6 +51,7 @@ impl Audience {
                 shared.refuse(link, Refusal::Full);
             }
         } else {
+            shared.links.get_mut(link).into_iter().for_each(|link| link.urgent = player);
             self.followers.push(Follower {
                 link,
                 player,
@@ -63,13 +65,15 @@ impl Audience {
         }
     }
 
-    pub fn wants_state(&self) -> bool {
-        self.followers.iter().any(|follower| follower.next.is_none())
+    /// Packing a state takes the game's time, so spectators who come close together share one.
+    pub fn wants_state(&self, now: Time) -> bool {
+        self.followers.iter().any(|follower| follower.next.is_none() && (follower.player || now >= self.next_welcome))
     }
 
     /// Sends the round and state at `play.applied` to all who wait for one.
     pub fn welcome(&mut self, shared: &mut Shared, play: &Play, body: &[u8]) {
         let frame = play.applied;
+        self.next_welcome = shared.awake() + std::time::Duration::from_millis(500);
         let feed = self.feed.get_or_insert_with(|| FeedWriter::new(&play.log, frame));
         feed.extend(&play.log);
         let parcel = Parcel::Welcome { charter: play.charter.clone(), frame, row: feed.stream.row_before(frame) };

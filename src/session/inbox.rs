@@ -4,7 +4,7 @@ use super::message::{Farewell, Message, Parcel};
 use super::packet::{self, Section, Source};
 use super::shared::Notice;
 use super::visitor::Offer;
-use super::{Offence, Reason, Refusal, Role, Session};
+use super::{End, Offence, Reason, Refusal, Role, Session};
 use crate::codec::{self, Malformed};
 use crate::limits;
 use crate::link::{Lane, LinkEvent, LinkId, Payload, VERSION, Wire};
@@ -120,7 +120,7 @@ impl Session {
             Message::Apply(application) if !application.is_valid() => return Err(Offence::Malformed),
             Message::Apply(application) => match self.shared.local.build.refuse(&application.build) {
                 Some(refusal) => self.shared.refuse(link, refusal),
-                None => self.shared.contact(link).into_iter().for_each(|it| it.application = Some(application.clone())),
+                None => self.shared.file(link, application),
             },
             Message::Claim(claim) => {
                 if let Some(contact) = self.shared.contact(link) {
@@ -141,14 +141,24 @@ impl Session {
 
     fn read_parcel(&mut self, link: LinkId, bytes: &[u8]) -> Result<(), Offence> {
         let (parcel, packed) = postcard::take_from_bytes(bytes).map_err(|_| Malformed)?;
-        let body = codec::unpack(packed, limits::PARCEL)?;
-        match (parcel, &mut self.role) {
-            (Parcel::Welcome { charter, frame, row }, Role::Visitor(visitor)) => {
-                visitor.on_welcome(&mut self.shared, Offer::Welcome { link, charter, frame, row }, body)?;
+        match (parcel, &mut self.role, &self.play) {
+            (Parcel::Welcome { charter, frame, row }, Role::Visitor(visitor), _) => {
+                visitor.on_welcome(&mut self.shared, Offer::Welcome { link, charter, frame, row }, packed)?;
             }
-            (Parcel::Inquiry, Role::Member(mesh)) => {
-                let sender = mesh.at_link(link).map(|at| mesh.peers[at].member.id);
-                self.shared.notices.extend(sender.map(|peer| Notice::Inquiry(peer, body)));
+            (Parcel::Inquiry, Role::Member(mesh), Some(play)) => {
+                let unread = |peer| {
+                    self.shared
+                        .notices
+                        .iter()
+                        .filter(|it| matches!(it, Notice::Inquiry(from, _) if *from == peer))
+                        .count()
+                };
+                // An honest member has at most a question and an answer on the way.
+                if let Some(peer) =
+                    mesh.at_link(link).map(|at| mesh.peers[at].member.id).filter(|&peer| unread(peer) < 2)
+                {
+                    self.shared.notices.push_back(Notice::Inquiry(peer, codec::unpack(packed, play.inquiry_limit())?));
+                }
             }
             _ => {}
         }
@@ -169,11 +179,16 @@ impl Session {
     #[cold]
     fn punish(&mut self, link: LinkId, offence: Offence) {
         tracing::warn!(%offence, "a peer broke the protocol");
+        let reason = Reason::Offence(offence);
         if let Some((mesh, mut cx)) = self.member()
             && let Some(at) = mesh.at_link(link)
         {
-            mesh.close(&mut cx, at, Reason::Offence(offence));
+            mesh.close(&mut cx, at, reason);
+        } else if matches!(&self.role, Role::Visitor(visitor) if visitor.depends_on(&self.shared, link)) {
+            self.shared.close(link, &Farewell::Dropped(reason));
+            self.shared.finish(End::Abandoned(reason));
+        } else if self.shared.links.get(link).is_some() {
+            self.shared.refuse(link, Refusal::Offence(offence));
         }
-        self.shared.close(link, &Farewell::Dropped(Reason::Offence(offence)));
     }
 }

@@ -341,15 +341,11 @@ impl Session {
         }
     }
 
-    /// Offers this peer's checksum of the state at `frame` for comparison.
-    pub fn check(&mut self, frame: Frame, checksum: Checksum) {
+    /// Offers this peer's vote on the state at `frame` for comparison.
+    pub fn check(&mut self, frame: Frame, vote: u32) {
         match &mut self.role {
-            Role::Member(mesh) if mesh.own().member.start < frame => {
-                mesh.queue(Record::Check(frame, checksum.0 as u32))
-            }
-            Role::Visitor(visitor) => {
-                visitor.following.iter_mut().for_each(|it| it.note_own_check(frame, checksum.0 as u32))
-            }
+            Role::Member(mesh) if mesh.own().member.start < frame => mesh.queue(Record::Check(frame, vote)),
+            Role::Visitor(visitor) => visitor.following.iter_mut().for_each(|it| it.note_own_check(frame, vote)),
             _ => {}
         }
     }
@@ -386,7 +382,7 @@ impl Session {
 
     #[inline]
     pub fn wants_state(&self) -> bool {
-        self.audience.wants_state()
+        self.audience.wants_state(self.shared.awake())
     }
 
     /// Sends the round and state at [`Play::applied`] to the followers that wait for one.

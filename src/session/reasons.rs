@@ -29,6 +29,8 @@ pub enum Refusal {
     Banned,
     #[error("the ggrs back end takes no spectators and no late or returning players")]
     Closed,
+    #[error("the guest {0}")]
+    Offence(Offence),
 }
 
 /// A way of breaking the protocol.

@@ -46,10 +46,12 @@ impl Record {
     pub fn read_all(bytes: &[u8], frame: Frame, seats: Seats, out: &mut Vec<Record>) -> Result<(), Malformed> {
         out.clear();
         let mut reader = Reader(bytes);
+        let mut room = (limits::QUEUED_COMMANDS + limits::SEATS) * seats.len();
         while !reader.is_empty() {
             out.push(match reader.u8()? {
                 kind @ (COMMAND | REMATCH) => {
                     let seat = Some(Seat(reader.u8()?)).filter(|&seat| seats.contains(seat)).ok_or(Malformed)?;
+                    room = room.checked_sub(1).ok_or(Malformed)?;
                     let limit = if kind == REMATCH { limits::LOADOUT } else { limits::COMMAND };
                     let bytes = reader.blob(limit)?.to_vec();
                     Record::Command(Command { frame, seat, rematch: kind == REMATCH, bytes })

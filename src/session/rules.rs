@@ -64,6 +64,7 @@ impl Charter {
             && self.window <= limits::WINDOW
             && (1..=limits::CHECK_EVERY).contains(&self.check_every)
             && self.frame_limit != Some(Frame(0))
+            && !matches!(self.absence, Absence::Wait(limit) if limit > limits::WAIT)
     }
 
     /// The whole frames in `span`.

@@ -59,6 +59,8 @@ pub(super) struct Contact {
     pub identity: Identity,
     pub application: Option<Application>,
     pub claim: Option<Claim>,
+    /// Whether its key has had seats in this match.
+    pub known: bool,
     /// Hashes of the last application or claim, and the last lobby, start or directory, that it was sent.
     told: [u64; 2],
 }
@@ -74,6 +76,8 @@ pub(crate) struct Play {
     pub finished: bool,
     /// Whether this peer has yielded, so that nothing more of this log may be confirmed.
     pub abandoned: bool,
+    /// The bytes of a recent saved state.
+    pub state_size: usize,
 }
 
 impl Play {
@@ -84,8 +88,14 @@ impl Play {
             applied: frame,
             finished: false,
             abandoned: false,
+            state_size: 0,
             charter,
         }
+    }
+
+    /// The longest inquiry: two states that may have grown apart from this one, and what goes with them.
+    pub(super) fn inquiry_limit(&self) -> usize {
+        (8 * self.state_size + (1 << 20)).min(crate::limits::PARCEL)
     }
 }
 
@@ -113,12 +123,20 @@ impl Shared {
 
     pub fn add_contact(&mut self, link: LinkId) {
         if let Some(identity) = self.links.get(link).map(|link| link.remote) {
-            self.contacts.push(Contact { link, identity, application: None, claim: None, told: [0; 2] });
+            self.contacts.push(Contact { link, identity, application: None, claim: None, known: false, told: [0; 2] });
         }
     }
 
     pub fn contact(&mut self, link: LinkId) -> Option<&mut Contact> {
         self.contacts.iter_mut().find(|contact| contact.link == link)
+    }
+
+    /// Keeps a contact's application. It voids those of the key's former lives, whose links may not have died yet.
+    pub fn file(&mut self, link: LinkId, application: Application) {
+        let key = self.contact(link).map(|contact| contact.identity.key);
+        for contact in self.contacts.iter_mut().filter(|contact| Some(contact.identity.key) == key) {
+            contact.application = (contact.link == link).then(|| application.clone());
+        }
     }
 
     /// How long a link has gone without an answer.
@@ -194,7 +212,7 @@ impl Shared {
         while let Some(contact) = self.contacts.get(at) {
             let idle = |link: &Link| {
                 let aimless = contact.application.is_none() && self.awake().since(link.opened) > self.local.timeout;
-                aimless || at >= CROWD || self.silence(link) > self.local.timeout
+                aimless || (at >= CROWD && !contact.known) || self.silence(link) > self.local.timeout
             };
             if !needed(contact) && self.links.get(contact.link).is_none_or(idle) {
                 self.close(contact.link, &Farewell::Dropped(Reason::TimedOut));

@@ -67,11 +67,25 @@ impl Visitor {
         shared.contacts.iter().any(|contact| contact.link == link && self.trusts(shared, contact))
     }
 
+    /// Whether this is the link to the sponsor, or to a place where this peer was told to look for the match.
+    pub fn depends_on(&self, shared: &Shared, link: LinkId) -> bool {
+        match (&self.following, shared.links.get(link)) {
+            (Some(following), _) => following.sponsor == link,
+            (None, Some(link)) => match self.lobby.first() {
+                Some(host) => host.identity == link.remote || self.places.contains(&link.place),
+                None => link.dialled || self.places.contains(&link.place),
+            },
+            (None, None) => false,
+        }
+    }
+
     pub fn on_message(&mut self, shared: &mut Shared, link: LinkId, message: Message) -> Result<(), Offence> {
         if !self.trusts_link(shared, link) {
             return Ok(());
         }
-        let engaged = self.following.is_some() || self.offer.is_some();
+        // In a lobby the other guests are trusted with a link, but only the host decides.
+        let from_guest = !self.lobby.is_empty() && !self.depends_on(shared, link);
+        let engaged = self.following.is_some() || self.offer.is_some() || from_guest;
         let from_sponsor = self.following.as_mut().filter(|following| following.sponsor == link);
         match (message, from_sponsor) {
             (Message::Promote(promotion), Some(following)) => following.promotion = Some(promotion),
@@ -111,7 +125,7 @@ impl Visitor {
         self.directory = directory;
     }
 
-    pub fn on_welcome(&mut self, shared: &mut Shared, offer: Offer, body: Vec<u8>) -> Result<(), Offence> {
+    pub fn on_welcome(&mut self, shared: &mut Shared, offer: Offer, packed: &[u8]) -> Result<(), Offence> {
         let Offer::Welcome { link, charter, frame, row } = &offer else { return Ok(()) };
         let width = 2 + charter.setup.seats() * shared.local.neutral.len();
         // Half the range of a frame number leaves a match longer than the universe's age to run.
@@ -121,6 +135,7 @@ impl Visitor {
         if self.following.is_some() || self.offer.is_some() || self.resume.is_some_and(|id| id != charter.id) {
             shared.close(*link, &Farewell::Leaving(Reason::Goodbye));
         } else {
+            let body = crate::codec::unpack(packed, limits::PARCEL)?;
             shared.notices.push_back(Notice::Welcome(Box::new(charter.clone()), *frame, body));
             self.offer = Some(offer);
         }
@@ -143,13 +158,18 @@ impl Visitor {
         }
         let identity = shared.links.get(link).map(|link| link.remote);
         let from_host = self.lobby.first().map(|host| host.identity) == identity;
+        // A spectator knows the match's id too, so that alone does not let anyone turn this peer away.
+        let member = self.lobby.is_empty() && self.directory.iter().any(|(it, _)| Some(*it) == identity);
+        if !member && !self.depends_on(shared, link) {
+            return;
+        }
         match farewell {
             // One peer's full house is no reason to give up while there are others to ask.
             Farewell::Refused(Refusal::Full) if shared.local.loadouts.is_empty() && !self.directory.is_empty() => {
                 self.places = self.directory.iter().map(|(_, place)| *place).collect();
                 self.failure = End::Refused(Refusal::Full);
             }
-            Farewell::Refused(refusal) if from_host || self.lobby.is_empty() => shared.finish(End::Refused(refusal)),
+            Farewell::Refused(refusal) => shared.finish(End::Refused(refusal)),
             Farewell::Dropped(reason) if reason.bans() => shared.finish(End::Removed(reason)),
             Farewell::Leaving(reason) if from_host => shared.finish(End::without(reason)),
             Farewell::Leaving(reason) if !reason.may_return() => {
@@ -238,7 +258,7 @@ impl Visitor {
         for link in shared.contacts.iter().filter(asked).map(|contact| contact.link).collect::<Vec<_>>() {
             shared.tell(link, &application);
             if let Some(link) = shared.links.get_mut(link) {
-                link.accept_bulk();
+                link.accept_bulk(limits::PARCEL);
                 // Waiting in a lobby or for a state is open-ended. Being ignored by a running match is not.
                 let host = self.lobby.first().map_or(self.directory.is_empty(), |host| host.identity == link.remote);
                 let in_lobby = host && self.resume.is_none();

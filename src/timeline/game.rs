@@ -20,7 +20,7 @@ pub trait Game: Sized {
     /// The game's name, up to 64 bytes. Peers and replays with another one are refused.
     fn id(&self) -> &str;
 
-    /// The state at frame 0.
+    /// The state at frame 0. The setup comes from the host: expect 1 to 16 seats, and any bytes.
     fn start(&self, setup: &Setup) -> Self::State;
 
     /// Runs one frame. The result may depend on `self`, `state` and `tick`, and on nothing else.

@@ -212,6 +212,19 @@ fn either_duellist_returns_with_its_token_while_the_clock_stands_still() {
 }
 
 #[test]
+fn a_player_that_crashes_again_on_the_way_back_still_returns() {
+    let mut table = Table::of(2, link(100, 0.0), waiting);
+    table.run(ms(1000), busy);
+    let token = table.peers[1].net.seat_token();
+    for span in [250, 4000] {
+        table.peers.last_mut().unwrap().alive = false;
+        table.add(MIX, Role::Join(0), config(|it| it.token = token.clone()));
+        table.run(ms(span), busy);
+    }
+    assert_eq!(table.finish(busy).present, Seats::first(2));
+}
+
+#[test]
 fn a_token_in_a_new_process_drops_the_old_one_at_once() {
     let mut table = Table::of(2, link(40, 0.0), waiting);
     table.run(ms(1000), busy);

@@ -136,6 +136,19 @@ fn a_loading_screen_keeps_its_seat_until_the_stall_timeout() {
 }
 
 #[test]
+fn a_flaky_link_does_not_excuse_a_peer_that_has_stopped_playing() {
+    let mut table = Table::of(2, link(40, 0.0), |it| it.stall_timeout = ms(5000));
+    table.run(ms(1000), busy);
+    table.peers[1].alive = false;
+    for frame in 0..600 {
+        table.cut(0, 1, frame % 180 < 45);
+        table.step(FRAME, busy);
+        table.peers[1].net.poll(table.now);
+    }
+    assert!(table.peers[0].events.iter().any(|event| matches!(event, Event::Dropped(_, _, Reason::Stalled))));
+}
+
+#[test]
 fn a_links_figures_are_near_the_truth() {
     let mut conditions = link(120, 0.1);
     conditions.jitter = ms(10);

@@ -108,7 +108,7 @@ impl Mesh {
         }
         self.history.push(&cut);
         self.last_cut = Some(cut);
-        self.progress.1 = cx.shared.awake();
+        self.progress.2 = Default::default();
         cx.shared.stirred = true;
     }
 }

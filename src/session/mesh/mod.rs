@@ -11,6 +11,7 @@ mod peer;
 mod roster;
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 pub(crate) use clock::Sampler;
 pub(super) use outage::Yield;
@@ -57,8 +58,10 @@ pub(super) struct Mesh {
     exchange: exchange::Exchange,
     /// What carries the inputs, if the streams do not.
     foreign: Option<Box<dyn Foreign>>,
-    /// The last frame at which the confirmed frontier or the roster moved, and when.
-    progress: (Frame, Time),
+    /// The confirmed frontier at the last upkeep, when that was, and how long the match had then been held up.
+    progress: (Frame, Time, Duration),
+    /// The longest inquiry that the links were last told to accept.
+    inquiry_limit: usize,
     /// Whether the links or the roster may have changed since the paths were worked out.
     unsettled: bool,
     /// Whether the clock is stopped for an absent player.
@@ -84,7 +87,8 @@ impl Mesh {
             clock: clock::Clock::new(shared),
             exchange: exchange::Exchange::default(),
             foreign: None,
-            progress: (frame, shared.awake()),
+            progress: (frame, shared.awake(), Duration::ZERO),
+            inquiry_limit: 0,
             unsettled: true,
             waiting: false,
         })
@@ -215,8 +219,10 @@ impl Mesh {
         // A member writes its check within a window and a delay of the frame, unless it was being repaired.
         let overdue = cx.play.log.confirmed() - u64::from(2 * (cx.play.charter.window + limits::DELAY));
         while let Some(ballot) = self.ballots.close_if(|ballot| {
-            let mut voters = self.peers.iter().filter(|peer| peer.closed.is_none() && peer.member.start < ballot.frame);
-            ballot.frame < overdue || voters.all(|peer| ballot.vote_of(peer.member.id).is_some())
+            let mut voters = self.peers.iter().filter(|peer| peer.end.is_none() && peer.member.start < ballot.frame);
+            // Until a cut is made, the survivors do not hold the same votes of those who are leaving.
+            let settled = !self.peers.iter().any(Peer::is_pending);
+            settled && (ballot.frame < overdue || voters.all(|peer| ballot.vote_of(peer.member.id).is_some()))
         }) {
             if let Some(sum) = ballot.majority() {
                 cx.audience.agreed(ballot.frame, sum);

@@ -62,7 +62,8 @@ impl Mesh {
                 }
                 continue;
             };
-            let peer = &self.peers[at];
+            cx.shared.contacts[next - 1].known = true;
+            let (contact, peer) = (&cx.shared.contacts[next - 1], &self.peers[at]);
             let fellow = peer.link == Some(link);
             if (fellow && peer.greeted && !self.unsettled)
                 || (!fellow && cx.play.finished && contact.application.is_none())

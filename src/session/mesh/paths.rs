@@ -26,6 +26,7 @@ impl Mesh {
                 }
             }
         }
+        self.unsettled |= std::mem::replace(&mut self.inquiry_limit, cx.play.inquiry_limit()) != self.inquiry_limit;
         self.steer(cx.play);
     }
 
@@ -45,7 +46,8 @@ impl Mesh {
                 && claim.is_some_and(|it| it.kinship == Kinship::Fellow && it.match_id == cx.play.charter.id);
             peer.direct = peer.greeted && link.as_ref().is_some_and(|link| link.probe.is_up(now));
             if let Some(link) = link {
-                link.accept_bulk();
+                link.accept_bulk(cx.play.inquiry_limit());
+                link.urgent = true;
             }
         }
     }
@@ -102,11 +104,13 @@ impl Mesh {
                 self.close(cx, at, Reason::TimedOut);
             }
         }
-        let troubled = self.waiting || self.open().any(|peer| peer.interrupted);
-        if confirmed > self.progress.0 || troubled || cx.shared.links.now.paused {
-            self.progress = (confirmed, now);
-        } else if now.since(self.progress.1) > cx.shared.local.stall_timeout {
-            self.progress.1 = now;
+        // An interruption has its own timeout. It only stops this one, or a flaky link could excuse a member for ever.
+        let (frame, since, held_up) = self.progress;
+        let counted = if self.open().any(|peer| peer.interrupted) { Duration::ZERO } else { now.since(since) };
+        self.progress =
+            (confirmed, now, if confirmed > frame || self.waiting { Duration::ZERO } else { held_up + counted });
+        if self.progress.2 > cx.shared.local.stall_timeout {
+            self.progress.2 = Duration::ZERO;
             for at in (0..self.peers.len()).filter(|&at| self.holds_up(at, cx)).collect::<Vec<_>>() {
                 self.close(cx, at, Reason::Stalled);
             }
