@@ -264,6 +264,9 @@ fn an_impaired_transport_says_when_to_call_and_changes_live() {
     assert_eq!((drain(&mut a, ms(15).into()), a.next_due()), (vec![(2, b"quick".to_vec())], Some(ms(30).into())));
     assert_eq!((drain(&mut a, ms(30).into()), a.next_due()), (vec![], None));
     assert_eq!(drain(&mut b, Time::ZERO), [(1, b"slow".to_vec())]);
+    a.send(ms(30).into(), &2, b"goodbye").unwrap();
+    drop(a);
+    assert_eq!(drain(&mut b, Time::ZERO), [(1, b"goodbye".to_vec())]);
 }
 
 fn address(text: &str) -> SocketAddr {

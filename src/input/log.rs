@@ -114,6 +114,7 @@ impl InputLog {
     }
 
     /// The real input of `seat` that is `age` frames older than its newest.
+    #[inline]
     pub fn recent(&self, seat: Seat, age: usize) -> Option<&[u8]> {
         let known = self.known[seat.index()];
         let frame = Frame(known.end.0.checked_sub(age as u64 + 1)?);

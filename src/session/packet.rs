@@ -41,7 +41,7 @@ pub(super) enum Section {
 }
 
 /// The next section of a payload. `kinds` holds the flags of those not yet read.
-#[inline]
+#[inline(always)]
 pub(super) fn next_section(kinds: &mut u8, reader: &mut Reader<'_>) -> Result<Option<Section>, Malformed> {
     let mut take = |flag: u8| std::mem::replace(kinds, *kinds & !flag) & flag != 0;
     Ok(Some(if take(PACE) {

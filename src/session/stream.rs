@@ -200,12 +200,18 @@ impl Stream {
                 findings.beyond = next > limit;
                 return Ok(findings);
             }
-            let (entry, records) = read_entry(reader, self.row.len())?;
-            if next == self.end && follows && next < limit {
-                self.accept(entry, records, &mut take)?;
-            } else if (self.first..self.end).contains(&next) {
-                let held = repeated.next().map(|at| &self.changes[at]);
-                findings.conflict |= held.is_none_or(|held| held.frame != next || !self.entry(held).iter().eq(entry));
+            let is_held = (self.first..self.end).contains(&next);
+            let held = if is_held { repeated.next() } else { None }.map(|at| &self.changes[at]);
+            // Most entries are repeats. An entry gives its own length, so one that starts like ours is ours.
+            match held.filter(|held| held.frame == next).map(|held| self.entry(held)) {
+                Some(ours) if reader.0.iter().take(ours.len()).eq(ours) => reader.0 = &reader.0[ours.len()..],
+                _ => {
+                    let (entry, records) = read_entry(reader, self.row.len())?;
+                    findings.conflict |= is_held;
+                    if next == self.end && follows && next < limit {
+                        self.accept(entry, records, &mut take)?;
+                    }
+                }
             }
             next += 1;
         }

@@ -48,9 +48,12 @@ impl<E: Clone + PartialEq> Effects<E> {
     }
 
     /// Takes what a run of `frame` emitted.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, frame: Frame, emitted: &mut Vec<E>) {
         let shown = &mut self.frames[frame.0 as usize % RING];
+        if shown.is_empty() && emitted.is_empty() {
+            return;
+        }
         shown.iter_mut().for_each(|it| it.current = false);
         // A frame mostly emits what it did before, so the search starts after the matches so far.
         let mut matched = 0;

@@ -103,6 +103,15 @@ impl<T: Transport> Transport for Impaired<T> {
     }
 }
 
+/// What is on its way out still arrives, as it would on a real link: a goodbye, for one.
+impl<T: Transport> Drop for Impaired<T> {
+    fn drop(&mut self) {
+        while let Some(due) = self.outgoing.1.next_due() {
+            let _ = self.flush(due);
+        }
+    }
+}
+
 impl<T: Transport + fmt::Debug> fmt::Debug for Impaired<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Impaired { inner, conditions, .. } = self;

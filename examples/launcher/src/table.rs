@@ -48,9 +48,6 @@ impl<D: Demo, T: Wire> Table<D, T> {
 
     /// Prints the first peer's report, and fails if any peer's match broke off. Closing the window is no failure.
     pub(crate) fn conclude(mut self) -> Result<(), Failure> {
-        // The goodbye that a dropped match sends would never leave a link that holds datagrams back.
-        let wires = self.peers.iter_mut().filter_map(|peer| peer.net.transport_mut());
-        wires.for_each(|wire| wire.impair(Conditions::default()));
         let recorded = self.peers[0].net.stop_recording();
         report::print(&Report::new(&mut self.peers[0]), self.options.json)?;
         self.peers.iter().try_for_each(|peer| match peer.net.phase() {
