@@ -5,11 +5,13 @@ mod rig;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use plotters::prelude::*;
 use rig::Inputs;
 use rig::game::{Load, Plain};
 use rig::ours::Terms;
+use tickback::Clock;
 use tickback::lab::{Report, Scenario};
 
 type Fallible<T = ()> = Result<T, Box<dyn Error>>;
@@ -97,18 +99,23 @@ fn chart(file: &str, title: &str, group: &str, axis: &str, cases: &[&str], engin
     Ok(area.present()?)
 }
 
+/// It runs in real time, since ggrs sends its reports and keep-alives by the wall clock.
 fn bytes_on_the_wire() {
-    const TICKS: u64 = 4800;
+    const TICKS: u64 = 1800;
     heading("One way, with 28-byte headers", &["Bytes a second", "Packets a second"]);
     let (game, inputs) = (Load::new(256), &Inputs::recorded());
-    let rigs = [
+    let mut rigs = [
         ("tickback, encrypted", rig::ours::rig::<Plain>(game, 2, Terms::Defaults, inputs)),
         ("ggrs", rig::ggrs::rig(game, 2, false, inputs)),
     ];
-    let rates = rigs.map(|(name, mut rig)| {
-        let before = rig.sent;
-        rig.play(TICKS);
-        let [packets, bytes] = [0, 1].map(|at| (rig.sent[at] - before[at]) as f64 * 60.0 / TICKS as f64);
+    rigs.iter_mut().for_each(|(_, rig)| rig.sent = [0; 2]);
+    let clock = Clock::start();
+    for tick in 1..=TICKS {
+        rigs.iter_mut().for_each(|(_, rig)| _ = rig.play(1));
+        clock.sleep_until((Duration::from_secs(tick) / 60).into());
+    }
+    let rates = rigs.map(|(name, rig)| {
+        let [packets, bytes] = rig.sent.map(|count| count as f64 * 60.0 / TICKS as f64);
         println!("| {name} | {:.0} | {packets:.0} |", bytes + 28.0 * packets);
         bytes + 28.0 * packets
     });
