@@ -5,58 +5,20 @@ mod graphs;
 mod main_loop;
 mod status;
 mod studio;
+mod view;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
-use std::time::Duration;
 
 use macroquad::prelude::*;
-use tickback::{Frame, Game, Seats};
 
 use crate::failure::{self, Failure};
 use crate::{Demo, Screen, Studio, Table, Wire};
 
 pub use canvas::{Align, text};
-
-/// The size of the area in which a [`View`] draws.
-pub const VIEW: Vec2 = vec2(800.0, 480.0);
-
-/// What there is to draw.
-pub struct Scene<'a, S> {
-    /// The predicted state.
-    pub state: &'a S,
-    /// Its frame.
-    pub frame: Frame,
-    /// How far the display is from the frame before to this one.
-    pub blend: f32,
-    /// The time since the last display frame.
-    pub elapsed: Duration,
-    /// The seats that this peer plays.
-    pub local_seats: Seats,
-}
-
-/// One peer's picture of a game, and the game's keys.
-pub trait View<G: Game>: Default {
-    /// Lines that explain the keys, whose names are in square brackets.
-    const CONTROLS: &[&str];
-
-    /// The input of one of the players at this keyboard, or `None` if they touch nothing.
-    fn keyboard(player: usize) -> Option<G::Input>;
-
-    /// The command that the keyboard asks for on this display frame.
-    fn command(&self, state: &G::State) -> Option<&[u8]>;
-
-    /// Starts to show an effect.
-    fn play(&mut self, state: &G::State, frame: Frame, effect: G::Effect);
-
-    /// Stops showing an effect that a rollback has undone.
-    fn cancel(&mut self, frame: Frame, effect: G::Effect);
-
-    /// Draws from (0, 0) at the top left to [`VIEW`].
-    fn draw(&mut self, scene: &Scene<'_, G::State>);
-}
+pub use view::*;
 
 /// The screen that shows each peer through a `V`.
 pub struct Windowed<V>(PhantomData<V>);
