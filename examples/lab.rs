@@ -43,15 +43,20 @@ enum Faults {
     Network,
     /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
     Roster,
+    /// Either, under a referee, with lagging, flooding and cheating clients.
+    Referee,
 }
 
 fn print_table(outcome: &Outcome) {
-    println!("              end         frames  checksum          rollbacks  depth  start ms  play ms  bytes sent");
-    for (kind, reports) in [("peer", &outcome.peers), ("spectator", &outcome.spectators)] {
+    println!(
+        "              end         frames  checksum          rollbacks  depth  start ms  play ms  bytes sent  delay  substituted"
+    );
+    let (peers, spectators) = (&outcome.peers[..], &outcome.spectators[..]);
+    for (kind, reports) in [("peer", peers), ("spectator", spectators), ("referee", outcome.referee.as_slice())] {
         for (index, it) in reports.iter().enumerate() {
             println!(
-                "{:<13} {:<9} {:>8}  {}  {:>9}  {:>5.2}  {:>8.0}  {:>7.0}  {:>10}",
-                format!("{kind} {index}"),
+                "{:<13} {:<9} {:>8}  {}  {:>9}  {:>5.2}  {:>8.0}  {:>7.0}  {:>10}  {:>5}  {:>11}",
+                if kind == "referee" { kind.into() } else { format!("{kind} {index}") },
                 it.end,
                 it.frames,
                 it.checksum,
@@ -60,6 +65,8 @@ fn print_table(outcome: &Outcome) {
                 it.start_ms,
                 it.play_ms,
                 it.bytes_sent,
+                it.delay,
+                it.substituted,
             );
         }
     }
@@ -102,6 +109,7 @@ fn main() -> ExitCode {
     let mix = match call.faults {
         Faults::Network => Mix::Network,
         Faults::Roster => Mix::Roster,
+        Faults::Referee => Mix::Referee,
     };
     let ok = if let Some(file) = &call.file {
         play_file(file, &call).unwrap_or_else(|error| {

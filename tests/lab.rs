@@ -35,6 +35,11 @@ fn generated_scenarios_with_roster_faults_pass() {
 }
 
 #[test]
+fn generated_scenarios_under_a_referee_pass() {
+    (0..150).for_each(|seed| drop(play(&Scenario::generate(seed, Mix::Referee))));
+}
+
+#[test]
 fn every_scenario_that_once_failed_passes() {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap();
     assert!(files.map(|file| play(&Scenario::load(file.unwrap().path()).unwrap())).count() > 20);
@@ -42,7 +47,7 @@ fn every_scenario_that_once_failed_passes() {
 
 #[test]
 fn a_printed_scenario_gives_the_same_run_as_its_seed() {
-    for scenario in (1000..1008).map(|seed| Scenario::generate(seed, Mix::Roster)) {
+    for scenario in (1000..1008).flat_map(|seed| [Mix::Roster, Mix::Referee].map(|mix| Scenario::generate(seed, mix))) {
         assert_eq!(play(&scenario), play(&scenario.to_string().replace('\n', "\r\n").parse().unwrap()));
     }
 }
@@ -56,7 +61,10 @@ fn a_bad_scenario_names_its_cause() {
         ("input_bytes = 3", "must be 2, 8 or 64"),
         ("seats = [9, 9]", "`seats (in all)` is 18"),
         ("window = 99", "bad `window`"),
-        ("referee = true", "`referee`"),
+        ("reject_rate = 0.1", "`reject_rate` needs `referee = true`"),
+        ("fault = [{at_ms = 1, kind = 'flood', peer = 1, hz = 9}]", "`flood` needs `referee = true`"),
+        ("referee = true\nfault = [{at_ms = 1, kind = 'restart', peer = 2}]", "peer 2 is the referee"),
+        ("referee = true\nfault = [{at_ms = 1, kind = 'kill', peer = 3}]", "`peer` is 3"),
         ("inputs = \"nowhere.txt\"", "nowhere.txt"),
         ("[[fault]]\nat_ms = 1\nkind = \"kill\"\npeer = 2", "fault 1: `peer` is 2"),
         ("[[fault]]\nat_ms = 1\nkind = \"kill\"\npeer = 1\nfor_ms = 2", "unknown field `for_ms`"),
@@ -107,6 +115,59 @@ fn a_long_lossy_link_keeps_its_frame_rate() {
     for seats in [vec![1; 4], vec![1; 16]] {
         let outcome = outcomes(1, &format!("frames = 900\nseats = {seats:?}\n[link]\nrtt_ms = 100")).next().unwrap();
         assert!(outcome.peers.iter().all(|peer| frames_a_second(peer) >= 59.9), "{outcome:?}");
+    }
+}
+
+/// Sixteen clients of a referee at 100 ms, for as many frames.
+fn sixteen(frames: u64, loss: f64, rest: &str) -> String {
+    let link = format!("link = {{rtt_ms = 100, jitter_ms = 5, loss = {loss:?}}}");
+    format!("referee = true\nframes = {frames}\nseats = {:?}\n{link}\n{rest}", [1; 16])
+}
+
+#[test]
+fn fifteen_clients_keep_their_frame_rate_whatever_the_sixteenth_does() {
+    for (fault, end, disturbed) in [
+        ("kind = 'freeze', for_ms = 4000", "finished", "Substituted(Seat(15)"),
+        ("kind = 'freeze', for_ms = 8000", "finished", "Dropped(PeerId(16), [15], TimedOut)"),
+        ("kind = 'lag', extra_ms = 250", "finished", "Substituted(Seat(15)"),
+        ("kind = 'lag', extra_ms = 500", "finished", "Substituted(Seat(15)"),
+        ("kind = 'flood', hz = 5000", "left", "Rejected([15], Flood)"),
+        ("kind = 'flood', hz = 50000", "left", "Dropped(PeerId(16), [15], Offence(Flood))"),
+    ] {
+        for hz in [0, 60] {
+            let text =
+                sixteen(900, 0.02, &format!("display_hz = {hz}\nfault = [{{at_ms = 3000, peer = 15, {fault}}}]"));
+            let Outcome { peers, referee, log, .. } = outcomes(1, &text).next().unwrap();
+            let slowest = peers[..15].iter().map(frames_a_second).fold(f64::MAX, f64::min);
+            let substituted: u64 = peers[..15].iter().map(|peer| peer.substituted).sum();
+            println!(
+                "{fault}, {hz} Hz: the slowest has {slowest:.2} frames a second, and all have {substituted} substituted"
+            );
+            assert!(slowest >= 59.5 && substituted <= 15, "{fault}: {peers:?}");
+            assert!(peers[..15].iter().all(|peer| Some(&peer.checksum) == referee.as_ref().map(|it| &it.checksum)));
+            assert!(
+                peers[15].end == end && log.iter().any(|line| line.contains(&format!("referee: {disturbed}"))),
+                "{fault}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_referee_substitutes_next_to_nothing_of_a_healthy_client() {
+    for (loss, most) in [(0.0, 0), (0.02, 50), (0.05, 50)] {
+        for hz in [0, 60] {
+            let Outcome { peers, referee, .. } =
+                outcomes(1, &sixteen(3600, loss, &format!("display_hz = {hz}"))).next().unwrap();
+            let (referee, delays) = (referee.unwrap(), peers.iter().map(|peer| peer.delay));
+            let (least_delay, most_delay) = (delays.clone().min().unwrap(), delays.max().unwrap());
+            let (count, sent) = (referee.substituted, referee.bytes_sent / 60);
+            println!(
+                "{loss} loss, {hz} Hz: {count} of 57600 substituted, delay {least_delay} to {most_delay}, referee sends {sent} B/s"
+            );
+            assert!(count <= most && most_delay <= 5, "{peers:?}");
+            assert_eq!(count, peers.iter().map(|peer| peer.substituted).sum::<u64>());
+        }
     }
 }
 

@@ -67,15 +67,19 @@ fn allocations_in_a_minute<S: State + std::ops::IndexMut<usize, Output = u64>>(
     state: fn() -> S,
     players: u64,
     snapshots: Snapshots,
+    referee: bool,
 ) -> u64 {
     let (network, mut conditions) = (Network::new(1), Conditions::default());
     (conditions.delay, conditions.jitter, conditions.loss) = (FRAME * 4, FRAME / 3, 0.05);
     network.set_conditions(conditions).unwrap();
+    // The referee, if there is one, is counted with the players.
+    let (seats, players) = (players as usize, players + u64::from(referee));
     let peer = |at| {
         let mut config = Config::default();
-        (config.seats, config.snapshots) = (players as usize, snapshots);
+        (config.seats, config.snapshots) = (seats, snapshots);
         lab::repeatable(&mut config, at);
         match at {
+            0 if referee => Match::referee(Summing(state), config, network.endpoint(at)),
             0 => Match::host(Summing(state), config, network.endpoint(at)),
             _ if at == players => Match::watch(Summing(state), config, network.endpoint(at), 0),
             _ => Match::join(Summing(state), config, network.endpoint(at), 0),
@@ -95,17 +99,23 @@ fn allocations_in_a_minute<S: State + std::ops::IndexMut<usize, Output = u64>>(
         }
         peers[players as usize].update(now, 0);
     }
-    assert!(peers[0].stats().rollbacks() > 500 && peers[players as usize].frame() > Frame(4300));
+    assert!(peers[usize::from(referee)].stats().rollbacks() > 500 && peers[players as usize].frame() > Frame(4300));
     count
 }
 
 #[test]
 fn steady_play_allocates_nothing_with_rollbacks_effects_encryption_and_a_spectator() {
     for snapshots in [Snapshots::Ring, Snapshots::Trailing] {
-        assert_eq!(allocations_in_a_minute(|| [0; 32], 2, snapshots), 0);
-        assert_eq!(allocations_in_a_minute(|| [0; 4096], 4, snapshots), 0);
+        assert_eq!(allocations_in_a_minute(|| [0; 32], 2, snapshots, false), 0);
+        assert_eq!(allocations_in_a_minute(|| [0; 4096], 4, snapshots, false), 0);
     }
-    assert_eq!(allocations_in_a_minute(|| Tracked::zeroed(8192), 2, Snapshots::Auto), 0);
+    assert_eq!(allocations_in_a_minute(|| Tracked::zeroed(8192), 2, Snapshots::Auto, false), 0);
+}
+
+#[test]
+fn steady_play_under_a_referee_allocates_nothing() {
+    assert_eq!(allocations_in_a_minute(|| [0; 32], 2, Snapshots::Trailing, true), 0);
+    assert_eq!(allocations_in_a_minute(|| [0; 4096], 16, Snapshots::Ring, true), 0);
 }
 
 /// The bytes that one peer holds after playing `frames` with a state of `WORDS` words.

@@ -6,7 +6,8 @@ use super::{Error, SeatToken};
 use crate::input::Input;
 use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
 
-/// A match's settings. Start from the default and set what differs. Those marked *host* are taken from the host.
+/// A match's settings. Start from the default and set what differs. Those marked *host* are taken from the host
+/// or referee.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {
@@ -39,7 +40,7 @@ pub struct Config {
     pub ready: bool,
     /// Frames between taking an input and playing it, 0 by default.
     pub delay: u32,
-    /// Add as much to `delay` as a slow link needs to stay within the window.
+    /// Add as much to `delay` as a slow link needs to stay within the window. Under a referee that is always done.
     pub auto_delay: bool,
     /// How far a spectator plays behind the frames that it has, 100 ms by default.
     pub playback_delay: Duration,

@@ -18,8 +18,7 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Sets the loadout of this peer's `index`th seat, for the start or for the next rematch.
     pub fn set_loadout(&mut self, index: usize, loadout: &[u8]) -> Result<(), Error> {
-        let last =
-            self.session.local().loadouts.len().checked_sub(1).ok_or(Error::NotNow("a spectator has no seat"))?;
+        let last = self.session.local().loadouts.len().checked_sub(1).ok_or(Error::NotNow("this peer has no seat"))?;
         within("index", index, 0, last)?;
         within("loadout (bytes)", loadout.len(), 0, limits::LOADOUT)?;
         self.session.choose(|local| local.loadouts[index] = loadout.to_vec());
@@ -37,6 +36,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     /// Says whether an automatic delay may change now, as it may at first. A fighting game allows it between rounds.
+    /// Under a referee this only keeps it from falling, since the referee's deadlines do not wait.
     pub fn allow_delay_change(&mut self, allowed: bool) {
         self.session.choose(|local| local.delay_may_change = allowed);
     }
@@ -75,13 +75,13 @@ impl<G: Game, T: Transport> Match<G, T> {
         Ok(())
     }
 
-    /// Removes another peer from the running match, and bans its seat token. Only the host can, or its successor.
-    /// A new process without the token is a newcomer, whom only a password keeps out.
+    /// Removes another peer from the running match, and bans its seat token. Only the host can, or its successor,
+    /// or a referee. A new process without the token is a newcomer, whom only a password keeps out.
     pub fn kick(&mut self, peer: PeerId) -> Result<(), Error> {
         if self.session.kick(peer) {
             Ok(())
         } else {
-            Err(Error::NotNow("only the host can kick, and only another member"))
+            Err(Error::NotNow("only the host or referee can kick, and only another member"))
         }
     }
 

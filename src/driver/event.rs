@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::time::Duration;
 
 use crate::replay::Replay;
 use crate::state::Difference;
-use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seats, limits};
+use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seat, Seats, limits};
 
 /// Something that happened in a match. `E` is the game's effect.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +29,11 @@ pub enum Event<E> {
     Joined(Seats, Frame),
     /// Someone was not let in. The match or its lobby goes on.
     Refused(Refusal),
+    /// The referee played a repeated or neutral input for this seat on these frames, as its own was late or rejected.
+    /// A run is reported when it ends, and once a second until then, to the referee and to the seat's player.
+    Substituted(Seat, Range<Frame>),
+    /// The referee threw out something from these seats. It tells their player too, and removes one who keeps on.
+    Rejected(Seats, Rejection),
     /// The peers' states differ.
     Desync(Box<DesyncReport>),
     /// The confirmed state was replaced by another peer's state at this frame, to rejoin or to repair.
@@ -53,6 +58,8 @@ impl<E> Event<E> {
             Event::Left(seats, frame) => Event::Left(seats, frame),
             Event::Joined(seats, frame) => Event::Joined(seats, frame),
             Event::Refused(refusal) => Event::Refused(refusal),
+            Event::Substituted(seat, frames) => Event::Substituted(seat, frames),
+            Event::Rejected(seats, why) => Event::Rejected(seats, why),
             Event::Desync(report) => Event::Desync(report),
             Event::StateReplaced(frame) => Event::StateReplaced(frame),
             Event::Finished(winners) => Event::Finished(winners),
@@ -60,6 +67,21 @@ impl<E> Event<E> {
             Event::Ended(end) => Event::Ended(end),
         })
     }
+}
+
+/// What a referee threw out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Rejection {
+    /// See [`Game::permits_input`](crate::Game::permits_input). Rejected inputs on consecutive frames are one event.
+    #[error("sent an input that the game does not permit")]
+    Input,
+    /// See [`Game::permits_command`](crate::Game::permits_command).
+    #[error("sent a command that the game does not permit")]
+    Command,
+    /// Packets or commands beyond the rate that the engine itself keeps to. It is reported once a second at most.
+    #[error("flooded the referee")]
+    Flood,
 }
 
 /// Where a match stands.

@@ -81,8 +81,9 @@ impl<G: Game> Running<G> {
         }
         let policy = play.charter.on_desync;
         let truth = match policy {
-            OnDesync::Repair => ballot.majority(),
-            OnDesync::TrustHost => ballot.majority().or(ballot.votes().first().map(|vote| vote.1)),
+            OnDesync::Repair if !session.is_client() => ballot.majority(),
+            // A client's ballot has two votes, and the referee's is the first.
+            OnDesync::Repair | OnDesync::TrustHost => ballot.majority().or(ballot.votes().first().map(|vote| vote.1)),
             OnDesync::Report | OnDesync::End => None,
         };
         let fatal = truth.is_none() && policy != OnDesync::Report;
@@ -100,6 +101,8 @@ impl<G: Game> Running<G> {
         let travel = Duration::from_secs(2 * evidence.size as u64 / BYTES_A_SECOND);
         let deadline = session.now().awake + session.parcel_link(peer).map_or(Duration::ZERO, |_| PATIENCE + travel);
         self.inquiry.fatal = fatal.then_some((deadline, peer));
+        // A referee asks nothing in return.
+        self.inquiry.answered |= session.is_client();
         self.inquiry.open = Some(Open { frame: ballot.frame, peer, evidence, truth, deadline, tape });
     }
 
@@ -132,7 +135,8 @@ impl<G: Game> Running<G> {
         let differs = |&&(at, sum): &&(Frame, Checksum)| {
             evidence.sums.binary_search_by_key(&at, |it| it.0).is_ok_and(|found| evidence.sums[found].1 != sum)
         };
-        let first = sums.iter().find(differs).map_or(frame, |it| it.0);
+        let differing = sums.iter().find(differs).map(|it| it.0);
+        let first = differing.unwrap_or(frame);
         let mut states: Vec<_> =
             [Some(first), repair.then_some(frame)].iter().filter_map(|at| evidence.state_from((*at)?)).collect();
         states.dedup_by_key(|state| state.0);
@@ -141,6 +145,11 @@ impl<G: Game> Running<G> {
         let answer = Note::Answer { frame, first, states: states.into_iter().cloned().collect(), round };
         session.send_inquiry(peer, &codec::encode(&answer));
         self.inquiry.answered = true;
+        // A referee sees no votes, so this is how it learns that a client has gone astray.
+        if session.is_referee() && differing.is_some() {
+            let agreed = sums.iter().map(|it| it.0).filter(|&at| at < first).max().unwrap_or(first - self.check_every);
+            self.report_desync(agreed, first, Some(peer), Vec::new(), None);
+        }
     }
 
     /// Reports a desync once, however many checks it lasts. `first` is the first state known to differ.

@@ -7,6 +7,7 @@ mod event;
 mod evidence;
 mod inquiry;
 mod recording;
+mod rulings;
 mod running;
 mod secrets;
 mod start;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 pub use config::Config;
 pub use error::Error;
-pub use event::{DesyncReport, Event, Phase};
+pub use event::{DesyncReport, Event, Phase, Rejection};
 pub(crate) use running::{Running, Tap};
 pub use secrets::{SeatToken, generate_password};
 pub use stats::Stats;
@@ -74,7 +75,8 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
     }
 
-    /// Whether the match has finished or ended, and the other peers need nothing more from this one.
+    /// Whether the match has finished or ended, and the other peers need nothing more from this one. After a result
+    /// a referee is needed until its players have left, since they may ask for a rematch.
     pub fn is_over(&self) -> bool {
         if self.session.end().is_some() {
             return self.told_end && !self.session.is_closing();

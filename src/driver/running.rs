@@ -3,6 +3,7 @@
 use super::event::Event;
 use super::evidence::Evidence;
 use super::inquiry::Inquiry;
+use super::rulings::Rulings;
 use crate::replay::Recorder;
 use crate::session::{Charter, Session};
 use crate::state::{InvalidState, State};
@@ -28,6 +29,7 @@ pub(crate) struct Running<G: Game> {
     pub taps: Vec<Box<dyn Tap<G>>>,
     pub(super) evidence: Evidence,
     pub(super) inquiry: Inquiry,
+    pub(super) rulings: Rulings,
     /// Events that are not effects, until the next flush.
     pub(super) news: Vec<Event<G::Effect>>,
     pub(super) check_every: u64,
@@ -91,7 +93,8 @@ impl<G: Game> Running<G> {
             taps: Vec::new(),
             evidence,
             inquiry: Inquiry::default(),
-            news: Vec::with_capacity(8),
+            rulings: Rulings::default(),
+            news: Vec::with_capacity(2 * limits::SEATS),
             check_every,
             online: own.online,
             stops_early: frame_limit != charter.frame_limit,
@@ -127,6 +130,12 @@ impl<G: Game> Running<G> {
                     self.news.extend((!left.is_empty()).then_some(Event::Left(left, frame)));
                     self.news.extend((!joined.is_empty()).then_some(Event::Joined(joined, frame)));
                 }
+                if !play.rulings.is_empty() || !self.rulings.is_idle() {
+                    let ruling = play.rulings.pop_front_if(|it| it.0 <= moment.frame).unwrap_or_default().1;
+                    let frame = Some(moment.frame - self.told.0.0).filter(|_| !self.told.1);
+                    self.rulings.note(ruling, frame, round.setup.tick_rate.into(), &mut self.news);
+                    round.ending.inspect(|_| self.rulings.flush(&mut self.news));
+                }
                 Self::tell_round(&mut self.told, round, &mut self.news);
             }
             self.taps.iter_mut().for_each(|tap| tap.confirmed(&moment));
@@ -146,6 +155,9 @@ impl<G: Game> Running<G> {
         self.mind_recorders();
         if self.inquiry.is_busy() {
             self.mind_inquiry(session);
+        }
+        if !self.rulings.is_idle() && session.end().is_some() {
+            self.rulings.flush(&mut self.news);
         }
     }
 
@@ -183,6 +195,7 @@ impl<G: Game> Running<G> {
             return Err(InvalidState::new("it is over the size limit"));
         }
         self.timeline.replace(frame, round, state, mending)?;
+        self.rulings.flush(&mut self.news);
         self.evidence.begin(frame, |out| out.extend_from_slice(state));
         self.taps.iter_mut().for_each(|tap| tap.replaced(frame, self.timeline.round(), state));
         self.news.push(Event::StateReplaced(self.timeline.shown(frame)));

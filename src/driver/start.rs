@@ -15,6 +15,7 @@ use crate::{Backend, End, Frame, Game, Refusal, Setup, limits};
 
 enum Part<'a, A> {
     Host,
+    Referee,
     Guest(&'a A),
     Spectator(&'a A),
 }
@@ -33,12 +34,30 @@ impl<G: Game, T: Transport> Match<G, T> {
         Match::new(game, config, Some(transport), Part::Host, &[])
     }
 
-    /// Joins the lobby of the host at `address`, or the running match of any member there.
+    /// Opens a lobby as a referee: a peer with no seats, whose word on every input is final. Players
+    /// [`join`](Match::join) it and spectators [`watch`](Match::watch) it, and none of them can hold up the others.
+    ///
+    /// Drive it with [`poll`](Match::poll), or with [`update`](Match::update), whose input it ignores. It takes the
+    /// host's settings from `config`, and ignores `local_seats`, `loadouts`, `delay` and `token`.
+    pub fn referee(game: G, config: Config, transport: T) -> Result<Self, Error> {
+        Match::referee_for(game, config, transport, &[])
+    }
+
+    /// A referee that starts with the peers in `listed`, in that order. The first is the referee itself.
+    pub(crate) fn referee_for(game: G, config: Config, transport: T, listed: &[Place]) -> Result<Self, Error> {
+        if config.backend != Backend::Native {
+            return Err(Error::Unsupported("a referee"));
+        }
+        let config = Config { local_seats: 1, loadouts: Vec::new(), delay: 0, ..config };
+        Match::new(game, config, Some(transport), Part::Referee, listed)
+    }
+
+    /// Joins the lobby of the host or referee at `address`, or the running match of any member or referee there.
     pub fn join(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
         Match::new(game, config, Some(transport), Part::Guest(&address), &[])
     }
 
-    /// Spectates through the peer at `address`, which may itself be a spectator.
+    /// Spectates through the peer at `address`, which may itself be a spectator, but not a referee's client.
     pub fn watch(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
         if config.backend != Backend::Native {
             return Err(Error::Unsupported("spectators"));
@@ -72,19 +91,21 @@ impl<G: Game, T: Transport> Match<G, T> {
             transport.as_ref().map_or((false, limits::DATAGRAM), |it| (it.is_secure(), it.max_datagram()));
         within("Transport::max_datagram", datagram, limits::MIN_DATAGRAM, usize::MAX)?;
         let mut entropy = Entropy::new(config.entropy.map_or_else(secrets::system_entropy, Ok)?);
-        let spectator = matches!(part, Part::Spectator(_));
+        let seatless = matches!(part, Part::Spectator(_) | Part::Referee);
         let opening = match part {
-            Part::Host => Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats)),
+            Part::Host | Part::Referee => {
+                Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats))
+            }
             Part::Guest(address) | Part::Spectator(address) => {
                 transport.iter().try_for_each(|transport| transport.check(address))?;
                 Opening::Visit(address.to_bytes())
             }
         };
-        let token = config.token.filter(|_| !spectator);
+        let token = config.token.filter(|_| !seatless);
         let password = config.password.as_deref().unwrap_or_default();
         let credentials = Credentials::new(entropy, token.as_ref().map(|token| token.key), password, secure, datagram);
         let mut loadouts = config.loadouts;
-        loadouts.resize(if spectator { 0 } else { config.local_seats }, Vec::new());
+        loadouts.resize(if seatless { 0 } else { config.local_seats }, Vec::new());
         let mut neutral = vec![0; G::Input::SIZE];
         game.neutral().encode(&mut neutral);
         let local = Local {

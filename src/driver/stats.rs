@@ -26,6 +26,8 @@ pub struct Stats {
     pub desyncs: u64,
     /// States taken to mend one.
     pub repairs: u64,
+    /// Inputs that a referee substituted: those of every seat on the referee, and its own on a client.
+    pub substituted: u64,
 }
 
 impl Stats {
@@ -52,6 +54,10 @@ impl<G: Game, T: Transport> Match<G, T> {
         (0..=limits::WINDOW as usize).map(|depth| seats.iter().map(|seat| of(seat, depth)).sum()).collect()
     }
 
+    fn substituted(&self, seats: Seats) -> u64 {
+        self.running.as_ref().map_or(0, |it| seats.iter().map(|seat| it.rulings.substituted[seat.index()]).sum())
+    }
+
     /// This peer's totals.
     pub fn stats(&self) -> Stats {
         let (traffic, running) = (self.session.traffic(), self.running.as_ref());
@@ -66,14 +72,17 @@ impl<G: Game, T: Transport> Match<G, T> {
             packets_replayed: traffic.replayed,
             desyncs: running.map_or(0, |it| it.desyncs),
             repairs: running.map_or(0, |it| it.repairs),
+            substituted: self.substituted(Seats::first(limits::SEATS)),
         }
     }
 
-    /// The peers in the lobby or the match, this one included, in order of id. A spectator sees none.
+    /// The peers in the lobby or the match, this one included, in order of id. A referee comes first, and has no
+    /// seats. A spectator sees none.
     pub fn peers(&self) -> Vec<PeerInfo> {
         let mut peers = self.session.peers();
         for peer in &mut peers {
             peer.depths = self.depths(peer.seats);
+            peer.substituted = self.substituted(peer.seats);
             if let Some(setup) = self.setup() {
                 peer.loadouts =
                     peer.seats.iter().filter_map(|seat| setup.loadouts.get(seat.index()).cloned()).collect();

@@ -62,6 +62,8 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens.
+    ///
+    /// A referee has no input to wait for, so there this does all that [`update`](Match::update) does.
     pub fn poll(&mut self, now: Time) {
         let neutral = self.game().neutral();
         self.drive(now, Drive::Idle, &mut |_, _| neutral.clone());
@@ -79,7 +81,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let elapsed = self.last_update.replace(now).map_or(Duration::ZERO, |last| now.since(last));
         self.session.receive(&mut self.transport, elapsed);
         self.read_notices();
-        if drive != Drive::Idle {
+        if drive != Drive::Idle || self.session.is_referee() {
             if let (Drive::OneTick, Some(play)) = (drive, &mut self.session.play) {
                 play.pacer.grant_one();
             }
@@ -101,6 +103,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     #[inline]
     fn run_clock(&mut self, elapsed: Duration, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
         let Some(running) = &self.running else { return };
+        if self.session.is_referee() {
+            return self.session.close_frames(running.timeline.game());
+        }
         let (origin, now) = (running.timeline.round().origin.0, self.session.now().time);
         if let Some((seats, frame)) = self.session.next_input() {
             for seat in seats.iter() {

@@ -140,6 +140,14 @@ impl InputLog {
         known.end = frame + 1;
     }
 
+    /// Puts a referee's word in the place of an input that this peer set itself. Those after it stay known.
+    pub fn correct(&mut self, frame: Frame, seat: Seat, input: &[u8]) {
+        if self.input(frame, seat) != input {
+            self.input_mut(frame, seat).copy_from_slice(input);
+            self.touch(frame, seat);
+        }
+    }
+
     fn touch(&mut self, frame: Frame, seat: Seat) {
         if self.changed.is_none_or(|(earliest, _)| frame < earliest) {
             self.changed = Some((frame, seat));
@@ -155,6 +163,14 @@ impl InputLog {
         self.touch(command.frame, command.seat);
         let at = self.commands.partition_point(|it| (it.frame, it.seat) <= (command.frame, command.seat));
         self.commands.insert(at, command);
+    }
+
+    /// Takes back the commands that this peer predicted for `frame`.
+    pub fn retract_commands(&mut self, frame: Frame) {
+        if let Some(seat) = self.commands(frame).first().map(|command| command.seat) {
+            self.touch(frame, seat);
+            self.commands.retain(|command| command.frame != frame);
+        }
     }
 
     #[inline]

@@ -16,7 +16,9 @@ pub(super) struct Fate {
     pub dropped: Option<Reason>,
     /// Whether it holds a seat from the start or by its token, and nothing was done to put it out.
     pub entitled: bool,
-    /// Whether it was kicked. It may not hear of that, and play on alone.
+    /// Whether the faults may keep it from its referee for longer than it tries to get back in.
+    pub cut_off: bool,
+    /// Whether it was kicked or removed. It may not hear of that, and play on alone.
     pub put_out: bool,
 }
 
@@ -46,13 +48,28 @@ impl Scenario {
         let rebinds = self.faults.iter().filter(|fault| matches!(fault, Fault::Rebind { .. })).count();
         let outage = |fault: &Fault| match *fault {
             Fault::Cut { for_ms, .. } | Fault::Freeze { for_ms, .. } | Fault::Throttle { for_ms, .. } => for_ms,
-            Fault::Spike { extra_ms, .. } => Some(2 * extra_ms),
+            Fault::Spike { extra_ms, .. } | Fault::Lag { extra_ms, .. } => Some(2 * extra_ms),
+            // A referee dials no one, so it is followed only by packets that show who sent them.
+            Fault::Rebind { peer, .. } if Some(peer) == self.referee_index() && self.link.secure => None,
             // A peer is followed only once it has been found, and two that move at once lose each other.
             Fault::Rebind { at_ms, .. } => (rebinds == 1 && at_ms > 1000 + 5 * self.link.rtt_ms as u64).then_some(0),
-            Fault::Clock { .. } | Fault::Delay { .. } | Fault::Watch { .. } => Some(0),
+            Fault::Clock { .. } | Fault::Delay { .. } | Fault::Watch { .. } | Fault::Flood { .. } => Some(0),
             _ => None,
         };
         self.faults.iter().map(outage).sum()
+    }
+
+    /// Whether the faults between a client and its referee span the timeout, and the two more for which it tries on.
+    pub(super) fn may_cut_off(&self, client: usize) -> bool {
+        let Some(referee) = self.referee_index() else { return false };
+        let between = self.faults.iter().filter(|fault| match **fault {
+            Fault::Cut { from, to, .. } => [from, to] == [client, referee] || [to, from] == [client, referee],
+            Fault::Freeze { peer, .. } => peer == referee,
+            _ => false,
+        });
+        let spans = between.map(Fault::outline).map(|(at_ms, _, for_ms)| (at_ms, at_ms + for_ms.unwrap_or(0)));
+        let whole = spans.reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)));
+        whole.is_some_and(|(from, to)| to - from + self.settling_ms() > 4 * self.timeout_ms)
     }
 
     /// How long a peer may go without a new frame or phase after the last fault.
@@ -87,11 +104,14 @@ impl Scenario {
         }
         let calm = self
             .outage_ms()
+            .filter(|_| fates.iter().all(|fate| !fate.put_out))
             .is_some_and(|outage| outage + 1500 + 4 * self.link.rtt_ms as u64 <= self.timeout_ms.min(self.wait_ms));
         let lasting = has(|fault| fault.outline().2.is_none() || matches!(fault, Fault::Rebind { .. }));
         let first_finish = fates.iter().filter_map(|fate| fate.finished).min();
         let healed = first_finish.is_some_and(|at| !lasting && at >= quiet + Duration::from_millis(self.settling_ms()));
-        let mendable = !flips || (self.on_desync == DesyncRule::TrustHost && self.absence == AbsenceRule::Continue);
+        let trusting =
+            self.on_desync == DesyncRule::TrustHost || (self.on_desync == DesyncRule::Repair && self.referee);
+        let mendable = !flips || (trusting && self.absence == AbsenceRule::Continue);
         let mut finishers = fates.iter().filter(|fate| fate.report.end == "finished" && !fate.put_out);
         if (calm || healed) && (mendable || self.on_desync != DesyncRule::Report) {
             let first = finishers.next();
@@ -104,11 +124,11 @@ impl Scenario {
                 ));
             }
         }
-        for Fate { name, report, end, dropped, .. } in fates.iter().copied().filter(|fate| fate.entitled) {
+        for Fate { name, report, end, dropped, cut_off, .. } in fates.iter().copied().filter(|fate| fate.entitled) {
             ensure!(!calm || dropped.is_none(), "{name} dropped a peer without cause: {dropped:?}");
-            let started = report.frames > 0;
+            let (started, gave_up) = (report.frames > 0, *cut_off && *end == Some(End::TimedOut));
             ensure!(
-                !(calm || (healed && mendable && started)) || report.end == "finished",
+                !(calm || (healed && mendable && started && !gave_up)) || report.end == "finished",
                 "{name} did not finish: {end:?}"
             );
         }

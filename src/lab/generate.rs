@@ -12,6 +12,8 @@ pub enum Mix {
     Network,
     /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
     Roster,
+    /// Those of either kind under a referee, with lagging, flooding and cheating clients, and the referee's own faults.
+    Referee,
 }
 
 struct Dice(Rng);
@@ -38,6 +40,8 @@ impl Scenario {
     /// The scenario of this seed: 2 to 16 peers, their settings, a link and faults.
     pub fn generate(seed: u64, mix: Mix) -> Scenario {
         let dice = &mut Dice(Rng::new(seed ^ (mix as u64) << 62));
+        let referee = mix == Mix::Referee;
+        let upheavals = mix == Mix::Roster || (referee && !dice.one_in(3));
         // Small matches are commoner, since a match costs the square of its size.
         let peers = match dice.range(0, 99) {
             0..34 => 2,
@@ -54,7 +58,7 @@ impl Scenario {
         let mut scenario = Scenario {
             seed,
             seats,
-            open_seats: if mix == Mix::Roster { dice.pick(&[0, 0, 1, 2]).min(room) } else { 0 },
+            open_seats: if upheavals { dice.pick(&[0, 0, 1, 2]).min(room) } else { 0 },
             delay: dice.pick(&[0, 0, 0, 1, 2, 3, 8]),
             auto_delay: dice.one_in(10),
             window: dice.pick(&[8, 8, 8, 8, 8, 8, 0, 1, 3, 16, 32]),
@@ -64,7 +68,7 @@ impl Scenario {
             state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000]),
             change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
             command_rate: dice.pick(&[0.0, 0.02, 0.2]),
-            timeout_ms: if mix == Mix::Roster { dice.range(1200, 2000) } else { 10_000 },
+            timeout_ms: if upheavals { dice.range(1200, 2000) } else { 10_000 },
             absence: dice.pick(&[AbsenceRule::Continue, AbsenceRule::Continue, AbsenceRule::Wait]),
             wait_ms: dice.range(6000, 12_000),
             on_desync: dice.pick(&[
@@ -76,6 +80,7 @@ impl Scenario {
             ]),
             display_hz: dice.pick(&[0.0, 60.0, 60.0, 60.0, 59.94, 144.0, 30.0, 30.0]),
             link: link(dice),
+            referee,
             ..Scenario::default()
         };
         // A narrow window on a long link crawls, and would spend the run on waiting.
@@ -85,7 +90,12 @@ impl Scenario {
             scenario.faults.push(hiccup(dice, peers));
         }
         let mut seconds = 4;
-        if mix == Mix::Roster {
+        if referee {
+            seconds = dice.pick(&[4, 4, 8]);
+            scenario.reject_rate = dice.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, 0.02, 0.3]);
+            (0..dice.range(0, 2)).for_each(|_| scenario.faults.push(nuisance(dice, peers)));
+        }
+        if upheavals {
             let mut at_ms = dice.range(0, 2000);
             for _ in 0..dice.range(1, 4) {
                 upheaval(dice, at_ms, &mut scenario);
@@ -95,6 +105,9 @@ impl Scenario {
             let ends = scenario.faults.iter().map(Fault::outline).map(|(at_ms, _, for_ms)| at_ms + for_ms.unwrap_or(0));
             let tail = if dice.one_in(5) { 0 } else { scenario.settling_ms() + 500 };
             seconds = (ends.max().unwrap_or(0) + tail) / 1000 + 1;
+        }
+        if referee {
+            scenario.faults.iter_mut().for_each(|fault| involve_referee(dice, fault, peers));
         }
         scenario.frames = seconds * u64::from(scenario.tick_rate) + dice.range(0, 30);
         scenario
@@ -133,6 +146,33 @@ fn hiccup(dice: &mut Dice, peers: usize) -> Fault {
         5 => Fault::Clock { at_ms, peer, rate: dice.pick(&[0.97, 0.99, 1.001, 1.01, 1.03]) },
         6 => Fault::Rebind { at_ms, peer },
         _ => Fault::Delay { at_ms, peer, frames: dice.pick(&[0, 1, 2, 6, 12, 30]) },
+    }
+}
+
+fn nuisance(dice: &mut Dice, peers: usize) -> Fault {
+    let (at_ms, peer) = (dice.range(0, 3000), dice.index(peers));
+    if dice.one_in(3) {
+        Fault::Flood { at_ms, peer, hz: dice.pick(&[500.0, 4000.0, 12_000.0]), for_ms: Some(dice.range(100, 6000)) }
+    } else {
+        Fault::Lag { at_ms, peer, extra_ms: dice.pick(&[20, 100, 250, 500]), for_ms: Some(dice.range(100, 4000)) }
+    }
+}
+
+/// Moves every cut to a link that a refereed match has, and some of the other faults to the referee itself.
+fn involve_referee(dice: &mut Dice, fault: &mut Fault, referee: usize) {
+    match fault {
+        Fault::Cut { from, to, .. } => *(if from < to { to } else { from }) = referee,
+        Fault::Freeze { peer, .. }
+        | Fault::Throttle { peer, .. }
+        | Fault::Clock { peer, .. }
+        | Fault::Rebind { peer, .. }
+        | Fault::Desync { peer, .. }
+            if dice.one_in(4) =>
+        {
+            *peer = referee
+        }
+        Fault::Kill { peer, .. } | Fault::Leave { peer, .. } if dice.one_in(12) => *peer = referee,
+        _ => {}
     }
 }
 

@@ -26,13 +26,22 @@ impl Table {
         table
     }
 
+    /// The same with a referee in the host's place, and so far no player.
+    fn refereed(players: usize) -> Table {
+        let mut table = Table { network: Network::new(1), peers: Vec::new(), now: Time::ZERO };
+        table.add(|game, config, endpoint| {
+            Match::referee(game, Config { start_with: Some(players), ..config }, endpoint).ok()
+        });
+        table
+    }
+
     fn add(&mut self, make: impl FnOnce(Mixer<2>, Config, Endpoint) -> Option<Peer>) {
         let mut config =
             Config { seats: 4, check_every: Some(4), timeout: Duration::from_secs(1), ..Config::default() };
         super::repeatable(&mut config, self.peers.len() as u64);
         let mut endpoint = self.network.endpoint(self.peers.len() as u64);
         endpoint.set_secure(true);
-        self.peers.extend(make(Mixer { state_bytes: 16 }, config, endpoint));
+        self.peers.extend(make(Mixer { state_bytes: 16, reject_rate: 0.0 }, config, endpoint));
     }
 
     fn join(&mut self) {
@@ -71,13 +80,14 @@ pub fn packet(data: &[u8]) {
     }
 }
 
-/// Plays a match in which one authenticated peer sends what `data` says. No peer may panic.
+/// Plays a match, in a mesh or under a referee, in which one authenticated peer sends what `data` says. No peer may panic.
 pub fn session(data: &[u8]) {
     let mut script = Reader(data);
     let Ok(scene) = script.u8() else { return };
     let players = 1 + usize::from(scene % 3);
-    let mut table = Table::new(players);
-    (1..players).for_each(|_| table.join());
+    let refereed = scene & 0x04 != 0;
+    let mut table = if refereed { Table::refereed(players) } else { Table::new(players) };
+    (usize::from(!refereed)..players).for_each(|_| table.join());
     table.run(if scene & 0x10 == 0 { 12 } else { 2 });
     match scene >> 5 {
         0..3 => table.join(),
@@ -173,6 +183,69 @@ mod tests {
             expect(Offence::Malformed, |table, next| table.inject(2, 0x40, &block(next, &tokens)));
         }
         expect(Offence::Malformed, |table, _| table.peers[2].session.inject_message(&[0; 40_000], None));
+    }
+
+    /// Lets client 2 of three misbehave. It must be removed for `offence`, and cost the others no frame.
+    fn expect_of_referee(offence: Offence, misbehave: impl FnOnce(&mut Table, u16)) {
+        let mut table = Table::refereed(3);
+        for _ in 0..3 {
+            table.join();
+            table.run(5);
+        }
+        table.run(60);
+        let next = table.peers[2].session.next_input().unwrap().1;
+        let (began, first) = (table.now, table.peers[1].frame());
+        misbehave(&mut table, next.0 as u16);
+        table.run(120);
+        for at in [0, 1, 3] {
+            let mut events = table.peers[at].events();
+            assert!(events.any(|it| it == Event::Dropped(PeerId(2), crate::Seat(1).into(), Reason::Offence(offence))));
+        }
+        let other = &table.peers[1];
+        assert_eq!((other.phase(), other.stats().desyncs, other.stats().substituted), (Phase::Playing, 0, 0));
+        assert!(other.frame().since(first) as f64 >= table.now.since(began).as_secs_f64() * 60.0 - 2.0);
+        assert_eq!(table.peers[2].phase(), Phase::Ended(End::Removed(Reason::Offence(offence))));
+    }
+
+    /// A block of one frame of a client's stream, with no change of input.
+    fn frame_with(frame: u16, records: &[u8]) -> Vec<u8> {
+        let mut tokens = vec![1, 0b100];
+        crate::codec::Put::put_blob(&mut tokens, records);
+        block(frame, &[tokens, vec![0]].concat())
+    }
+
+    #[test]
+    fn a_client_that_breaks_the_protocol_is_removed_at_once() {
+        expect_of_referee(Offence::TooFarAhead, |table, next| table.inject(2, 0x40, &block(next + 500, &[2])));
+        expect_of_referee(Offence::UnaskedStream, |table, next| {
+            table.inject(2, 0, &[&[1 << 2 | 1], &block(next, &[2])[..]].concat())
+        });
+        // A command for another's seat, a check, and a ruling.
+        for records in [&[0, 0, 1, 7][..], &[2, 0, 1, 2, 3, 4], &[4, 1, 0, 0, 0]] {
+            expect_of_referee(Offence::Malformed, |table, next| table.inject(2, 0x40, &frame_with(next, records)));
+        }
+    }
+
+    #[test]
+    fn a_client_that_keeps_flooding_with_commands_is_removed() {
+        let records = [&[0, 1, 100], &[7; 100][..]].concat().repeat(9);
+        expect_of_referee(Offence::Flood, |table, _| {
+            for _ in 0..300 {
+                let next = table.peers[2].session.next_input().unwrap().1;
+                table.inject(2, 0x40, &frame_with(next.0 as u16, &records));
+                table.run(1);
+            }
+        });
+    }
+
+    #[test]
+    fn a_client_that_floods_beyond_what_any_link_takes_is_removed_within_a_second() {
+        expect_of_referee(Offence::Flood, |table, _| {
+            for _ in 0..5 {
+                (0..3000).for_each(|_| table.inject(2, 0, &[]));
+                table.run(1);
+            }
+        });
     }
 
     #[test]

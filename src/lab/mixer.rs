@@ -4,10 +4,18 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::math::Rng;
 use crate::state::Boxed;
-use crate::{Game, Setup, Tick};
+use crate::{Game, Seat, Setup, Tick};
 
 pub(super) struct Mixer<const INPUT: usize> {
     pub state_bytes: usize,
+    /// The share of all inputs and commands that it does not permit.
+    pub reject_rate: f64,
+}
+
+impl<const INPUT: usize> Mixer<INPUT> {
+    fn permits(&self, seat: Seat, bytes: &[u8]) -> bool {
+        f64::from(xxh3_64_with_seed(bytes, seat.0.into()) as u32) >= self.reject_rate * 2f64.powi(32)
+    }
 }
 
 impl<const INPUT: usize> Game for Mixer<INPUT> {
@@ -35,5 +43,13 @@ impl<const INPUT: usize> Game for Mixer<INPUT> {
         words[0] = hash;
         // Few values, so that corrections keep, remove, add and repeat effects.
         (0..[0, 0, 0, 0, 0, 1, 1, 3][hash as usize % 8]).for_each(|n| tick.emit((hash >> (8 + n)) as u8 % 2));
+    }
+
+    fn permits_input(&self, seat: Seat, input: &[u8; INPUT]) -> bool {
+        *input == self.neutral() || self.permits(seat, input)
+    }
+
+    fn permits_command(&self, seat: Seat, bytes: &[u8]) -> bool {
+        self.permits(seat, bytes)
     }
 }

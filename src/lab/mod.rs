@@ -17,6 +17,7 @@ mod mixer;
 mod oracle;
 mod process;
 mod report;
+mod rulings;
 mod scenario;
 mod world;
 
@@ -34,11 +35,11 @@ use crate::{Config, Frame, Game, Seat};
 impl Scenario {
     /// Plays the lab's own game, which mixes every input into its state.
     pub fn play(&self) -> Result<Outcome, InvalidScenario> {
-        let state_bytes = self.state_bytes;
+        let Scenario { state_bytes, reject_rate, .. } = *self;
         match self.input_bytes {
-            2 => self.play_game(|| Mixer::<2> { state_bytes }),
-            8 => self.play_game(|| Mixer::<8> { state_bytes }),
-            _ => self.play_game(|| Mixer::<64> { state_bytes }),
+            2 => self.play_game(|| Mixer::<2> { state_bytes, reject_rate }),
+            8 => self.play_game(|| Mixer::<8> { state_bytes, reject_rate }),
+            _ => self.play_game(|| Mixer::<64> { state_bytes, reject_rate }),
         }
     }
 
@@ -61,8 +62,9 @@ impl Scenario {
         });
         let log = std::mem::take(&mut world.log);
         // After a panic a match may be in no state to report on itself.
-        let (peers, spectators) = panic::catch_unwind(AssertUnwindSafe(|| world.reports())).unwrap_or_default();
-        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, log })
+        let (peers, spectators, referee) =
+            panic::catch_unwind(AssertUnwindSafe(|| world.reports())).unwrap_or_default();
+        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, referee, log })
     }
 }
 

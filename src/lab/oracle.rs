@@ -5,8 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::rulings::{Court, Debts};
 use crate::driver::Tap;
 use crate::input::{Command, Input};
+use crate::session::Judge;
 use crate::state::{Checksum, State};
 use crate::timeline::{Moment, Round};
 use crate::{Effect, EffectStatus, Frame, Game, Seat, Seats, Tick};
@@ -114,6 +116,8 @@ pub(super) struct Truth<'a, G: Game> {
     pub neutral_frames: u64,
     pub frame_limit: Frame,
     pub ledger: Ledger,
+    /// There is one under a referee.
+    pub court: Option<Court>,
 }
 
 /// The offline run beside one process.
@@ -126,6 +130,7 @@ pub(super) struct Oracle<G: Game> {
     circle: Option<usize>,
     /// The commands that the process has sent and not yet confirmed.
     pub promised: VecDeque<Command>,
+    pub debts: Debts,
     /// Effects that are predicted, and not yet confirmed or cancelled.
     open: Vec<Effect<G::Effect>>,
     /// What the offline run has emitted in this update.
@@ -145,8 +150,24 @@ pub(super) struct Seen<'a, E> {
 
 impl<G: Game> Oracle<G> {
     pub fn new() -> Self {
-        let (journal, promised, open, emitted) = Default::default();
-        Oracle { journal, state: None, frame: Frame(0), over: false, seats: 0, circle: None, promised, open, emitted }
+        let (journal, promised, debts, open, emitted) = Default::default();
+        Oracle {
+            journal,
+            state: None,
+            frame: Frame(0),
+            over: false,
+            seats: 0,
+            circle: None,
+            promised,
+            debts,
+            open,
+            emitted,
+        }
+    }
+
+    /// The frames that it has run, and whether the match had a result by then.
+    pub fn reached(&self) -> (Frame, bool) {
+        (self.frame, self.over)
     }
 
     /// Makes the same change to the offline state as a fault made to the process's.
@@ -173,11 +194,9 @@ impl<G: Game> Oracle<G> {
                 }
                 Entry::Confirmed { frame, present, inputs, commands, checksum, again } => {
                     ensure!(frame == self.frame, "it confirmed frame {frame} when frame {} was next", self.frame);
-                    self.check_commands(
-                        frame,
-                        &commands,
-                        if again || frame < seen.own_from { Seats::NONE } else { seen.own_seats & present },
-                    )?;
+                    let own = if again || frame < seen.own_from { Seats::NONE } else { seen.own_seats & present };
+                    self.check_commands(truth, &commands, own)?;
+                    self.check_inputs(truth, present, &inputs, own)?;
                     let offline = self.step(truth, present, &inputs, &commands, again)?;
                     ensure!(
                         checksum.is_none_or(|it| it == offline),
@@ -216,21 +235,68 @@ impl<G: Game> Oracle<G> {
     }
 
     /// The lab's commands hold the frame that they were promised for, and are all different.
-    fn check_commands(&mut self, frame: Frame, commands: &[Command], own: Seats) -> Verdict {
+    fn check_commands(&mut self, truth: &Truth<'_, G>, commands: &[Command], own: Seats) -> Verdict {
+        let (frame, refereed) = (self.frame, truth.court.is_some());
         for (at, command) in commands.iter().enumerate() {
-            let once = command.bytes.starts_with(&frame.0.to_le_bytes()) && !commands[..at].contains(command);
-            ensure!(once, "a command was repeated or moved to frame {frame}");
+            let promised = command.bytes.first_chunk().map(|bytes| Frame(u64::from_le_bytes(*bytes)));
+            let in_place = promised.is_some_and(|promised| promised == frame || (refereed && promised < frame));
+            ensure!(in_place && !commands[..at].contains(command), "a command was repeated or moved to frame {frame}");
+            let permitted = !refereed || truth.game.command(command.seat, &command.bytes);
+            ensure!(permitted, "a command that the game does not permit was played on frame {frame}");
             if own.contains(command.seat) {
                 ensure!(
-                    self.promised.pop_front().as_ref() == Some(command),
+                    self.promised.pop_front().is_some_and(|it| (it.seat, &it.bytes) == (command.seat, &command.bytes)),
                     "its commands on frame {frame} are out of order"
                 );
             }
         }
-        ensure!(
-            own.is_empty() || self.promised.front().is_none_or(|next| next.frame > frame),
-            "its command for frame {frame} was lost"
-        );
+        if let Some(kept_waiting) = self.promised.front().filter(|next| !own.is_empty() && next.frame <= frame) {
+            ensure!(refereed, "its command for frame {frame} was lost");
+            if !self.over {
+                self.debts.owe(frame, kept_waiting.seat);
+            }
+        }
+        Ok(())
+    }
+
+    /// Each input must be its player's, or one that the referee put in its place, and so has to report.
+    fn check_inputs(&mut self, truth: &mut Truth<'_, G>, present: Seats, bytes: &[u8], own: Seats) -> Verdict {
+        let (frame, size) = (self.frame, G::Input::SIZE);
+        let (neutral, given) = (&mut [0; crate::limits::INPUT][..size], &mut [0; crate::limits::INPUT][..size]);
+        truth.game.neutral().encode(neutral);
+        for (seat, agreed) in present.iter().zip(bytes.chunks(size.max(1))) {
+            if frame.0 < truth.neutral_frames && neutral == agreed && truth.court.is_none() {
+                continue;
+            }
+            (truth.inputs)(seat, frame).encode(given);
+            let Some(court) = &mut truth.court else {
+                ensure!(given == agreed, "seat {seat}'s input on frame {frame} is not what its player gave");
+                continue;
+            };
+            if !truth.game.input(seat, given) {
+                court.guilty = court.guilty | seat.into();
+            }
+            let permitted = neutral == agreed || truth.game.input(seat, agreed);
+            ensure!(permitted, "seat {seat}'s input on frame {frame} is one that the game does not permit");
+            if given == agreed || (frame.0 < truth.neutral_frames && neutral == agreed) {
+                continue;
+            }
+            // Under a referee, the referee is the only member.
+            let referee = self.circle.is_some();
+            if referee {
+                let repeated = (frame - 300).until(frame).rev().any(|earlier| {
+                    (truth.inputs)(seat, earlier).encode(given);
+                    given == agreed
+                });
+                ensure!(neutral == agreed || repeated, "it made up seat {seat}'s input on frame {frame}");
+                court.substitutes.insert((frame, seat), !self.over);
+            }
+            let counts = court.substitutes.get(&(frame, seat));
+            ensure!(counts.is_some(), "seat {seat}'s input on frame {frame} is neither its player's nor the referee's");
+            if counts == Some(&true) && !self.over && (referee || own.contains(seat)) {
+                self.debts.owe(frame, seat);
+            }
+        }
         Ok(())
     }
 
@@ -244,13 +310,7 @@ impl<G: Game> Oracle<G> {
     ) -> Result<Checksum, String> {
         let (frame, size) = (self.frame, G::Input::SIZE);
         let mut inputs = vec![truth.game.neutral(); self.seats];
-        let mut given = [0; crate::limits::INPUT];
         for (seat, agreed) in present.iter().zip(bytes.chunks(size.max(1))) {
-            inputs[seat.index()].encode(&mut given[..size]);
-            if frame.0 >= truth.neutral_frames || given[..size] != *agreed {
-                (truth.inputs)(seat, frame).encode(&mut given[..size]);
-                ensure!(given[..size] == *agreed, "seat {seat}'s input on frame {frame} is not what its player gave");
-            }
             inputs[seat.index()] = G::Input::decode(agreed).unwrap_or_else(|| truth.game.neutral());
         }
         let hash = xxh3_64_with_seed(bytes, present.0.into());

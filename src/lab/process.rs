@@ -7,10 +7,11 @@ use super::oracle::{Circle, Oracle, Seen, Truth, Verdict, ensure};
 use super::report::{self, Departure, Report};
 use super::scenario::Scenario;
 use crate::input::Command;
+use crate::link::Allowance;
 use crate::math::Rng;
 use crate::state::State;
 use crate::transport::Endpoint;
-use crate::{Effect, End, Event, Frame, Game, Match, Phase, Reason, Time, limits};
+use crate::{Effect, End, Event, Frame, Game, Match, Offence, Phase, Reason, Seats, Time, limits};
 
 /// Frames that any one queue may hold while no state is being sent: two windows and delays each way, and the margin
 /// that is kept for a repair.
@@ -20,13 +21,26 @@ fn millis(span: Duration) -> f64 {
     span.as_micros() as f64 / 1000.0
 }
 
+/// Whether a referee has this reason to remove a client that keeps to the protocol.
+fn is_misconduct(reason: Reason) -> bool {
+    matches!(reason, Reason::Offence(Offence::Flood | Offence::Rejected))
+}
+
 pub(super) struct Process<G: Game> {
     pub net: Match<G, Endpoint>,
     oracle: Oracle<G>,
     rng: Rng,
     circle: Circle,
     effects: Vec<Effect<G::Effect>>,
+    /// The substitutions and rejections of this update.
+    rulings: Vec<Event<()>>,
     commands_sent: u64,
+    /// Keeps them within what a referee allows, so that none is held back.
+    command_rate: Allowance,
+    /// The seats that it has had.
+    pub seats: Seats,
+    /// Up to when its flood has been sent.
+    flooded: Option<Time>,
     pub born: Time,
     /// When it was first in play, and when its newest frame was first simulated.
     in_play: Option<Time>,
@@ -53,7 +67,11 @@ impl<G: Game> Process<G> {
             rng: Rng::new(seed),
             circle: Circle::default(),
             effects: Vec::new(),
+            rulings: Vec::new(),
             commands_sent: 0,
+            command_rate: Allowance::new(90, 8),
+            seats: Seats::NONE,
+            flooded: None,
             born: now,
             in_play: None,
             newest: (Frame(0), now),
@@ -77,9 +95,10 @@ impl<G: Game> Process<G> {
         (now, local): (Time, Time),
         front: Frame,
     ) -> Verdict {
-        self.send_command(scenario);
+        self.send_command(truth, scenario, now);
         self.net.update_with(local, &mut truth.inputs);
-        let announced = self.read_events(now)?;
+        self.seats = self.seats | self.net.local_seats();
+        let announced = self.read_events(truth, now)?;
         let member = self.net.session.circle(&mut self.circle.own, &mut self.circle.fellows);
         let progress = (self.net.confirmed_frame(), std::mem::discriminant(&self.net.phase()));
         if progress.1 != self.progress.1 {
@@ -95,6 +114,11 @@ impl<G: Game> Process<G> {
             checksum: if moved { self.net.checksum() } else { None },
         };
         self.oracle.check(truth, &seen)?;
+        if let Some(court) = &truth.court {
+            let (frame, over) = self.oracle.reached();
+            let due = if over || self.end.is_some() { Frame(u64::MAX) } else { frame - scenario.tick_rate.into() };
+            self.oracle.debts.settle(court, &self.rulings, due)?;
+        }
         if moved {
             self.progressed = now;
         }
@@ -103,26 +127,45 @@ impl<G: Game> Process<G> {
         Ok(())
     }
 
-    fn send_command(&mut self, scenario: &Scenario) {
+    /// Sends the packets of a flood at `hz` that are due. With no rate the flood is over.
+    pub fn flood(&mut self, truth: &mut Truth<'_, G>, hz: Option<f64>, now: Time) {
+        self.flooded = hz.zip(truth.court.as_mut()).map(|(hz, court)| {
+            // A process that was frozen sent nothing meanwhile.
+            let from = self.flooded.unwrap_or(now).max(now.earlier(Duration::from_secs(1)));
+            let packets = (now.since(from).as_secs_f64() * hz).floor();
+            court.guilty = court.guilty | self.seats;
+            self.net.session.flood(&mut self.net.transport, packets as u64);
+            from + Duration::from_secs_f64(packets / hz)
+        });
+    }
+
+    fn send_command(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, now: Time) {
         let Some((seats, frame)) = self.net.session.next_input().filter(|it| it.1.0 > u64::from(limits::DELAY)) else {
             return;
         };
         // A few at most wait for one frame, so that all of them fit on it.
         let waiting = self.oracle.promised.iter().rev().take_while(|it| it.frame == frame).count();
-        if let Some(seat) = seats.iter().next().filter(|_| waiting < 4 && chance(&mut self.rng, scenario.command_rate))
-        {
+        let room = !scenario.referee || (self.oracle.promised.len() < 32 && self.command_rate.has_room(now));
+        let sending = waiting < 4 && room && chance(&mut self.rng, scenario.command_rate);
+        if let Some(seat) = seats.iter().next().filter(|_| sending) {
             self.commands_sent += 1;
+            self.command_rate.spend(now);
             let bytes = [frame.0.to_le_bytes(), self.commands_sent.to_le_bytes()].concat();
-            if self.net.send_command(seat, &bytes).is_ok() {
-                self.oracle.promised.push_back(Command { frame, seat, rematch: false, bytes });
+            let sent = self.net.send_command(seat, &bytes).is_ok();
+            match &mut truth.court {
+                Some(court) if !truth.game.permits_command(seat, &bytes) => court.guilty = court.guilty | seat.into(),
+                _ => self.oracle.promised.extend(sent.then_some(Command { frame, seat, rematch: false, bytes })),
             }
         }
     }
 
     /// Returns whether a replacement of the state was announced.
-    fn read_events(&mut self, now: Time) -> Result<bool, String> {
+    fn read_events(&mut self, truth: &mut Truth<'_, G>, now: Time) -> Result<bool, String> {
         let mut announced = false;
         self.effects.clear();
+        self.rulings.clear();
+        let guilty = truth.court.as_ref().map_or(Seats::NONE, |court| court.guilty);
+        let deserved = |reason, seats: Seats| is_misconduct(reason) && !(seats & guilty).is_empty();
         for event in self.net.events() {
             let event: Event<()> = match event.into_effect() {
                 Ok(effect) => {
@@ -141,6 +184,13 @@ impl<G: Game> Process<G> {
                 Event::Left(seats, frame) => {
                     self.report.departures.extend(seats.iter().map(|seat| Departure { seat: seat.0, frame: frame.0 }));
                 }
+                Event::Substituted(..) | Event::Rejected(..) => {
+                    ensure!(truth.court.is_some(), "it reported {event:?} with no referee");
+                    self.rulings.push(event);
+                }
+                Event::Dropped(_, seats, reason) if deserved(reason, seats) => {
+                    truth.court.iter_mut().for_each(|court| court.removed = court.removed | seats);
+                }
                 Event::Dropped(peer, _, reason) => {
                     ensure!(!matches!(reason, Reason::Offence(_)), "it dropped honest peer {peer}, which {reason}");
                     self.dropped = self.dropped.or(Some(reason).filter(|_| self.finished.is_none()));
@@ -150,7 +200,11 @@ impl<G: Game> Process<G> {
                 }
                 Event::Finished(_) => self.finished = Some(now),
                 Event::Ended(end) => {
-                    let accused = matches!(end, End::Removed(Reason::Offence(_)) | End::Abandoned(Reason::Offence(_)));
+                    let accused = match end {
+                        End::Removed(reason @ Reason::Offence(_)) => !deserved(reason, self.seats),
+                        End::Abandoned(reason @ Reason::Offence(_)) => !deserved(reason, guilty),
+                        _ => false,
+                    };
                     ensure!(!accused, "it ended over an offence among honest peers: {end}");
                     self.end = Some(end);
                 }
@@ -180,7 +234,8 @@ impl<G: Game> Process<G> {
             u64::from(scenario.window + scenario.delay)
                 + ((scenario.link.rtt_ms + 200.0) * f64::from(scenario.tick_rate) / 1000.0) as u64
         };
-        let live = || !self.net.local_seats().is_empty() || front.since(frame) <= lag();
+        let live =
+            || !self.net.local_seats().is_empty() || self.net.session.is_referee() || front.since(frame) <= lag();
         if self.in_play.is_none()
             && frame > Frame(0)
             && matches!(self.net.phase(), Phase::Playing | Phase::Finished(_))
@@ -229,6 +284,8 @@ impl<G: Game> Process<G> {
             packets_sent: stats.packets_sent,
             desyncs: stats.desyncs,
             repairs: stats.repairs,
+            substituted: stats.substituted,
+            delay: stats.delay,
             ..self.report.clone()
         }
     }

@@ -17,6 +17,9 @@ pub struct Outcome {
     pub peers: Vec<Report>,
     /// One for each spectator.
     pub spectators: Vec<Report>,
+    /// The referee's, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub referee: Option<Report>,
     /// The faults, and every peer's events and phases, one line each with its time.
     #[serde(skip)]
     pub log: Vec<String>,
@@ -53,6 +56,10 @@ pub struct Report {
     /// From the last `desync` fault on this peer to its repair.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repair_ms: Option<f64>,
+    /// Inputs that a referee substituted: its own, or on the referee everyone's.
+    pub substituted: u64,
+    /// The input delay in force at the end.
+    pub delay: u32,
     /// The seats that it saw emptied.
     pub departures: Vec<Departure>,
 }

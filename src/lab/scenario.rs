@@ -29,7 +29,7 @@ pub struct Scenario {
     pub seed: u64,
     /// The match finishes after this many frames.
     pub frames: u64,
-    /// The local players of each peer. Peer 0 hosts.
+    /// The local players of each peer. Peer 0 hosts, unless there is a referee.
     pub seats: Vec<usize>,
     /// Seats beyond those, for `join` faults.
     pub open_seats: usize,
@@ -63,14 +63,21 @@ pub struct Scenario {
     pub on_desync: DesyncRule,
     /// 0 updates a peer when the engine asks. Otherwise it is updated at this rate, with a seeded phase.
     pub display_hz: f64,
-    /// Only `false` is accepted: there is no referee.
-    #[serde(skip_serializing)]
-    pub(super) referee: bool,
+    /// Whether the match has a referee. It is one more peer, which faults name by the number after the last of `seats`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub referee: bool,
+    /// The share of inputs and commands that the lab's own game tells a referee to reject.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub reject_rate: f64,
     /// Every link, each direction on its own.
     pub link: Link,
     /// What goes wrong, and when.
     #[serde(rename = "fault", skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<Fault>,
+}
+
+fn is_zero(share: &f64) -> bool {
+    *share == 0.0
 }
 
 /// [`Absence`] as a scenario spells it.
@@ -134,7 +141,7 @@ pub enum Fault {
     Kill { at_ms: u64, peer: usize },
     /// The peer says goodbye.
     Leave { at_ms: u64, peer: usize },
-    /// The host, or its successor, removes the peer.
+    /// The host, its successor or the referee removes the peer.
     Kick { at_ms: u64, peer: usize },
     /// The peer is killed if it is still running, and returns with only its seat token.
     Restart { at_ms: u64, peer: usize },
@@ -150,10 +157,14 @@ pub enum Fault {
     Delay { at_ms: u64, peer: usize, frames: u32 },
     /// One bit of the peer's confirmed state flips.
     Desync { at_ms: u64, peer: usize },
-    /// A spectator arrives through `peer`, or through the first that is running.
+    /// A spectator arrives through `peer`, or through the first that is running. Under a referee, through that.
     Watch { at_ms: u64, peer: Option<usize> },
     /// A new player asks for an open seat. Its report follows the other peers'.
     Join { at_ms: u64 },
+    /// Every one-way trip to or from the peer is slower.
+    Lag { at_ms: u64, peer: usize, extra_ms: u64, for_ms: Option<u64> },
+    /// The peer sends its referee this many more packets a second.
+    Flood { at_ms: u64, peer: usize, hz: f64, for_ms: Option<u64> },
 }
 
 impl Fault {
@@ -162,9 +173,10 @@ impl Fault {
         match *self {
             Fault::Cut { at_ms, from, to, for_ms } => (at_ms, [Some(from), Some(to)], for_ms),
             Fault::Spike { at_ms, for_ms, .. } => (at_ms, [None; 2], for_ms),
-            Fault::Freeze { at_ms, peer, for_ms } | Fault::Throttle { at_ms, peer, for_ms, .. } => {
-                (at_ms, [Some(peer), None], for_ms)
-            }
+            Fault::Freeze { at_ms, peer, for_ms }
+            | Fault::Throttle { at_ms, peer, for_ms, .. }
+            | Fault::Lag { at_ms, peer, for_ms, .. }
+            | Fault::Flood { at_ms, peer, for_ms, .. } => (at_ms, [Some(peer), None], for_ms),
             Fault::Kill { at_ms, peer }
             | Fault::Leave { at_ms, peer }
             | Fault::Kick { at_ms, peer }
@@ -202,6 +214,7 @@ impl Default for Scenario {
             on_desync: DesyncRule::Repair,
             display_hz: 0.0,
             referee: false,
+            reject_rate: 0.0,
             link: Link::default(),
             faults: Vec::new(),
         }
@@ -239,8 +252,9 @@ impl Scenario {
     }
 
     pub(super) fn validate(&self) -> Result<(), InvalidScenario> {
-        if self.referee {
-            return Err(InvalidScenario("`referee` must be false: matches run only as a mesh".into()));
+        within("reject_rate", self.reject_rate, 0.0, 1.0)?;
+        if self.reject_rate > 0.0 && !self.referee {
+            return Err(InvalidScenario("`reject_rate` needs `referee = true`".into()));
         }
         if ![2, 8, 64].contains(&self.input_bytes) {
             return Err(InvalidScenario(format!("`input_bytes` is {}, and must be 2, 8 or 64", self.input_bytes)));
@@ -275,17 +289,33 @@ impl Scenario {
         within("at_ms", at_ms, 0, MAX_MS)?;
         within("for_ms", for_ms.unwrap_or(0), 0, MAX_MS)?;
         let keys = if matches!(fault, Fault::Cut { .. }) { ["from", "to"] } else { ["peer"; 2] };
-        keys.iter().zip(peers).try_for_each(|(key, peer)| within(key, peer.unwrap_or(0), 0, self.seats.len() - 1))?;
+        let last = self.referee_index().unwrap_or(self.seats.len() - 1);
+        keys.iter().zip(peers).try_for_each(|(key, peer)| within(key, peer.unwrap_or(0), 0, last))?;
         match *fault {
+            Fault::Restart { peer, .. }
+            | Fault::Kick { peer, .. }
+            | Fault::Delay { peer, .. }
+            | Fault::Flood { peer, .. }
+                if Some(peer) == self.referee_index() =>
+            {
+                Err(InvalidScenario(format!("peer {peer} is the referee, and this fault is for players")))
+            }
+            Fault::Flood { .. } if !self.referee => Err(InvalidScenario("`flood` needs `referee = true`".into())),
+            Fault::Flood { hz, .. } => within("hz", hz, 1.0, 100_000.0),
             Fault::Cut { from, to, .. } if from == to => {
                 Err(InvalidScenario("`from` and `to` are the same peer".into()))
             }
-            Fault::Spike { extra_ms, .. } => within("extra_ms", extra_ms, 0, 60_000),
+            Fault::Spike { extra_ms, .. } | Fault::Lag { extra_ms, .. } => within("extra_ms", extra_ms, 0, 60_000),
             Fault::Throttle { hz, .. } => within("hz", hz, 0.1, 1000.0),
             Fault::Clock { rate, .. } => within("rate", rate, 0.5, 2.0),
             Fault::Delay { frames, .. } => within("frames", frames, 0, limits::DELAY),
             _ => Ok(()),
         }
+    }
+
+    /// The number by which faults name the referee.
+    pub(super) fn referee_index(&self) -> Option<usize> {
+        self.referee.then_some(self.seats.len())
     }
 
     /// The settings that all peers share.

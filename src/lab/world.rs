@@ -6,13 +6,17 @@ use super::expect::Fate;
 use super::oracle::{Ledger, Truth, Verdict};
 use super::process::Process;
 use super::report::Report;
+use super::rulings::Court;
 use super::scenario::{self, Fault, InvalidScenario, Scenario};
 use crate::math::Rng;
-use crate::transport::{Conditions, Network, Trace};
-use crate::{Config, Error, Frame, Game, Match, Phase, Seat, SeatToken, Snapshots, Time, limits};
+use crate::transport::{Address, Conditions, Network, Trace};
+use crate::{Config, Error, Frame, Game, Match, Phase, Seat, SeatToken, Seats, Snapshots, Time, limits};
 
 /// Keeps virtual time moving whatever a peer asks for.
 const LEAST_STEP: Duration = Duration::from_micros(50);
+
+/// The longest one-way trip that a link can be given.
+const LONGEST_TRIP: Duration = Duration::from_secs(60);
 
 fn after_ms(ms: u64) -> Time {
     Duration::from_millis(ms).into()
@@ -24,8 +28,10 @@ fn logged(now: Time, line: &str) -> String {
 
 struct Machine<G: Game> {
     process: Option<Process<G>>,
-    /// Zero for a spectator.
+    /// Zero for a spectator or the referee.
     seats: usize,
+    /// Those that its processes have had.
+    held: Seats,
     /// Its address now, and the one that its cuts go by.
     address: u64,
     token: Option<SeatToken>,
@@ -47,6 +53,7 @@ pub(super) struct World<'a, G: Game> {
     game: &'a dyn Fn() -> G,
     truth: Truth<'a, G>,
     network: Network,
+    conditions: Conditions,
     rng: Rng,
     machines: Vec<Machine<G>>,
     now: Time,
@@ -79,7 +86,7 @@ impl<'a, G: Game> World<'a, G> {
                 .map(|path| scenario::read::<Trace>(path, Trace::MAX_BYTES as u64))
                 .transpose()?,
         };
-        network.set_conditions(conditions).map_err(|error| InvalidScenario(error.to_string()))?;
+        network.set_conditions(conditions.clone()).map_err(|error| InvalidScenario(error.to_string()))?;
         let changes = scenario.auto_delay || scenario.faults.iter().any(|fault| matches!(fault, Fault::Delay { .. }));
         let neutral_frames = if changes { limits::DELAY } else { scenario.delay }.into();
         let truth = Truth {
@@ -88,6 +95,7 @@ impl<'a, G: Game> World<'a, G> {
             neutral_frames,
             frame_limit: Frame(scenario.frames),
             ledger: Ledger::default(),
+            court: scenario.referee.then(Court::default),
         };
         let (now, rng) = (Time::ZERO, Rng::new(!scenario.seed));
         let mut world = World {
@@ -95,6 +103,7 @@ impl<'a, G: Game> World<'a, G> {
             game,
             truth,
             network,
+            conditions,
             rng,
             machines: Vec::new(),
             now,
@@ -103,7 +112,7 @@ impl<'a, G: Game> World<'a, G> {
             addresses: 1000,
             log: Vec::new(),
         };
-        for &seats in &scenario.seats {
+        for seats in scenario.seats.iter().copied().chain(scenario.referee.then_some(0)) {
             world.add_machine(seats, 0).map_err(|error| InvalidScenario(error.to_string()))?;
         }
         Ok(world)
@@ -111,12 +120,12 @@ impl<'a, G: Game> World<'a, G> {
 
     fn add_machine(&mut self, seats: usize, through: usize) -> Result<(), Error> {
         let at = self.machines.len();
-        let name = format!(
-            "{} {}",
-            if seats == 0 { "spectator" } else { "peer" },
-            self.machines.iter().filter(|it| (it.seats == 0) == (seats == 0)).count()
-        );
-        let entitled = at < self.scenario.seats.len();
+        let name = match seats {
+            _ if Some(at) == self.scenario.referee_index() => "referee".into(),
+            0 => format!("spectator {}", self.others(true).count()),
+            _ => format!("peer {}", self.others(false).count()),
+        };
+        let entitled = at < self.scenario.seats.len() + usize::from(self.scenario.referee);
         let fate = Fate {
             name,
             report: Report::default(),
@@ -124,25 +133,56 @@ impl<'a, G: Game> World<'a, G> {
             finished: None,
             dropped: None,
             entitled,
+            cut_off: self.scenario.may_cut_off(at),
             put_out: false,
         };
         let clock = (self.now, after_ms(self.rng.below(1 << 30).into()), 1.0);
         self.machines.push(Machine {
             process: None,
             seats,
+            held: Seats::NONE,
             address: at as u64,
             token: None,
             next: self.now,
             clock,
             fate,
         });
+        self.set_lags();
         self.launch(at, through)
     }
 
+    /// The spectators or the players, without the referee.
+    fn others(&self, spectators: bool) -> impl Iterator<Item = &Machine<G>> {
+        let machines = self.machines.iter().enumerate().filter(|(at, _)| Some(*at) != self.scenario.referee_index());
+        machines.map(|(_, machine)| machine).filter(move |machine| (machine.seats == 0) == spectators)
+    }
+
+    /// Gives each link the lag of both its ends.
+    fn set_lags(&self) {
+        let lags = |fault: &Fault| match *fault {
+            Fault::Lag { peer, extra_ms, .. } => Some((peer, extra_ms)),
+            _ => None,
+        };
+        for (peer, _) in self.scenario.faults.iter().filter_map(lags) {
+            for other in 0..self.machines.len() {
+                let ms = self.active().filter_map(lags).filter(|it| [peer, other].contains(&it.0)).map(|it| it.1).sum();
+                let delay = self.conditions.delay + Duration::from_millis(ms);
+                for (from, to) in [(peer, other), (other, peer)] {
+                    let conditions = Conditions { delay: delay.min(LONGEST_TRIP), ..self.conditions.clone() };
+                    self.network
+                        .set_link(from as u64, to as u64, conditions)
+                        .expect("only the delay is new, and it is in range");
+                }
+            }
+        }
+    }
+
     fn launch(&mut self, at: usize, through: usize) -> Result<(), Error> {
-        let (scenario, target) = (self.scenario, self.machines[through].address);
-        let founders = (0..scenario.seats.len()).map(|at| self.machines.get(at).map_or(at as u64, |it| it.address));
-        let founders: Vec<_> = founders.collect();
+        let (scenario, address) =
+            (self.scenario, |at| self.machines.get(at).map_or(at as u64, |it: &Machine<G>| it.address));
+        let target = address(scenario.referee_index().unwrap_or(through));
+        let founders: Vec<_> =
+            scenario.referee_index().into_iter().chain(0..scenario.seats.len()).map(address).collect();
         let machine = &mut self.machines[at];
         let mut endpoint = self.network.endpoint(at as u64);
         endpoint.rebind(machine.address);
@@ -154,7 +194,11 @@ impl<'a, G: Game> World<'a, G> {
         super::repeatable(&mut config, self.rng.next_u64());
         let net = match (at, machine.seats) {
             // The list gives peer `n` the same seats whichever hello arrives first.
-            (0, _) => Match::connect((self.game)(), config, endpoint, &founders, 0),
+            _ if Some(at) == scenario.referee_index() => {
+                let listed: Vec<_> = founders.iter().map(Address::to_bytes).collect();
+                Match::referee_for((self.game)(), config, endpoint, &listed)
+            }
+            (0, _) if !scenario.referee => Match::connect((self.game)(), config, endpoint, &founders, 0),
             (_, 0) => Match::watch((self.game)(), config, endpoint, target),
             _ => Match::join((self.game)(), config, endpoint, target),
         }?;
@@ -170,6 +214,7 @@ impl<'a, G: Game> World<'a, G> {
         let machine = &mut self.machines[at];
         let Some(mut process) = machine.process.take() else { return };
         machine.token = process.net.seat_token().or(machine.token.take());
+        machine.held = machine.held | process.seats;
         let fate = &mut machine.fate;
         (fate.report, fate.finished, fate.dropped) = (process.report(end), process.finished, process.dropped);
         fate.end = process.end.take();
@@ -212,6 +257,10 @@ impl<'a, G: Game> World<'a, G> {
                 (None, None) => break,
             }
         }
+        let removed = self.truth.court.as_ref().map_or(Seats::NONE, |court| court.removed);
+        for machine in self.machines.iter_mut().filter(|machine| !(machine.held & removed).is_empty()) {
+            (machine.fate.entitled, machine.fate.put_out) = (false, true);
+        }
         let fates: Vec<_> = self.machines.iter().map(|machine| &machine.fate).collect();
         self.scenario.judge(&fates, self.disturbed)
     }
@@ -227,13 +276,14 @@ impl<'a, G: Game> World<'a, G> {
 
     fn update(&mut self, at: usize) -> Verdict {
         let (now, scenario) = (self.now, self.scenario);
-        let (mut hz, mut troubled) = (scenario.display_hz, false);
+        let (mut hz, mut flood, mut troubled) = (scenario.display_hz, None, false);
         for fault in self.active() {
             troubled |= fault.outline().2.is_some();
             match *fault {
                 Fault::Throttle { peer, hz: slower, .. } if peer == at => {
                     hz = if hz > 0.0 { slower.min(hz) } else { slower }
                 }
+                Fault::Flood { peer, hz, .. } if peer == at => flood = Some(hz),
                 Fault::Freeze { peer, at_ms, for_ms: Some(ms) } if peer == at => {
                     self.machines[at].next = after_ms(at_ms + ms);
                     return Ok(());
@@ -244,6 +294,7 @@ impl<'a, G: Game> World<'a, G> {
         let machine = &mut self.machines[at];
         let local = machine.local(now);
         let Some(process) = &mut machine.process else { return Ok(()) };
+        process.flood(&mut self.truth, flood, now);
         let verdict = process.update(&mut self.truth, scenario, (now, local), self.front);
         self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
         verdict?;
@@ -284,6 +335,7 @@ impl<'a, G: Game> World<'a, G> {
                     self.active().map(|fault| if let Fault::Spike { extra_ms, .. } = fault { *extra_ms } else { 0 });
                 self.network.set_extra_delay(Duration::from_millis(extra.sum()));
             }
+            Fault::Lag { .. } => self.set_lags(),
             _ if ending => {}
             Fault::Kill { .. } | Fault::Freeze { for_ms: None, .. } => {
                 self.stop(at, "killed");
@@ -334,12 +386,10 @@ impl<'a, G: Game> World<'a, G> {
         Ok(())
     }
 
-    /// The reports of the peers and of the spectators. Processes that still run are killed.
-    pub fn reports(mut self) -> (Vec<Report>, Vec<Report>) {
+    /// The reports of the peers, the spectators and the referee. Processes that still run are killed.
+    pub fn reports(mut self) -> (Vec<Report>, Vec<Report>, Option<Report>) {
         (0..self.machines.len()).for_each(|at| self.stop(at, "killed"));
-        let of = |spectators: bool| {
-            self.machines.iter().filter(|it| (it.seats == 0) == spectators).map(|it| it.fate.report.clone()).collect()
-        };
-        (of(false), of(true))
+        let of = |spectators| self.others(spectators).map(|it| it.fate.report.clone()).collect();
+        (of(false), of(true), self.scenario.referee_index().map(|at| self.machines[at].fate.report.clone()))
     }
 }

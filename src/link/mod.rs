@@ -16,7 +16,7 @@ use std::time::Duration;
 
 pub(crate) use handshake::{Credentials, VERSION};
 pub(crate) use keys::{Entropy, Identity, PublicKey};
-pub(crate) use open::{Lane, Link};
+pub(crate) use open::{Lane, Link, PACKET_RATE};
 pub(crate) use wire::{Allowance, Now, Place, Wire};
 
 use self::channel::Unopened;

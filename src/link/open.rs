@@ -22,7 +22,7 @@ const CONTROL_MESSAGE: usize = 32 << 10;
 /// A far end that lets this many bytes of messages pile up is not reading them.
 const CONTROL_BACKLOG: usize = 256 << 10;
 /// Packets a second, and in one burst, beyond which a peer is flooding.
-pub(super) const PACKET_RATE: u32 = 10_000;
+pub(crate) const PACKET_RATE: u32 = 10_000;
 
 /// Which of a link's two pipes. A long transfer must not hold up a short message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +80,11 @@ impl Link {
     /// Lets the far end send what unpacks to `limit` bytes. At first it can make this peer hold only a short message.
     pub fn accept_bulk(&mut self, limit: usize) {
         self.pipes[Lane::Bulk as usize].limit = limit + limit / 128 + CONTROL_MESSAGE;
+    }
+
+    /// Lowers the packets a second, and in one burst, beyond which the far end is flooding.
+    pub fn limit_packets(&mut self, rate: u32) {
+        self.flood = Allowance::new(rate, rate);
     }
 
     pub fn is_idle(&self, lane: Lane) -> bool {

@@ -76,4 +76,9 @@ impl Allowance {
         }
         room
     }
+
+    /// Counts what has been done already, whether or not there was room.
+    pub fn charge(&mut self, now: Time, count: u32) {
+        self.even = self.even.max(now) + self.cost * count;
+    }
 }

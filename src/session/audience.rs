@@ -6,11 +6,12 @@ use super::packet::{Sender, Source};
 use super::shared::{Play, Shared};
 use super::{Reason, Refusal};
 use crate::codec::{self, expand};
+use crate::input::InputLog;
 use crate::link::{Lane, LinkId, Wire};
 use crate::{Frame, Seats, Time, limits};
 
 /// The most frames that go to a follower at once.
-const BATCH: u64 = 256;
+pub(super) const BATCH: u64 = 256;
 
 pub(super) struct Follower {
     pub link: LinkId,
@@ -32,6 +33,8 @@ pub(super) struct Follower {
 pub(super) struct Audience {
     pub followers: Vec<Follower>,
     feed: Option<FeedWriter>,
+    /// The first frame that a referee's clients lack. They share the feed, but are not followers.
+    pub kept: Option<Frame>,
     /// The end of what the feed has offered, and when it was last sent.
     sent: (Frame, Time),
     next_welcome: Time,
@@ -40,6 +43,12 @@ pub(super) struct Audience {
 impl Audience {
     pub fn follower(&mut self, link: LinkId) -> Option<&mut Follower> {
         self.followers.iter_mut().find(|follower| follower.link == link)
+    }
+
+    /// Whether any follower is on the way to a seat.
+    #[inline]
+    pub fn has_players(&self) -> bool {
+        self.followers.iter().any(|follower| follower.player)
     }
 
     pub fn admit(&mut self, shared: &mut Shared, link: LinkId, player: bool) {
@@ -65,9 +74,11 @@ impl Audience {
         }
     }
 
-    /// Packing a state takes the game's time, so spectators who come close together share one.
+    /// Packing a state takes the game's time, so spectators who come close together share one. So do a referee's
+    /// players, or one who kept coming back could slow the others' frames.
     pub fn wants_state(&self, now: Time) -> bool {
-        self.followers.iter().any(|follower| follower.next.is_none() && (follower.player || now >= self.next_welcome))
+        let due = |follower: &Follower| (follower.player && self.kept.is_none()) || now >= self.next_welcome;
+        self.followers.iter().any(|follower| follower.next.is_none() && due(follower))
     }
 
     /// Sends the round and state at `play.applied` to all who wait for one.
@@ -93,9 +104,21 @@ impl Audience {
         }
     }
 
+    /// The feed of a referee, which has one whether or not anyone follows.
+    pub fn feed(&mut self, log: &InputLog) -> &mut FeedWriter {
+        self.kept.get_or_insert(log.confirmed());
+        self.feed.get_or_insert_with(|| FeedWriter::new(log, log.confirmed()))
+    }
+
     pub fn agreed(&mut self, frame: Frame, sum: u32) {
         if let Some(feed) = &mut self.feed {
             feed.checks.push_back((frame, sum));
+        }
+    }
+
+    pub fn read_ready(&mut self, link: LinkId, delay: u32) {
+        if let Some(follower) = self.follower(link).filter(|follower| follower.player) {
+            follower.ready = Some(delay.min(limits::DELAY));
         }
     }
 
@@ -124,10 +147,11 @@ impl Audience {
             }
             shared.links.get(follower.link).is_some()
         });
-        if self.followers.is_empty() {
+        if self.followers.is_empty() && self.kept.is_none() {
             self.feed = None;
         } else if let Some(feed) = &mut self.feed {
-            feed.stream.trim(self.followers.iter().filter_map(|follower| follower.next).fold(play.applied, Frame::min));
+            let lacked = self.followers.iter().filter_map(|follower| follower.next).chain(self.kept);
+            feed.stream.trim(lacked.fold(play.applied, Frame::min));
         }
     }
 

@@ -13,6 +13,13 @@ pub(crate) struct Ballot {
 }
 
 impl Ballot {
+    /// A referee's vote and a client's.
+    pub(super) fn of_two(frame: Frame, referee: (PeerId, u32), client: (PeerId, u32)) -> Ballot {
+        let mut votes = [client; limits::SEATS];
+        votes[0] = referee;
+        Ballot { frame, votes, count: 2 }
+    }
+
     pub fn votes(&self) -> &[(PeerId, u32)] {
         &self.votes[..self.count]
     }

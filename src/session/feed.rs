@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 
 use super::record::{self, Record};
+use super::refereed::Ruling;
 use super::stream::Stream;
 use crate::codec::Malformed;
 use crate::input::InputLog;
@@ -23,6 +24,8 @@ pub(super) struct FeedWriter {
     pub stream: Stream,
     /// Checksums that the members agreed on, to ride on the next frame.
     pub checks: VecDeque<(Frame, u32)>,
+    /// A referee's ruling on the next frame.
+    pub ruling: Ruling,
     row: Vec<u8>,
     records: Vec<u8>,
 }
@@ -30,7 +33,8 @@ pub(super) struct FeedWriter {
 impl FeedWriter {
     pub fn new(log: &InputLog, first: Frame) -> FeedWriter {
         let row = vec![0; row_width(log)];
-        FeedWriter { stream: Stream::new(first, row.clone()), checks: VecDeque::new(), row, records: Vec::new() }
+        let (stream, records) = (Stream::new(first, row.clone()), Vec::with_capacity(64));
+        FeedWriter { stream, checks: VecDeque::new(), ruling: Ruling::default(), row, records }
     }
 
     /// Adds the frames that the log has confirmed since the last call.
@@ -46,27 +50,33 @@ impl FeedWriter {
             while let Some((checked, sum)) = self.checks.pop_front_if(|check| check.0 <= frame) {
                 Record::Check(checked, sum).put(frame, &mut self.records);
             }
+            if !self.ruling.is_empty() {
+                Record::Ruling(std::mem::take(&mut self.ruling)).put(frame, &mut self.records);
+            }
             self.stream.push(&self.row, &self.records);
         }
     }
 }
 
-/// Confirms one frame of a feed in a log. Its checksums go to `check`.
+/// Confirms one frame of a feed in a log, and returns the ruling on it. Its checksums go to `check`.
 pub(super) fn follow(
     log: &mut InputLog,
     (frame, row, records): (Frame, &[u8], &[u8]),
     parsed: &mut Vec<Record>,
     mut check: impl FnMut(Frame, u32),
-) -> Result<(), Malformed> {
+) -> Result<Ruling, Malformed> {
     let (present, size) = (present(row), log.input_size());
     if !(present - Seats::first(log.seats())).is_empty() {
         return Err(Malformed);
     }
     Record::read_all(records, frame, present, parsed)?;
+    log.retract_commands(frame);
+    let mut ruling = Ruling::default();
     for record in parsed.drain(..) {
         match record {
             Record::Command(command) => log.add_command(command),
             Record::Check(checked, sum) => check(checked, sum),
+            Record::Ruling(given) => ruling = given,
             Record::Seating(_) => {}
         }
     }
@@ -75,7 +85,10 @@ pub(super) fn follow(
         log.seat(frame, before - present, false);
         log.seat(frame, present - before, true);
     }
-    present.iter().for_each(|seat| log.set(frame, seat, &row[2 + seat.index() * size..][..size]));
+    for seat in present.iter() {
+        let input = &row[2 + seat.index() * size..][..size];
+        if frame < log.known_end(seat) { log.correct(frame, seat, input) } else { log.set(frame, seat, input) }
+    }
     log.confirm(frame + 1);
-    Ok(())
+    Ok(ruling)
 }

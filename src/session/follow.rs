@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::feed;
-use super::message::Promotion;
+use super::message::{Promotion, Roster};
 use super::packet::{Section, Sender, Source};
 use super::record::Record;
 use super::shared::{Notice, Play, Shared};
@@ -25,6 +25,10 @@ pub(super) struct Following {
     /// The seats that the members are waiting for, and until when.
     pub awaited: (Seats, Time),
     pub promotion: Option<Box<Promotion>>,
+    /// A referee's word that this peer has seats.
+    pub roster: Option<Roster>,
+    /// The seats whose rulings the game hears of.
+    pub own: Seats,
     stream: Stream,
     parsed: Vec<Record>,
     /// Checksums of the members and of this peer that have not yet met their match.
@@ -40,8 +44,10 @@ impl Following {
             said_ready: false,
             awaited: (Seats::NONE, since),
             promotion: None,
+            roster: None,
+            own: Seats::NONE,
             stream: Stream::new(frame, row),
-            parsed: Vec::new(),
+            parsed: Vec::with_capacity(8),
             checks: Default::default(),
             asked: (Frame(0), Time::ZERO),
         }
@@ -57,11 +63,13 @@ impl Following {
         let limit = play.pacer.frame + play.charter.frames_in(shared.local.playback_delay) + BUFFER;
         let theirs = &mut self.checks[0];
         let take = |frame, row: &[u8], records: &[u8]| {
-            feed::follow(&mut play.log, (frame, row, records), &mut self.parsed, |checked, sum| {
+            let ruling = feed::follow(&mut play.log, (frame, row, records), &mut self.parsed, |checked, sum| {
                 if theirs.back().is_none_or(|last| last.0 < checked) {
                     theirs.push_back((checked, sum));
                 }
-            })
+            })?;
+            play.rulings.extend(Some((frame, ruling.on(self.own))).filter(|it| !it.1.is_empty()));
+            Ok(())
         };
         match section {
             Section::Piece(_) => self.stream.read_piece(reader, limit, take)?,
@@ -79,18 +87,27 @@ impl Following {
         own.push_back((frame, sum));
     }
 
-    /// The next checksum of the members that this peer's state matched. One that it did not match is reported.
-    pub fn next_agreed(&mut self, shared: &mut Shared) -> Option<(Frame, u32)> {
+    /// The next frame of which both checksums are held, with the members' and this peer's.
+    pub fn next_compared(&mut self) -> Option<(Frame, u32, u32)> {
         let [theirs, own] = &mut self.checks;
         loop {
             let (&members, &ours) = (theirs.front()?, own.front()?);
             theirs.pop_front_if(|it| it.0 <= ours.0);
             own.pop_front_if(|it| it.0 <= members.0);
-            if members == ours {
-                return Some(members);
-            } else if members.0 == ours.0 {
-                shared.notices.push_back(Notice::Astray(ours.0));
+            if members.0 == ours.0 {
+                return Some((ours.0, members.1, ours.1));
             }
+        }
+    }
+
+    /// The next checksum of the members that this peer's state matched. One that it did not match is reported.
+    pub fn next_agreed(&mut self, shared: &mut Shared) -> Option<(Frame, u32)> {
+        loop {
+            let (frame, theirs, ours) = self.next_compared()?;
+            if theirs == ours {
+                return Some((frame, ours));
+            }
+            shared.notices.push_back(Notice::Astray(frame));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use super::message::{Farewell, Message, Parcel};
 use super::packet::{self, Section, Source};
+use super::refereed::REFEREE;
 use super::shared::Notice;
 use super::visitor::Offer;
 use super::{End, Offence, Reason, Refusal, Role, Session};
@@ -63,7 +64,14 @@ impl Session {
         if let Some((mesh, mut cx)) = self.member() {
             return mesh.read_payload(&mut cx, payload);
         }
-        let (Role::Visitor(visitor), Some(play)) = (&mut self.role, &mut self.play) else { return Ok(()) };
+        let (visitor, play) = match self.in_play() {
+            Some((Role::Referee(referee), mut cx)) => return referee.read_payload(&mut cx, payload),
+            Some((Role::Client(client), mut cx)) => return client.read_payload(&mut cx, payload),
+            _ => match (&mut self.role, &mut self.play) {
+                (Role::Visitor(visitor), Some(play)) => (visitor, play),
+                _ => return Ok(()),
+            },
+        };
         let Payload { link, mut kinds, mut reader } = payload;
         while let Some(section) = packet::next_section(&mut kinds, &mut reader)? {
             match (&section, visitor.following.as_mut().filter(|following| following.sponsor == link)) {
@@ -84,8 +92,11 @@ impl Session {
                 LinkEvent::Opened(link) => {
                     self.shared.contacts.retain(|contact| self.shared.links.get(contact.link).is_some());
                     self.shared.add_contact(link);
-                    if let Some((mesh, mut cx)) = self.member() {
-                        mesh.bind_links(&mut cx);
+                    match self.in_play() {
+                        Some((Role::Member(mesh), mut cx)) => mesh.bind_links(&mut cx),
+                        Some((Role::Referee(referee), cx)) => referee.bind_links(cx.shared),
+                        Some((Role::Client(client), cx)) => client.bind_link(cx.shared),
+                        _ => {}
                     }
                 }
                 LinkEvent::Message(link, lane, bytes) => {
@@ -128,9 +139,12 @@ impl Session {
                     (contact.claim, contact.application) = (Some(claim), None);
                 }
             }
+            Message::Ready { delay } => self.audience.read_ready(link, delay),
             message => {
-                if let Some((mesh, mut cx)) = self.member() {
-                    return mesh.on_message(&mut cx, link, message);
+                if let Some((mesh, _)) = self.member() {
+                    return mesh.on_message(link, message);
+                } else if let Some((Role::Client(client), mut cx)) = self.in_play() {
+                    return client.on_message(&mut cx, link, message);
                 } else if let Role::Visitor(visitor) = &mut self.role {
                     return visitor.on_message(&mut self.shared, link, message);
                 }
@@ -160,6 +174,15 @@ impl Session {
                     self.shared.notices.push_back(Notice::Inquiry(peer, codec::unpack(packed, play.inquiry_limit())?));
                 }
             }
+            (Parcel::Inquiry, Role::Referee(referee), _) => referee.on_inquiry(&mut self.shared, link, packed)?,
+            (Parcel::Inquiry, Role::Client(client), Some(play)) if client.following.sponsor == link => {
+                // A client has one question open at most.
+                if !self.shared.notices.iter().any(|it| matches!(it, Notice::Inquiry(..))) {
+                    self.shared
+                        .notices
+                        .push_back(Notice::Inquiry(REFEREE, codec::unpack(packed, play.inquiry_limit())?));
+                }
+            }
             _ => {}
         }
         Ok(())
@@ -167,10 +190,15 @@ impl Session {
 
     fn read_farewell(&mut self, link: LinkId, reason: &[u8]) {
         let farewell = codec::decode(reason).unwrap_or(Farewell::Leaving(Reason::Offence(Offence::Malformed)));
-        if let Some((mesh, mut cx)) = self.member() {
-            mesh.on_farewell(&mut cx, link, farewell);
-        } else if let Role::Visitor(visitor) = &mut self.role {
+        if let Role::Visitor(visitor) = &mut self.role {
             visitor.on_farewell(&mut self.shared, link, farewell);
+        } else {
+            match self.in_play() {
+                Some((Role::Member(mesh), mut cx)) => mesh.on_farewell(&mut cx, link, farewell),
+                Some((Role::Referee(referee), mut cx)) => referee.on_farewell(&mut cx, link, farewell),
+                Some((Role::Client(client), mut cx)) => client.on_farewell(&mut cx, link, farewell),
+                _ => {}
+            }
         }
         self.shared.links.forget(link);
         self.shared.contacts.retain(|contact| contact.link != link);
@@ -178,13 +206,20 @@ impl Session {
 
     #[cold]
     fn punish(&mut self, link: LinkId, offence: Offence) {
+        if let Some((Role::Referee(referee), mut cx)) = self.in_play()
+            && let Some(at) = referee.at_link(link)
+        {
+            return referee.punish(&mut cx, at, offence);
+        }
         tracing::warn!(%offence, "a peer broke the protocol");
         let reason = Reason::Offence(offence);
         if let Some((mesh, mut cx)) = self.member()
             && let Some(at) = mesh.at_link(link)
         {
             mesh.close(&mut cx, at, reason);
-        } else if matches!(&self.role, Role::Visitor(visitor) if visitor.depends_on(&self.shared, link)) {
+        } else if matches!(&self.role, Role::Visitor(visitor) if visitor.depends_on(&self.shared, link))
+            || matches!(&self.role, Role::Client(client) if client.following.sponsor == link)
+        {
             self.shared.close(link, &Farewell::Dropped(reason));
             self.shared.finish(End::Abandoned(reason));
         } else if self.shared.links.get(link).is_some() {

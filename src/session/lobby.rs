@@ -40,9 +40,13 @@ impl Lobby {
         }
         shared.prune(|_| false);
         self.seat_guests(shared);
+        let mut shown = self.entries.clone();
+        // With no addresses, a referee's guests link only to the referee.
+        shown.iter_mut().filter(|_| shared.local.loadouts.is_empty()).for_each(|entry| entry.place = None);
+        let message = Message::Lobby(shown);
         for entry in &self.entries[1..] {
             if let Some(link) = shared.links.to(&entry.identity).map(|link| link.id) {
-                shared.tell(link, &Message::Lobby(self.entries.clone()));
+                shared.tell(link, &message);
             }
         }
         let taken: usize = self.entries.iter().map(|entry| entry.seats.len()).sum();

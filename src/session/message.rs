@@ -27,6 +27,7 @@ pub(super) enum Message {
     Promote(Box<Promotion>),
     /// To a follower: the clock is stopped for these seats, for this long at most. None means that it runs.
     Waiting(Seats, Duration),
+    Roster(Roster),
 }
 
 /// What must be equal on both sides.
@@ -96,6 +97,42 @@ pub(super) struct Start {
     /// Of the state at frame 0.
     pub checksum: Checksum,
     pub founders: Vec<Member>,
+}
+
+impl Start {
+    /// Whether the host is a referee, which is so if it has no seats.
+    pub fn is_refereed(&self) -> bool {
+        self.founders.first().is_some_and(|host| host.seats.is_empty())
+    }
+}
+
+/// What a referee tells a client of its place, and of the others.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Roster {
+    pub own: PeerId,
+    /// The first frame of the receiver's stream.
+    pub start: Frame,
+    /// It is news once this many frames are confirmed, so that no one seems to leave before a result that they saw.
+    pub after: Frame,
+    pub players: Vec<Listing>,
+}
+
+impl Roster {
+    /// Whether the ids rise from after the referee's, and each client has seats of its own.
+    pub fn is_valid(&self, seats: usize) -> bool {
+        let next = |(last, free): (PeerId, Seats), it: &Listing| {
+            (it.id > last && !it.seats.is_empty() && (it.seats - free).is_empty()).then(|| (it.id, free - it.seats))
+        };
+        self.players.iter().try_fold((PeerId(0), Seats::first(seats)), next).is_some()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Listing {
+    pub id: PeerId,
+    pub seats: Seats,
+    pub interrupted: bool,
+    pub closed: Option<Reason>,
 }
 
 /// A peer that writes a stream.

@@ -14,6 +14,8 @@ mod pacing;
 mod packet;
 mod reasons;
 mod record;
+mod refereed;
+mod requests;
 #[cfg(any(test, fuzzing))]
 mod rogue;
 mod rules;
@@ -29,6 +31,7 @@ pub(crate) use ballot::Ballot;
 pub(crate) use mesh::Sampler;
 pub(crate) use message::Build;
 pub use reasons::{End, Offence, Reason, Refusal};
+pub(crate) use refereed::{Judge, Ruling};
 pub(crate) use rules::Charter;
 pub use rules::{Absence, Backend, OnDesync};
 pub(crate) use shared::{Local, Notice, Play};
@@ -37,14 +40,13 @@ pub use view::{PeerInfo, Stalls};
 use self::audience::Audience;
 use self::lobby::Lobby;
 use self::mesh::{Context, Mesh};
-use self::message::{Farewell, Parcel, Start};
-use self::record::Record;
+use self::message::{Farewell, Start};
+use self::refereed::{Client, Referee};
 use self::shared::Shared;
 use self::visitor::{Offer, Visitor};
-use crate::input::Command;
-use crate::link::{Credentials, Lane, Link, Links, Now, Place, Traffic, Wire};
+use crate::link::{Credentials, Links, Now, Place, Wire};
 use crate::state::Checksum;
-use crate::{Frame, PeerId, Seats, Time, codec, limits};
+use crate::{Seats, Time, limits};
 
 /// The time between two upkeeps when nothing stirs.
 const UPKEEP: Duration = Duration::from_millis(50);
@@ -53,11 +55,13 @@ enum Role {
     Host(Lobby),
     Visitor(Box<Visitor>),
     Member(Box<Mesh>),
+    Referee(Box<Referee>),
+    Client(Box<Client>),
 }
 
 /// How a session begins.
 pub(crate) enum Opening {
-    /// As host of this draft, to start once this many seats are taken.
+    /// As host of this draft, to start once this many seats are taken. With no seats of its own it is a referee.
     Host(Charter, usize),
     Visit(Place),
 }
@@ -112,6 +116,22 @@ impl Session {
         }
     }
 
+    /// The role and what it works with, while there is a match under way.
+    #[inline]
+    fn in_play(&mut self) -> Option<(&mut Role, Context<'_>)> {
+        let play = self.play.as_mut().filter(|_| self.shared.end.is_none())?;
+        Some((&mut self.role, Context { shared: &mut self.shared, play, audience: &mut self.audience }))
+    }
+
+    #[inline]
+    pub fn is_referee(&self) -> bool {
+        matches!(self.role, Role::Referee(_))
+    }
+
+    pub fn is_client(&self) -> bool {
+        matches!(self.role, Role::Client(_))
+    }
+
     fn mesh(&self) -> Option<&Mesh> {
         if let Role::Member(mesh) = &self.role { Some(mesh) } else { None }
     }
@@ -128,9 +148,14 @@ impl Session {
             mesh.confirm(&mut cx);
             mesh.find_stable(cx.play);
             mesh.count_ballots(&mut cx);
-            urgent = mesh.is_cutting() || cx.audience.followers.iter().any(|follower| follower.player);
+            urgent = mesh.is_cutting() || cx.audience.has_players();
         } else if let Role::Visitor(visitor) = &self.role {
-            urgent = visitor.following.as_ref().is_some_and(|following| following.promotion.is_some());
+            urgent = visitor
+                .following
+                .as_ref()
+                .is_some_and(|following| following.promotion.is_some() || following.roster.is_some());
+        } else if let Some((Role::Client(client), cx)) = self.in_play() {
+            client.compare(cx.shared);
         }
         if urgent || self.shared.links.now.time >= self.upkeep_due {
             self.upkeep();
@@ -162,7 +187,17 @@ impl Session {
                 audience.upkeep(shared, play);
                 if let Some(promotion) = visitor.take_promotion(play) {
                     let mesh = Mesh::promoted(shared, play, *promotion);
-                    self.become_member(mesh);
+                    self.assume(mesh.map(Box::new).map(Role::Member));
+                } else if let Some((following, roster)) = visitor.take_seats(play) {
+                    let client = Client::new(shared, play, following, roster);
+                    self.assume(client.map(Box::new).map(Role::Client));
+                }
+            }
+            (Role::Referee(referee), Some(play)) => referee.upkeep(&mut Context { shared, play, audience }),
+            (Role::Client(client), Some(play)) => {
+                if let Some(place) = client.upkeep(&mut Context { shared, play, audience }) {
+                    shared.start_over(&Farewell::Leaving(Reason::TimedOut));
+                    self.role = Role::Visitor(Box::new(Visitor::returning(shared, place)));
                 }
             }
             (Role::Member(mesh), Some(play)) => {
@@ -173,7 +208,7 @@ impl Session {
                     self.become_visitor(side.places, Some(side.standing));
                 }
             }
-            (Role::Member(_), None) => {}
+            (_, None) => {}
         }
     }
 
@@ -182,16 +217,23 @@ impl Session {
         self.shared.stirred = true;
     }
 
-    fn become_member(&mut self, mesh: Option<Mesh>) {
-        let Some(mesh) = mesh else { return self.shared.finish(End::Abandoned(Reason::Offence(Offence::Malformed))) };
-        self.role = Role::Member(Box::new(mesh));
+    /// Takes on a role. There is none if what this peer was sent made no sense.
+    fn assume(&mut self, role: Option<Role>) {
+        let Some(role) = role else { return self.shared.finish(End::Abandoned(Reason::Offence(Offence::Malformed))) };
+        self.role = role;
         self.shared.stirred = true;
     }
 
     fn begin(&mut self, start: Box<Start>) {
-        let (mesh, play) = Mesh::found(&mut self.shared, start).unzip();
+        let shared = &mut self.shared;
+        let begun = match self.role {
+            _ if !start.is_refereed() => Mesh::found(shared, start).map(|it| (Role::Member(Box::new(it.0)), it.1)),
+            Role::Host(_) => Some(Referee::found(shared, start)).map(|it| (Role::Referee(Box::new(it.0)), it.1)),
+            _ => Client::found(shared, &start).map(|it| (Role::Client(Box::new(it.0)), it.1)),
+        };
+        let (role, play) = begun.unzip();
         self.play = play;
-        self.become_member(mesh);
+        self.assume(role);
     }
 
     /// Answers [`Notice::Propose`].
@@ -205,6 +247,11 @@ impl Session {
     pub fn accept_offer(&mut self) {
         let Role::Visitor(visitor) = &mut self.role else { return };
         match visitor.offer.take() {
+            Some(Offer::Start(start))
+                if start.is_refereed() && self.shared.links.to(&start.founders[0].identity).is_none() =>
+            {
+                self.play = Some(visitor.miss_start(&mut self.shared, start.charter));
+            }
             Some(Offer::Start(start)) => self.begin(start),
             Some(Offer::Welcome { link, charter, frame, row }) => {
                 self.play = Some(visitor.follow(&mut self.shared, link, charter, frame, row));
@@ -220,6 +267,15 @@ impl Session {
             mesh.run_clock(&mut cx, elapsed, sampler);
         } else if let (Role::Visitor(visitor), Some(play), None) = (&self.role, &mut self.play, &self.shared.end) {
             visitor.run_clock(&self.shared, play);
+        } else if let Some((Role::Client(client), mut cx)) = self.in_play() {
+            client.run_clock(&mut cx, elapsed, sampler);
+        }
+    }
+
+    /// Moves a referee's frame clock.
+    pub fn close_frames(&mut self, judge: &dyn Judge) {
+        if let Some((Role::Referee(referee), mut cx)) = self.in_play() {
+            referee.run_clock(&mut cx, judge);
         }
     }
 
@@ -232,6 +288,11 @@ impl Session {
         } else if let (Role::Visitor(visitor), Some(play)) = (&mut self.role, &self.play) {
             visitor.following.iter_mut().for_each(|following| following.send(&mut self.shared, wire));
             self.audience.send(&mut self.shared, wire, play, play.log.confirmed());
+        } else if let Some((Role::Referee(referee), mut cx)) = self.in_play() {
+            referee.send(&mut cx, wire);
+            cx.audience.send(cx.shared, wire, cx.play, cx.play.applied);
+        } else if let Some((Role::Client(client), mut cx)) = self.in_play() {
+            client.send(&mut cx, wire);
         }
         self.shared.links.flush(wire);
     }
@@ -244,6 +305,8 @@ impl Session {
         let own = match (&self.play, self.mesh()) {
             _ if self.shared.end.is_some() => now + UPKEEP,
             (Some(play), Some(mesh)) if mesh.has_begun(play) && !play.pacer.stalled => now + play.pacer.until_due(),
+            // A referee steers its clients by when it reads their packets.
+            (Some(play), None) if self.is_referee() => now + play.pacer.until_due().min(POLL * 4),
             (Some(play), None) => now + play.pacer.until_due(),
             (Some(play), Some(_)) if !play.pacer.stalled => now + play.pacer.until_due().min(POLL),
             (Some(_), Some(mesh)) if mesh.open().any(|peer| peer.interrupted) => now + POLL * 8,
@@ -283,147 +346,5 @@ impl Session {
     /// Whether farewells are still going out.
     pub fn is_closing(&self) -> bool {
         self.shared.links.is_closing()
-    }
-
-    pub fn stage(&self) -> Stage {
-        let playing = |(seats, until): (Seats, Time)| match seats {
-            Seats::NONE => Stage::Playing,
-            _ => Stage::Waiting(seats, until.since(self.shared.awake())),
-        };
-        match (&self.role, &self.play) {
-            (Role::Host(_), _) => Stage::Lobby,
-            (Role::Visitor(visitor), _) => match &visitor.following {
-                None if visitor.lobby.is_empty() => Stage::Connecting,
-                None => Stage::Lobby,
-                Some(following) if self.shared.local.loadouts.is_empty() => playing(following.awaited),
-                Some(_) => Stage::Joining,
-            },
-            (Role::Member(mesh), Some(play)) if mesh.has_begun(play) || mesh.own().member.start == Frame(0) => {
-                playing(mesh.awaited())
-            }
-            (Role::Member(_), _) => Stage::Joining,
-        }
-    }
-
-    pub fn id(&self) -> Option<PeerId> {
-        self.mesh().map(|mesh| mesh.own().member.id)
-    }
-
-    /// This member's seats, and the frame that their next input is for.
-    #[inline]
-    pub fn next_input(&self) -> Option<(Seats, Frame)> {
-        self.mesh().map(|mesh| (mesh.own().member.seats, mesh.own().stream.end()))
-    }
-
-    pub fn delay(&self) -> u32 {
-        self.mesh().map_or(self.shared.local.delay, Mesh::delay)
-    }
-
-    pub fn traffic(&self) -> Traffic {
-        self.shared.links.traffic()
-    }
-
-    /// The match's id and this peer's private key, once it has seats.
-    pub fn token(&self) -> Option<(u64, [u8; 32])> {
-        let seated = !self.shared.local.loadouts.is_empty();
-        self.play.as_ref().filter(|_| seated).map(|play| (play.charter.id, self.shared.links.credentials.private))
-    }
-
-    /// How many more commands may wait for a frame.
-    pub fn command_room(&self) -> usize {
-        self.mesh().map_or(0, |mesh| limits::QUEUED_COMMANDS.saturating_sub(mesh.queued_commands()))
-    }
-
-    /// Queues a command for this member's next frame, whatever frame it names.
-    pub fn command(&mut self, command: Command) {
-        if let Some((mesh, _)) = self.member() {
-            mesh.queue(Record::Command(command));
-        }
-    }
-
-    /// Offers this peer's vote on the state at `frame` for comparison.
-    pub fn check(&mut self, frame: Frame, vote: u32) {
-        match &mut self.role {
-            Role::Member(mesh) if mesh.own().member.start < frame => mesh.queue(Record::Check(frame, vote)),
-            Role::Visitor(visitor) => visitor.following.iter_mut().for_each(|it| it.note_own_check(frame, vote)),
-            _ => {}
-        }
-    }
-
-    /// Whether every member has confirmed the frames before `frame`, and if asked, compared a state from there on.
-    pub fn has_shared(&self, frame: Frame, compared: bool) -> bool {
-        let shared = |mesh: &Mesh| mesh.stable >= frame && (!compared || mesh.checked() >= frame);
-        self.mesh().is_none_or(|mesh| mesh.open().count() == 1 || shared(mesh))
-    }
-
-    /// Whether every follower has the frames before `frame`.
-    pub fn has_fed(&self, frame: Frame) -> bool {
-        self.audience.has_delivered(frame)
-    }
-
-    pub fn has_member(&self, peer: PeerId) -> bool {
-        self.mesh().is_some_and(|mesh| mesh.open().any(|it| it.member.id == peer))
-    }
-
-    /// Sends the farewells a few times at once, as there will be no more updates.
-    pub fn hurry_farewells(&mut self, wire: &mut dyn Wire) {
-        self.shared.links.hurry(wire);
-    }
-
-    /// Removes a member. Returns false unless this peer is the arbiter and `peer` another member.
-    pub fn kick(&mut self, peer: PeerId) -> bool {
-        let Some((mesh, mut cx)) = self.member().filter(|(mesh, _)| mesh.is_arbiter() && mesh.own().member.id != peer)
-        else {
-            return false;
-        };
-        let at = mesh.peers.iter().position(|it| it.member.id == peer && it.closed.is_none());
-        at.inspect(|&at| mesh.close(&mut cx, at, Reason::Kicked)).is_some()
-    }
-
-    #[inline]
-    pub fn wants_state(&self) -> bool {
-        self.audience.wants_state(self.shared.awake())
-    }
-
-    /// Sends the round and state at [`Play::applied`] to the followers that wait for one.
-    pub fn provide_state(&mut self, body: &[u8]) {
-        if let Some(play) = &self.play {
-            self.audience.welcome(&mut self.shared, play, body);
-        }
-    }
-
-    /// What a follower does about [`Notice::Astray`]. Returns whether it is fetching a new state.
-    pub fn mend(&mut self) -> bool {
-        match (&mut self.role, self.play.as_ref().map(|play| play.charter.on_desync)) {
-            (_, Some(OnDesync::End)) => self.shared.finish(End::Desync),
-            (Role::Visitor(visitor), Some(OnDesync::Repair | OnDesync::TrustHost)) => {
-                visitor.start_over(&mut self.shared, &mut self.audience);
-                return true;
-            }
-            _ => {}
-        }
-        false
-    }
-
-    fn link_to(&self, peer: PeerId) -> Option<&Link> {
-        self.shared.links.get(self.mesh()?.open().find(|it| it.member.id == peer && it.direct)?.link?)
-    }
-
-    /// Whether all parcels to a member have arrived, or `None` if there is no link for them.
-    pub fn parcel_link(&self, peer: PeerId) -> Option<bool> {
-        self.link_to(peer).map(|link| link.is_idle(Lane::Bulk))
-    }
-
-    /// Whether a member can be sent another state. One that keeps asking must first take what it was sent.
-    pub fn parcel_room(&self, peer: PeerId) -> bool {
-        self.link_to(peer).is_some_and(|link| link.backlog(Lane::Bulk) < 64 << 10)
-    }
-
-    pub fn send_inquiry(&mut self, peer: PeerId, body: &[u8]) {
-        if let Some(link) = self.link_to(peer).map(|link| link.id) {
-            let mut packed = Vec::new();
-            codec::pack(body, &mut packed);
-            self.shared.post_parcel(link, &Parcel::Inquiry, &packed);
-        }
     }
 }

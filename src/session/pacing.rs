@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Frame;
 
 /// The parts of a frame in which positions go on the wire.
-const UNITS: f64 = 16.0;
+pub(super) const UNITS: f64 = 16.0;
 /// Offsets that are remembered for each peer: about half a second's.
 const SAMPLES: usize = 8;
 /// In steady play the speed bends by this much for each frame of offset, and by no more than the limit.
@@ -137,6 +137,11 @@ impl Pacer {
 
     pub fn is_due(&self) -> bool {
         self.owed >= self.threshold
+    }
+
+    /// How many frames ago the next frame fell due.
+    pub fn overdue(&self) -> f64 {
+        self.owed - 1.0
     }
 
     pub fn tick(&mut self) {

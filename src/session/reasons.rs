@@ -31,6 +31,8 @@ pub enum Refusal {
     Closed,
     #[error("the guest {0}")]
     Offence(Offence),
+    #[error("that peer plays under a referee, and only the referee lets anyone in")]
+    NotReferee,
 }
 
 /// A way of breaking the protocol.
@@ -48,6 +50,8 @@ pub enum Offence {
     TooFarAhead,
     #[error("flooded the link")]
     Flood,
+    #[error("kept sending inputs or commands that the game does not permit")]
+    Rejected,
 }
 
 /// Why a peer is no longer in a match.

@@ -1,6 +1,7 @@
 //! What rides on a frame beside the inputs.
 
 use super::message::Member;
+use super::refereed::Ruling;
 use crate::codec::{self, Malformed, Put, Reader};
 use crate::input::Command;
 use crate::{Frame, Seat, Seats, limits};
@@ -12,12 +13,14 @@ const COMMAND: u8 = 0;
 const REMATCH: u8 = 1;
 const CHECK: u8 = 2;
 const SEATING: u8 = 3;
+const RULING: u8 = 4;
 
 pub(super) enum Record {
     Command(Command),
     /// The low half of the checksum of the state at a frame.
     Check(Frame, u32),
     Seating(Box<Member>),
+    Ruling(Ruling),
 }
 
 pub(super) fn put_command(command: &Command, out: &mut Vec<u8>) {
@@ -38,6 +41,10 @@ impl Record {
             Record::Seating(member) => {
                 out.push(SEATING);
                 out.put_blob(&codec::encode(member));
+            }
+            Record::Ruling(Ruling { late, inputs, commands, floods }) => {
+                out.push(RULING);
+                [late, inputs, commands, floods].iter().for_each(|seats| out.put_varint(seats.0.into()));
             }
         }
     }
@@ -61,6 +68,10 @@ impl Record {
                     Record::Check(Frame(checked), u32::from_le_bytes(reader.array()?))
                 }
                 SEATING => Record::Seating(codec::decode(reader.blob(PER_FRAME)?)?),
+                RULING => {
+                    let mut seats = || reader.count(u16::MAX.into()).map(|bits| Seats(bits as u16));
+                    Record::Ruling(Ruling { late: seats()?, inputs: seats()?, commands: seats()?, floods: seats()? })
+                }
                 _ => return Err(Malformed),
             });
         }

@@ -62,7 +62,7 @@ impl Session {
             let mut read = || {
                 while let Some(section) = packet::next_section(&mut kinds, &mut reader)? {
                     let take = |frame, row: &[u8], records: &[u8]| {
-                        feed::follow(&mut log, (frame, row, records), &mut Vec::new(), |_, _| ())
+                        feed::follow(&mut log, (frame, row, records), &mut Vec::new(), |_, _| ()).map(drop)
                     };
                     match section {
                         Section::Block(_) => drop(stream.read_block(&mut reader, Frame(600), take)?),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::ballot::Ballot;
 use super::message::{Application, Build, Claim, Farewell, Message, Parcel};
 use super::pacing::Pacer;
+use super::refereed::Ruling;
 use super::{Charter, End, Reason, Refusal};
 use crate::codec;
 use crate::input::InputLog;
@@ -16,7 +17,7 @@ use crate::{Frame, PeerId, Seats, Time};
 /// This peer's own choices.
 pub(crate) struct Local {
     pub build: Build,
-    /// One for each local seat. A spectator has none.
+    /// One for each local seat. A spectator has none, and so has a referee.
     pub loadouts: Vec<Vec<u8>>,
     pub ready: bool,
     pub neutral: Vec<u8>,
@@ -78,6 +79,8 @@ pub(crate) struct Play {
     pub abandoned: bool,
     /// The bytes of a recent saved state.
     pub state_size: usize,
+    /// A referee's rulings that concern this peer, until the timeline has confirmed their frames.
+    pub rulings: VecDeque<(Frame, Ruling)>,
 }
 
 impl Play {
@@ -89,6 +92,7 @@ impl Play {
             finished: false,
             abandoned: false,
             state_size: 0,
+            rulings: VecDeque::new(),
             charter,
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::audience::Audience;
 use super::follow::{self, Following};
 use super::history::History;
-use super::message::{self, Application, Entry, Farewell, Message, Promotion, Start};
+use super::message::{self, Application, Entry, Farewell, Message, Promotion, Roster, Start};
 use super::shared::{Contact, Notice, Play, Shared};
 use super::{Absence, Charter, End, Offence, Reason, Refusal};
 use crate::link::{Identity, Lane, LinkId, Place, VERSION};
@@ -56,6 +56,11 @@ impl Visitor {
         }
     }
 
+    /// A client that has lost its referee, and will enter no other match.
+    pub fn returning(shared: &Shared, referee: Place) -> Visitor {
+        Visitor { resume: shared.local.token_match, ..Visitor::new(shared, vec![referee], None) }
+    }
+
     /// Whether the contact is one that this peer sought, or a member of its own match. Others are not listened to.
     fn trusts(&self, shared: &Shared, contact: &Contact) -> bool {
         contact.claim.as_ref().is_some_and(|claim| Some(claim.match_id) == shared.local.token_match)
@@ -89,14 +94,15 @@ impl Visitor {
         let from_sponsor = self.following.as_mut().filter(|following| following.sponsor == link);
         match (message, from_sponsor) {
             (Message::Promote(promotion), Some(following)) => following.promotion = Some(promotion),
+            (Message::Roster(roster), Some(following)) => following.roster = Some(roster),
             (Message::Waiting(seats, left), Some(following)) => following.awaited = (seats, shared.awake() + left),
             (Message::Directory(directory), Some(_)) => self.set_directory(shared, directory),
             _ if engaged => {}
             (Message::Directory(directory), _) => self.set_directory(shared, directory),
             _ if self.resume.is_some() => {}
             (Message::Lobby(entries), _) => {
-                if entries.len() > limits::SEATS || !entries.iter().all(|it| message::loadouts_are_valid(&it.loadouts))
-                {
+                let most = limits::SEATS + usize::from(entries.first().is_some_and(|host| host.seats.is_empty()));
+                if entries.len() > most || !entries.iter().all(|it| message::loadouts_are_valid(&it.loadouts)) {
                     return Err(Offence::Malformed);
                 }
                 let listed = |at: usize| {
@@ -150,6 +156,14 @@ impl Visitor {
         self.following = Some(Following::new(link, frame, row, shared.awake()));
         self.lobby.clear();
         play
+    }
+
+    /// Goes on looking for a referee that started the match, and gave this peer up before it had read of that.
+    pub fn miss_start(&mut self, shared: &mut Shared, charter: Charter) -> Play {
+        (shared.local.token_match, self.resume) = (Some(charter.id), Some(charter.id));
+        self.in_touch = shared.awake();
+        self.lobby.clear();
+        Play::new(charter, shared.local.neutral.len(), Frame(0), Seats::NONE)
     }
 
     pub fn on_farewell(&mut self, shared: &mut Shared, link: LinkId, farewell: Farewell) {
@@ -324,6 +338,12 @@ impl Visitor {
     /// The promotion, once the feed has reached its frame.
     pub fn take_promotion(&mut self, play: &Play) -> Option<Box<Promotion>> {
         self.following.as_mut()?.promotion.take_if(|promotion| promotion.frame <= play.log.confirmed())
+    }
+
+    /// All that a client starts from, once a referee has seated this peer and the feed has reached its first frame.
+    pub fn take_seats(&mut self, play: &Play) -> Option<(Following, Roster)> {
+        let roster = self.following.as_mut()?.roster.take_if(|roster| roster.start <= play.log.confirmed())?;
+        self.following.take().map(|following| (following, roster))
     }
 
     pub fn run_clock(&self, shared: &Shared, play: &mut Play) {

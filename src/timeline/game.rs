@@ -54,6 +54,19 @@ pub trait Game: Sized {
         let _ = state;
         Ok(())
     }
+
+    /// Whether a [referee](crate::Match::referee) plays this input. One that it does not becomes the neutral input,
+    /// and counts against its player, so refuse only what no honest player can send. A mesh never asks.
+    fn permits_input(&self, seat: Seat, input: &Self::Input) -> bool {
+        let _ = (seat, input);
+        true
+    }
+
+    /// Whether a referee passes this command on. One that it does not is dropped, and counts against its player.
+    fn permits_command(&self, seat: Seat, bytes: &[u8]) -> bool {
+        let _ = (seat, bytes);
+        true
+    }
 }
 
 /// What all peers agree on before frame 0.

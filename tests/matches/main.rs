@@ -2,6 +2,7 @@
 
 mod checks;
 mod life;
+mod referee;
 mod rig;
 mod rollback;
 mod roster;

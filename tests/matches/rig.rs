@@ -1,5 +1,6 @@
 //! A small game, and a table of peers that play it.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -104,6 +105,7 @@ pub fn offline(seats: usize, frames: u64, inputs: impl Fn(Seat, Frame) -> u16) -
 #[derive(Default)]
 pub struct Tamper {
     pub sent: Vec<Vec<u8>>,
+    pub addressed: BTreeSet<u64>,
     pub fail_sends: bool,
     pub reset_between_packets: bool,
     reset_next: bool,
@@ -122,6 +124,7 @@ impl Transport for Socket {
         if tamper.fail_sends {
             return Err(io::ErrorKind::NetworkUnreachable.into());
         }
+        tamper.addressed.insert(*to);
         tamper.sent.push(datagram.to_vec());
         self.endpoint.send(now, to, datagram)
     }
@@ -161,6 +164,7 @@ impl<G: Game> Peer<G> {
 #[derive(Clone, Copy)]
 pub enum Role {
     Host,
+    Referee,
     Join(u64),
     Watch(u64),
 }
@@ -217,6 +221,7 @@ impl<G: Game> Table<G> {
         self.seat(address, config, |config, socket| {
             match role {
                 Role::Host => Match::host(game, config, socket),
+                Role::Referee => Match::referee(game, config, socket),
                 Role::Join(address) => Match::join(game, config, socket, address),
                 Role::Watch(address) => Match::watch(game, config, socket, address),
             }

@@ -101,3 +101,20 @@ fn packets_of_an_old_match_are_ignored_by_the_next_on_the_same_addresses() {
         }
     }
 }
+
+#[test]
+fn a_referee_and_its_clients_finish_with_one_state_over_udp() {
+    let [own, first, second] = [(); 3].map(|()| Udp::bind("127.0.0.1:0").unwrap());
+    let (address, clock) = (own.local_addr(), Clock::start());
+    let mut referee = Match::referee(MIX, config(limit(30)), own).unwrap();
+    let mut clients = Vec::from([first, second].map(|udp| Match::join(MIX, config(|_| ()), udp, address).unwrap()));
+    while !referee.is_over() {
+        clock.sleep_until(clients.iter().map(Match::next_update).fold(referee.next_update(), Time::min));
+        referee.poll(clock.now());
+        clients.iter_mut().for_each(|net| net.update_with(clock.now(), busy));
+        for net in clients.extract_if(.., |net| net.is_over()) {
+            assert_eq!((net.frame(), net.state()), (Frame(30), referee.state()));
+        }
+    }
+    assert!(clients.is_empty() && matches!(referee.phase(), Phase::Finished(_)));
+}

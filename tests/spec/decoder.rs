@@ -175,6 +175,7 @@ pub enum Record {
     Vote(u8, Vec<u8>),
     Check { back: u64, sum: u32 },
     Seating(Member),
+    Ruling([u64; 4]),
 }
 
 pub fn record(it: &mut Reader) -> Record {
@@ -183,6 +184,7 @@ pub fn record(it: &mut Reader) -> Record {
         1 => Record::Vote(it.byte(), it.blob().to_vec()),
         2 => Record::Check { back: it.varint(), sum: it.fixed(4) as u32 },
         3 => Record::Seating(whole(it.blob(), Reader::postcard)),
+        4 => Record::Ruling([(); 4].map(|()| it.varint())),
         kind => panic!("a record of kind {kind}"),
     }
 }

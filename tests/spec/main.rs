@@ -4,6 +4,7 @@ mod decoder;
 mod dial;
 mod observer;
 mod play;
+mod referee;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -56,7 +56,7 @@ pub struct Sent {
     pub bytes: Vec<u8>,
 }
 
-struct Tapped(Endpoint, Rc<RefCell<Vec<Sent>>>);
+pub struct Tapped(pub Endpoint, pub Rc<RefCell<Vec<Sent>>>);
 
 impl Transport for Tapped {
     type Address = u64;

@@ -26,6 +26,7 @@ pub enum Message {
     Ready(u8),
     Promote(Frame, Vec<Standing>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
     Waiting(Seats, Duration),
+    Roster(PeerId, Frame, Frame, Vec<(PeerId, Seats, bool, Option<Reason>)>),
 }
 
 #[derive(Debug, Deserialize)]
@@ -125,4 +126,6 @@ pub enum Refusal {
     Full,
     Banned,
     Closed,
+    Offence(u8),
+    NotReferee,
 }

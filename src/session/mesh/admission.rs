@@ -12,7 +12,7 @@ use crate::session::{Backend, Reason, Refusal};
 use crate::{Seats, limits};
 
 /// For this much play, the seats of a lost player go to no one else.
-const RESERVATION: Duration = Duration::from_secs(60);
+pub(in crate::session) const RESERVATION: Duration = Duration::from_secs(60);
 /// A follower is seated only when it lacks less of the feed than this.
 const NEARLY_LIVE: Duration = Duration::from_secs(1);
 

@@ -60,6 +60,7 @@ pub(super) fn enter(
         Record::Command(command) => log.add_command(crate::input::Command { frame, ..command }),
         Record::Check(checked, sum) => ballots.vote(checked, writer, sum),
         Record::Seating(member) => seatings.push((frame, writer, *member)),
+        Record::Ruling(_) => {}
     }
 }
 

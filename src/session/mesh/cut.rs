@@ -8,7 +8,7 @@ use crate::session::message::{Farewell, Status};
 use crate::session::shared::Notice;
 
 /// How many removed players' keys are remembered.
-const BANS: usize = 64;
+pub(in crate::session) const BANS: usize = 64;
 
 impl Mesh {
     /// Stops reading from a member, for good. The others follow when they hear of it.

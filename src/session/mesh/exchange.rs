@@ -11,7 +11,7 @@ use crate::session::record::{self, Record};
 use crate::{Frame, PeerId, Time, limits};
 
 /// The time between two reports of this peer's clock.
-const PACE_INTERVAL: Duration = Duration::from_millis(55);
+pub(in crate::session) const PACE_INTERVAL: Duration = Duration::from_millis(55);
 /// Another's stream is served for this long after it was last asked for.
 const WANT_LIFE: Duration = Duration::from_millis(250);
 /// Above this loss, packets go twice while the window is nearly full.
@@ -115,7 +115,9 @@ impl Mesh {
                 // What arrives of a stream after its cut may hold such votes as the cut struck.
                 self.exchange.parsed.retain(|record| !(cut && matches!(record, Record::Check(..))));
                 for record in self.exchange.parsed.drain(..) {
-                    if arrived.is_some() && !matches!(record, Record::Check(..)) {
+                    if matches!(record, Record::Ruling(_))
+                        || (arrived.is_some() && !matches!(record, Record::Check(..)))
+                    {
                         return Err(Malformed);
                     }
                     super::clock::enter(record, frame, id, &mut cx.play.log, &mut self.ballots, &mut self.seatings);

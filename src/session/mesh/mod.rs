@@ -13,8 +13,12 @@ mod roster;
 use std::collections::VecDeque;
 use std::time::Duration;
 
+pub(super) use admission::RESERVATION;
 pub(crate) use clock::Sampler;
+pub(super) use cut::BANS;
+pub(super) use exchange::PACE_INTERVAL;
 pub(super) use outage::Yield;
+pub(super) use paths::INTERRUPTION;
 pub(super) use peer::Peer;
 
 use super::audience::Audience;
@@ -140,18 +144,12 @@ impl Mesh {
             .unwrap_or(0)
     }
 
-    pub fn on_message(&mut self, cx: &mut Context<'_>, link: LinkId, message: Message) -> Result<(), Offence> {
+    pub fn on_message(&mut self, link: LinkId, message: Message) -> Result<(), Offence> {
         match message {
             Message::Status(status) => match self.at_link(link) {
                 Some(_) => self.read_status(status),
                 None => Ok(()),
             },
-            Message::Ready { delay } => {
-                if let Some(follower) = cx.audience.follower(link).filter(|follower| follower.player) {
-                    follower.ready = Some(delay.min(limits::DELAY));
-                }
-                Ok(())
-            }
             _ => Ok(()),
         }
     }

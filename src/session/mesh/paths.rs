@@ -9,7 +9,7 @@ use crate::session::{Offence, Reason};
 use crate::{PeerId, limits};
 
 /// A member out of reach for this long is reported as interrupted.
-const INTERRUPTION: Duration = Duration::from_millis(500);
+pub(in crate::session) const INTERRUPTION: Duration = Duration::from_millis(500);
 
 impl Mesh {
     /// Notices links that have come up or gone down.

@@ -1,0 +1,77 @@
+//! A match under a referee. Each client sends its own stream up, and follows the referee's feed.
+
+mod admission;
+mod ahead;
+mod client;
+mod deadline;
+mod player;
+mod referee;
+mod steering;
+
+pub(super) use client::Client;
+pub(super) use referee::Referee;
+
+use crate::input::Command;
+use crate::{Frame, PeerId, Seat, Seats};
+
+pub(super) const REFEREE: PeerId = PeerId(0);
+/// Frames that a client may write beyond those that are closed.
+const LEAD: u64 = 128;
+/// Packets a second, and in one burst, that a referee reads from one client.
+const PACKET_RATE: u32 = 2000;
+/// Bytes of commands that one client may send in a second of play, and in one burst.
+const COMMAND_RATE: u64 = 4096;
+
+/// The game's word on what a client sent.
+pub(crate) trait Judge {
+    fn input(&self, seat: Seat, bytes: &[u8]) -> bool;
+    fn command(&self, seat: Seat, bytes: &[u8]) -> bool;
+}
+
+/// The seats that the referee found fault with on one frame.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Ruling {
+    pub late: Seats,
+    pub inputs: Seats,
+    pub commands: Seats,
+    pub floods: Seats,
+}
+
+impl Ruling {
+    pub fn is_empty(&self) -> bool {
+        *self == Ruling::default()
+    }
+
+    /// The part that concerns `seats`.
+    pub fn on(self, seats: Seats) -> Ruling {
+        let Ruling { late, inputs, commands, floods } = self;
+        Ruling { late: late & seats, inputs: inputs & seats, commands: commands & seats, floods: floods & seats }
+    }
+}
+
+/// What a command counts for. It is no less than its record's bytes.
+fn cost(command: &Command) -> usize {
+    (command.bytes.len() + 4).max(16)
+}
+
+/// Meters a client's commands, since each goes out again to every other. It counts in the stream's frames and not in
+/// time, so both ends get the same answer whatever the link does.
+#[derive(Default)]
+struct Budget {
+    /// In bytes times the tick rate, as of `frame`.
+    spent: u64,
+    frame: Frame,
+}
+
+impl Budget {
+    fn spend(&mut self, frame: Frame, command: &Command, tick_rate: u32) -> bool {
+        let earned = frame.since(std::mem::replace(&mut self.frame, frame)).saturating_mul(COMMAND_RATE);
+        self.spent = self.spent.saturating_sub(earned);
+        let spent = self.spent + cost(command) as u64 * u64::from(tick_rate);
+        let room = spent <= COMMAND_RATE * u64::from(tick_rate);
+        if room {
+            self.spent = spent;
+        }
+        room
+    }
+}
