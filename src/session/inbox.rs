@@ -177,10 +177,9 @@ impl Session {
             (Parcel::Inquiry, Role::Referee(referee), _) => referee.on_inquiry(&mut self.shared, link, packed)?,
             (Parcel::Inquiry, Role::Client(client), Some(play)) if client.following.sponsor == link => {
                 // A client has one question open at most.
-                if !self.shared.notices.iter().any(|it| matches!(it, Notice::Inquiry(..))) {
-                    self.shared
-                        .notices
-                        .push_back(Notice::Inquiry(REFEREE, codec::unpack(packed, play.inquiry_limit())?));
+                let notices = &mut self.shared.notices;
+                if !notices.iter().any(|it| matches!(it, Notice::Inquiry(..))) {
+                    notices.push_back(Notice::Inquiry(REFEREE, codec::unpack(packed, play.inquiry_limit())?));
                 }
             }
             _ => {}
