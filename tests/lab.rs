@@ -42,7 +42,8 @@ fn generated_scenarios_under_a_referee_pass() {
 #[test]
 fn every_scenario_that_once_failed_passes() {
     let files = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios")).unwrap();
-    assert!(files.map(|file| play(&Scenario::load(file.unwrap().path()).unwrap())).count() > 20);
+    let played: Vec<_> = files.map(|file| play(&Scenario::load(file.unwrap().path()).unwrap())).collect();
+    assert!(played.len() > 20);
 }
 
 #[test]
