@@ -5,8 +5,8 @@ use std::time::Duration;
 use bytemuck::{Contiguous, Zeroable};
 use tickback::Frame;
 use tickback::kit::Direction::{self, *};
-use tickback::kit::{Enum, Flag, Fsm, Handle, Machine, Motions, Pool, Smoother};
-use tickback::math::Rng;
+use tickback::kit::{Column, Entities, Enum, Flag, Fsm, Full, Grid, Handle, Machine, Motions, Pool, Smoother};
+use tickback::math::{Fx, Rect, Rng, Vec2};
 
 #[derive(Clone, Copy, Debug, PartialEq, Contiguous)]
 #[repr(u8)]
@@ -86,6 +86,112 @@ fn a_pool_of_stray_bytes_never_overwrites_an_object() {
         let before: Vec<_> = pool.iter().map(|(handle, item)| (handle, *item)).collect();
         while pool.insert(77).is_ok() {}
         assert!(before.iter().all(|&(handle, item)| pool.remove(handle) == Some(item)));
+    }
+}
+
+#[test]
+fn entities_agree_with_a_list() {
+    let (mut entities, mut rng) = (Entities::<12>::zeroed(), Rng::new(3));
+    let (mut wide, mut narrow) = (Column::<u64, 12>::zeroed(), Column::<u8, 12>::zeroed());
+    let (mut live, mut dead) = (Vec::<(Handle, Option<u64>, Option<u8>)>::new(), vec![Handle::default()]);
+    let (mut refusals, mut joined) = (0, 0);
+    for value in 0..4000 {
+        let at = rng.below(live.len() as u32) as usize;
+        match if live.is_empty() { 0 } else { rng.below(12) } {
+            0..3 if live.len() == 12 => refusals += u32::from(entities.spawn() == Err(Full)),
+            0..3 => live.push((entities.spawn().unwrap(), None, None)),
+            3..5 => assert!(entities.attach(live[at].0, &mut wide, *live[at].1.insert(value))),
+            5..7 => assert!(entities.attach(live[at].0, &mut narrow, *live[at].2.insert(value as u8))),
+            7 => assert_eq!(entities.detach(live[at].0, &mut wide), live[at].1.take()),
+            8 => {
+                dead.push(live.remove(at).0);
+                assert!(entities.despawn(dead[dead.len() - 1]));
+            }
+            9 => {
+                entities.retain((&narrow, &wide), |_, (narrow, _)| narrow % 4 > 0);
+                let doomed = live.extract_if(.., |it| it.1.is_some() && it.2.is_some_and(|narrow| narrow % 4 == 0));
+                dead.extend(doomed.map(|it| it.0));
+            }
+            _ => {
+                entities.join((&mut wide, &narrow)).for_each(|(_, (wide, narrow))| *wide += u64::from(*narrow));
+                live.iter_mut().for_each(|it| it.1 = it.1.map(|wide| wide + u64::from(it.2.unwrap_or(0))));
+            }
+        }
+        for &gone in dead.iter().rev().take(20) {
+            assert!(!entities.attach(gone, &mut wide, 0) && !entities.despawn(gone));
+            assert!(entities.get(gone, &narrow).is_none() && entities.detach(gone, &mut wide).is_none());
+        }
+        live.sort_by_key(|it| it.0.index());
+        let both: Vec<_> = live.iter().filter_map(|it| Some((it.0, (it.1.as_ref()?, it.2.as_ref()?)))).collect();
+        assert_eq!(entities.join((&wide, &narrow)).collect::<Vec<_>>(), both);
+        assert!(live.iter().all(|it| entities.get(it.0, &mut wide).copied() == it.1));
+        assert_eq!(entities.len(), live.len());
+        joined += both.len();
+    }
+    assert!(refusals > 10 && joined > 4000 && dead.len() > 200);
+}
+
+#[test]
+fn entities_of_stray_bytes_are_harmless() {
+    let mut rng = Rng::new(4);
+    for _ in 0..5000 {
+        let mut entities: Entities<3> = bytemuck::cast([(); 10].map(|()| rng.below(7).wrapping_sub(2)));
+        let mut column: Column<u32, 3> = bytemuck::cast([(); 6].map(|()| rng.below(7).wrapping_sub(2)));
+        while let Ok(entity) = entities.spawn() {
+            entities.attach(entity, &mut column, 77);
+            assert!(entities.join(&mut column).any(|(it, value)| (it, *value) == (entity, 77)));
+        }
+        entities.retain(&mut column, |_, _| false);
+        assert_eq!(entities.join(&column).count(), 0);
+    }
+}
+
+fn square(x: i32, y: i32, half: i32) -> Rect {
+    Rect::around(Vec2::int(x, y), Vec2::int(half, half))
+}
+
+#[test]
+fn a_grid_finds_every_overlap_once_and_little_else() {
+    let mut rng = Rng::new(5);
+    // Some boxes lie outside the grid's area.
+    let mut any_box = |_| {
+        let [x, y, width, height] = [600, 600, 70, 70].map(|most| rng.between(Fx::int(-most), Fx::int(most)));
+        Rect::around(Vec2::new(x, y), Vec2::new(width.abs(), height.abs()))
+    };
+    let (mut grid, boxes) = (Grid::<16, 2000>::new(square(0, 0, 500)), Vec::from_iter((0..200).map(&mut any_box)));
+    (0..).zip(&boxes).for_each(|(id, bounds)| grid.insert(id, *bounds).unwrap());
+    let (mut overlaps, mut candidates) = (0, 0);
+    for query in (0..500).map(any_box) {
+        let near: Vec<_> = grid.near(query).collect();
+        for (id, bounds) in (0..).zip(&boxes) {
+            let (found, overlap) = (near.iter().filter(|it| **it == id).count(), usize::from(bounds.overlaps(query)));
+            assert!((overlap..=1).contains(&found));
+            (overlaps, candidates) = (overlaps + overlap, candidates + found);
+        }
+    }
+    assert!(overlaps > 1000 && candidates < 4 * overlaps, "{candidates} candidates for {overlaps} overlaps");
+}
+
+#[test]
+fn a_full_grid_takes_all_of_a_box_or_none() {
+    let mut grid = Grid::<4, 5>::new(square(0, 0, 32));
+    grid.insert(1, square(0, 0, 2)).unwrap();
+    let before = grid;
+    assert_eq!((grid.insert(2, square(16, 16, 2)), grid), (Err(Full), before));
+    assert_eq!([3, 4].map(|id| grid.insert(id, square(24, 24, 2))), [Ok(()), Err(Full)]);
+    assert_eq!(grid.near(square(0, 0, i32::MAX)).collect::<Vec<_>>(), [1, 3]);
+}
+
+#[test]
+fn a_grid_of_stray_bytes_ends_its_search() {
+    let mut rng = Rng::new(6);
+    for _ in 0..5000 {
+        let mut grid: Grid<2, 3> = bytemuck::cast([(); 17].map(|()| rng.below(7).wrapping_sub(2)));
+        let bounds: Rect = bytemuck::cast([(); 4].map(|()| rng.next_u64() as i64 >> rng.below(64)));
+        if grid.insert(77, bounds).is_ok() {
+            assert!(grid.near(bounds).any(|id| id == 77));
+        }
+        assert!(grid.near(bounds).count() <= 4 * 3 && Grid::<2, 3>::new(bounds).near(bounds).count() == 0);
     }
 }
 

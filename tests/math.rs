@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use proptest::prelude::{Just, Strategy, any, prop_oneof, proptest};
 use proptest::test_runner::{Config, RngSeed};
-use tickback::math::{Angle, Circle, Fx, Rect, Rng, Vec2, fx};
+use tickback::math::{Angle, Circle, Fx, Ray, Rect, Rng, Vec2, fx};
 use tickback::state::Checksum;
 
 const STEP: f64 = 1.0 / (1u64 << 32) as f64;
@@ -105,6 +105,14 @@ proptest! {
     }
 
     #[test]
+    fn hits_mirror_at_any_size(p in vector(), q in vector(), c in vector(), r in number(), s in number()) {
+        let (ray, image, rect) = (Ray::new(p, q), Ray::new(flip(p), flip(q)), Rect::around(c, Vec2::new(r, s)));
+        let hits = [ray.hit_rect(rect), ray.hit_circle(Circle::new(c, r))];
+        assert_eq!([image.hit_rect(rect.mirrored()), image.hit_circle(Circle::new(flip(c), r))], hits);
+        assert!(hits.iter().flatten().all(|time| (Fx::ZERO..Fx::ONE).contains(time)));
+    }
+
+    #[test]
     fn random_numbers_keep_their_bounds(seed: u64, n: u32, a in number(), b in number()) {
         let mut rng = Rng::new(seed);
         assert!(rng.below(n) < n.max(1));
@@ -153,6 +161,71 @@ fn touching_is_not_overlapping() {
     assert!(!disc.overlaps(Circle::new(Vec2::ZERO, fx!(-1))) && !disc.overlaps_rect(Rect::default()));
 }
 
+/// A point within `most` of the origin on both axes.
+fn point(rng: &mut Rng, most: i32) -> Vec2 {
+    let [x, y] = [(); 2].map(|()| rng.between(Fx::int(-most), Fx::int(most)));
+    Vec2::new(x, y)
+}
+
+#[test]
+fn a_swept_box_stops_where_it_would_first_overlap() {
+    let (mut rng, mut hits) = (Rng::new(3), 0);
+    for round in 0..4000 {
+        // Whole numbers make edges and corners meet exactly.
+        let snap = |it: Vec2| if round % 2 == 0 { it } else { Vec2::int(it.x.to_int(), it.y.to_int()) };
+        let [from, travel, half, size] = [12, 40, 4, 6].map(|most| snap(point(&mut rng, most)));
+        let positive = |it: Vec2| Vec2::new(it.x.abs(), it.y.abs());
+        let (mover, wall) = (Rect::around(from, positive(half)), Rect::around(Vec2::ZERO, positive(size)));
+        let overlaps = |time| mover.moved(travel * time).overlaps(wall);
+        let hit = mover.sweep(travel, wall);
+        assert!((0..=256).map(|step| Fx::int(step) / 256).all(|time| !overlaps(time) || hit.unwrap() <= time));
+        if let Some(time) = hit {
+            assert!(overlaps(time + fx!(0.000001)) && overlaps(time) == overlaps(Fx::ZERO));
+            hits += 1;
+        }
+    }
+    assert!(hits > 500);
+}
+
+#[test]
+fn a_ray_meets_a_circle_within_its_bound() {
+    let (mut rng, mut hits) = (Rng::new(4), 0);
+    for scale in (0..20_000).map(|round| 1 << (round % 28)) {
+        let (ray, radius) =
+            (Ray::new(point(&mut rng, scale), point(&mut rng, scale)), point(&mut rng, scale).x.abs() / 2);
+        let [x, y, dx, dy] = [ray.from.x, ray.from.y, ray.to.x - ray.from.x, ray.to.y - ray.from.y].map(real);
+        let depth = |time: f64| real(radius) - (x + dx * time).hypot(y + dy * time);
+        let nearest = (-(x * dx + y * dy) / (dx * dx + dy * dy)).clamp(0.0, 1.0);
+        let slack = [x.hypot(y), dx.hypot(dy), real(radius)].into_iter().fold(0.0, f64::max) / f64::from(1 << 26);
+        match ray.hit_circle(Circle::new(Vec2::ZERO, radius)).map(real) {
+            None => assert!(depth(nearest) <= slack),
+            Some(time) if depth(0.0) > 0.0 => assert_eq!(time, 0.0),
+            Some(time) => {
+                assert!(depth(time).abs() <= slack && time <= nearest + 1e-6, "{ray:?} {radius}");
+                hits += 1;
+            }
+        }
+    }
+    assert!(hits > 2000);
+}
+
+#[test]
+fn nothing_is_too_fast_to_hit_and_touching_is_no_hit() {
+    let across = |y| Ray::new(Vec2::int(-1_000_000, y), Vec2::int(1_000_000, y));
+    let foil = Rect::new(Vec2::int(0, -5), Vec2::new(Fx::EPSILON, fx!(5)));
+    assert_eq!([4, 5].map(|y| across(y).hit_rect(foil)), [Some(fx!(0.5)), None]);
+    let disc = Circle::new(Vec2::ZERO, fx!(5));
+    assert_eq!(
+        [4, 5].map(|y| across(y).hit_circle(disc).map(|time| across(y).at(time).x.round())),
+        [Some(fx!(-3)), None]
+    );
+    let from_afar = |x| Ray::new(Vec2::int(-9, 0), Vec2::int(x, 0));
+    assert_eq!([from_afar(0).hit_rect(foil), from_afar(-5).hit_circle(disc)], [None, None]);
+    let other = Circle::new(Vec2::int(20, 0), fx!(5));
+    assert_eq!([40, 10, -40].map(|x| disc.sweep(Vec2::int(x, 0), other)), [Some(fx!(0.25)), None, None]);
+    assert_eq!(Circle::default().sweep(Vec2::int(40, 0), other), None);
+}
+
 #[test]
 fn the_generator_is_splitmix64_and_even() {
     let mut rng = Rng::new(0);
@@ -177,4 +250,18 @@ fn results_are_frozen() {
         bytes.extend(arithmetic.iter().chain(&geometry).chain(&other).flat_map(|x| x.to_bits().to_le_bytes()));
     }
     assert_eq!(Checksum::of(&bytes).to_string(), "0accf517e1ff9031");
+}
+
+/// As above.
+#[test]
+fn hits_are_frozen() {
+    let (mut rng, mut bytes) = (Rng::new(5), Vec::new());
+    for scale in (0..10_000).map(|round| 1 << (round % 31)) {
+        let [from, to, center, half] = [(); 4].map(|()| point(&mut rng, scale));
+        let (ray, rect, disc) = (Ray::new(from, to), Rect::around(center, half), Circle::new(center, half.x));
+        let swept = [Rect::around(from, half).sweep(to, rect), Circle::new(from, half.y).sweep(to, disc)];
+        let hits = [ray.hit_rect(rect), ray.hit_circle(disc)].into_iter().chain(swept);
+        bytes.extend(hits.flat_map(|hit| hit.map_or(-1, Fx::to_bits).to_le_bytes()));
+    }
+    assert_eq!(Checksum::of(&bytes).to_string(), "ee58cd15491eb5e3");
 }

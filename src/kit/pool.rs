@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 #[repr(C)]
 pub struct Handle {
     index: u32,
-    generation: u32,
+    pub(super) generation: u32,
 }
 
 impl Handle {
@@ -137,7 +137,7 @@ impl<T: Pod, const N: usize> Pool<T, N> {
         }
     }
 
-    fn handle(&self, index: usize) -> Option<Handle> {
+    pub(super) fn handle(&self, index: usize) -> Option<Handle> {
         let () = Self::NO_PADDING;
         self.slots.get(index)?.handle(index)
     }

@@ -14,6 +14,7 @@ mod angle;
 mod number;
 mod rng;
 mod shapes;
+mod sweep;
 mod vector;
 
 #[doc(inline)]
@@ -22,4 +23,5 @@ pub use angle::Angle;
 pub use number::Fx;
 pub use rng::Rng;
 pub use shapes::{Circle, Rect};
+pub use sweep::Ray;
 pub use vector::Vec2;
