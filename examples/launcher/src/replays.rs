@@ -80,7 +80,8 @@ pub(crate) fn play<D: Demo, S: Screen<D>>(demo: D, playback: &Playback, options:
     player.seek(playback.seek.map_or(replay.end(), Frame)).map_err(failed)?;
     let mut report = json!({
         "end": "finished",
-        "frames": player.frame(),
+        // A recording may run on past the result, and the match's own report does not count those frames.
+        "frames": playback.seek.map_or(player.match_frame(), Frame),
         "checksum": player.checksum().to_string(),
         "winners": player.winners().iter().flat_map(|seats| seats.iter()).collect::<Vec<_>>(),
         "first_frame": replay.start(),
