@@ -33,6 +33,12 @@ pub(crate) enum Command {
         #[arg(long)]
         generate_password: bool,
     },
+    /// Open a match as its referee, with no seat and no window, so that no player can hold up the others
+    Referee {
+        /// The address and port to listen on, such as 0.0.0.0:7000
+        #[arg(long, value_name = "ADDR", value_parser = address)]
+        listen: SocketAddr,
+    },
     /// Take a seat in a match
     Join(Visit),
     /// Watch a match through any of its peers
@@ -67,7 +73,7 @@ pub(crate) struct Playback {
 
 #[derive(Args)]
 pub(crate) struct Visit {
-    /// The host's address and port
+    /// The address and port of the host or referee
     #[arg(value_name = "ADDR", value_parser = address)]
     pub address: SocketAddr,
     /// This peer's own address and port [default: any free port]

@@ -89,6 +89,11 @@ fn describe<E>(event: &Event<E>) -> Option<String> {
         Event::Dropped(_, seats, reason) => format!("{} {reason}", name(*seats)),
         Event::Joined(seats, frame) => format!("{} joined at frame {frame}", name(*seats)),
         Event::Refused(refusal) => format!("refused a visitor: {refusal}"),
+        Event::Substituted(seat, frames) => {
+            let (count, first) = (frames.end.since(frames.start), frames.start);
+            format!("the referee stood in for {}: {count} of their inputs from frame {first}", name((*seat).into()))
+        }
+        Event::Rejected(seats, why) => format!("{} {why}", name(*seats)),
         Event::Desync(report) => format!("desync at {report}"),
         Event::RecordingFailed(cause) => format!("recording has stopped: {cause}"),
         Event::StateReplaced(frame) => format!("took the state of frame {frame} from another peer"),
@@ -96,8 +101,11 @@ fn describe<E>(event: &Event<E>) -> Option<String> {
     })
 }
 
-/// Seats as players count them, from 1.
+/// Seats as players count them, from 1. The only peer with none that players hear of is a referee.
 pub(crate) fn name(seats: Seats) -> String {
+    if seats.is_empty() {
+        return "the referee".into();
+    }
     let numbers: Vec<_> = seats.iter().map(|seat| (seat.0 + 1).to_string()).collect();
     format!("player{} {}", if numbers.len() > 1 { "s" } else { "" }, numbers.join(", "))
 }

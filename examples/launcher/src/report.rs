@@ -59,6 +59,7 @@ pub(crate) struct Report {
     packets_replayed: u64,
     desyncs: u64,
     repairs: u64,
+    substituted: u64,
     departures: Vec<Departure>,
     #[serde(flatten)]
     tally: BTreeMap<&'static str, u64>,
@@ -89,6 +90,7 @@ impl Report {
             packets_replayed: stats.packets_replayed,
             desyncs: stats.desyncs,
             repairs: stats.repairs,
+            substituted: stats.substituted,
             departures: journal.departures.clone(),
             tally: net.confirmed_state().into_iter().flat_map(D::tally).collect(),
         }

@@ -29,6 +29,9 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
         Some(Command::Check | Command::Cost) if options.record.is_some() => {
             return Err(Failure::WrongCall("a check plays no match, so --record has no use".into()));
         }
+        Some(Command::Referee { .. }) if options.seat_file.is_some() => {
+            return Err(Failure::WrongCall("a referee has no seat, so --seat-file has no use".into()));
+        }
         Some(Command::Check) => return plan()?.check(&demo, options.json),
         Some(Command::Cost) => return plan()?.cost(&demo, options.json),
         Some(Command::Replay(playback)) => return replays::play::<D, S>(demo, playback, &options),
@@ -76,6 +79,13 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             let net = Match::host(demo.game(), config, socket)?;
             say(&invitation);
             vec![peer(net, "host".into()).with_lobby(invitation, seat_file)]
+        }
+        Some(Command::Referee { listen }) => {
+            let socket = bind(listen, conditions)?;
+            let address = socket.inner().local_addr();
+            let net = Match::referee(demo.game(), config, socket)?;
+            say(format_args!("listening on {address}"));
+            return play::<D, S, _>(vec![peer(net, "referee".into())], Options { headless: true, ..options }, recorder);
         }
         Some(Command::Join(visit)) => {
             let seat_file = take_seat(&mut config)?;
