@@ -152,18 +152,29 @@ impl Contest {
 
     /// The winners, if the round is decided. Only those who are there can win, and a tie at the goal plays on.
     pub(crate) fn verdict(&self) -> Option<Seats> {
-        let (Score::Kills(goal) | Score::Captures(goal)) = self.rules().score else {
-            let living: Seats = self.living().map(|(seat, _)| seat).collect();
-            return (living.len() <= 1).then_some(living);
+        let (Score::Kills(goal) | Score::Captures(goal)) = self.rules().score else { return self.survivor() };
+        let (best, leader) = self.lead(self.present);
+        if self.frames_left() == Some(0) { leader.or(Some(Seats::NONE)) } else { leader.filter(|_| best >= goal) }
+    }
+
+    /// The last alive. Of the last few who fall on one frame, it is the one with the most kills.
+    fn survivor(&self) -> Option<Seats> {
+        let living: Seats = self.living().map(|(seat, _)| seat).collect();
+        let just_fell = |seat: &Seat| {
+            let life = &self.player(*seat).life;
+            life.previous() == Life::Alive && life.frames() == 0
         };
-        let best = self.present.iter().map(|seat| self.score(seat)).max().unwrap_or(0);
-        let time_is_up = self.frames_left() == Some(0);
-        if best < goal && !time_is_up {
-            return None;
+        match living.len() {
+            0 => self.lead(self.present.iter().filter(just_fell).collect()).1.or(Some(Seats::NONE)),
+            count => (count == 1).then_some(living),
         }
-        let leaders: Seats = self.present.iter().filter(|seat| self.score(*seat) == best).collect();
-        let alone = leaders.iter().all(|seat| (leaders - self.rules().side(seat)).is_empty());
-        if alone { Some(leaders) } else { time_is_up.then_some(Seats::NONE) }
+    }
+
+    /// The best score among these seats, and who has it, unless two sides do.
+    fn lead(&self, among: Seats) -> (u16, Option<Seats>) {
+        let best = among.iter().map(|seat| self.score(seat)).max().unwrap_or(0);
+        let leaders: Seats = among.iter().filter(|seat| self.score(*seat) == best).collect();
+        (best, leaders.iter().all(|seat| (leaders - self.rules().side(seat)).is_empty()).then_some(leaders))
     }
 
     /// Brings a seat into the round as far as its phase allows.

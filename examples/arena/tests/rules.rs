@@ -189,6 +189,17 @@ fn royale_goes_from_lobby_to_drop_to_play_and_the_last_alive_wins() {
 }
 
 #[test]
+fn of_the_last_two_who_fall_together_the_one_with_more_kills_wins() {
+    for (first_killer, winners) in [(2, &[2][..]), (0, &[])] {
+        let mut round = Round::fight(Mode::Royale, 3);
+        round.kill(first_killer, 0);
+        (round.player(1).health, round.player(1).attacker) = (0, Seat(2));
+        round.kill(1, 2);
+        assert_eq!(round.world.result(), seats(winners));
+    }
+}
+
+#[test]
 fn the_zone_shrinks_every_minute_within_itself_and_hurts_only_those_outside() {
     let mut round = Round::fight(Mode::Royale, 3);
     let eye = round.world.contest.eye;

@@ -151,8 +151,9 @@ impl Bot {
             }
             (None, Intent::Attack) if quarry => self.go_for(Intent::Chase, 3 * SECOND),
             (None, intent) if bored || arrived || (intent == Intent::Chase && !quarry) => {
-                // It drifts toward the nearest enemy as if by ear, so that the last two of a round find each other.
-                let heard = enemies().min_by_key(distance).map_or(Vec2::ZERO, |(_, enemy)| enemy.position);
+                // It drifts toward the nearest enemy as if by ear, unless a zone will bring them together anyway.
+                let heard = enemies().min_by_key(distance).filter(|_| contest.zone().is_none());
+                let heard = heard.map_or(me.position, |(_, enemy)| enemy.position);
                 (self.enemy, self.goal) = (None, map.anywhere(square(heard, fx!(350)), &mut self.rng));
                 self.go_for(Intent::Patrol, 4 * SECOND);
             }
