@@ -65,8 +65,8 @@ impl Session {
                         feed::follow(&mut log, (frame, row, records), &mut Vec::new(), |_, _| ()).map(drop)
                     };
                     match section {
-                        Section::Block(_) => drop(stream.read_block(&mut reader, Frame(600), take)?),
-                        Section::Piece(_) => drop(stream.read_piece(&mut reader, Frame(600), take)?),
+                        Section::Block(_) => _ = stream.read_block(&mut reader, Frame(600), take)?,
+                        Section::Piece(_) => _ = stream.read_piece(&mut reader, Frame(600), take)?,
                         Section::Pace(_) | Section::Want(..) => {}
                     }
                 }
