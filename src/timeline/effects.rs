@@ -41,6 +41,8 @@ pub(super) struct Effects<E> {
 }
 
 const RING: usize = 64;
+/// How far to either side of the last match the next is looked for first.
+const NEAR: usize = 32;
 
 impl<E: Clone + PartialEq> Effects<E> {
     pub fn new() -> Self {
@@ -55,11 +57,15 @@ impl<E: Clone + PartialEq> Effects<E> {
             return;
         }
         shown.iter_mut().for_each(|it| it.current = false);
-        // A frame mostly emits what it did before, so the search starts after the matches so far.
-        let mut matched = 0;
+        // A frame mostly emits what it did before, in much the same order. So the search starts around the last match,
+        // and only then covers all that follow the unbroken run of matches. Equal values must be matched in order.
+        let (mut matched, mut next, known) = (0, 0usize, shown.len());
         for value in emitted.drain(..) {
-            if let Some(old) = shown[matched..].iter_mut().find(|it| !it.current && it.effect.value == value) {
-                old.current = true;
+            let fits = |at: &usize| *at < known && !shown[*at].current && shown[*at].effect.value == value;
+            let around = (0..known.min(NEAR)).flat_map(|by| [next + by, next.wrapping_sub(by + 1)]).find(fits);
+            let first = around.filter(|at| shown[*at].effect.occurrence == 0);
+            if let Some(at) = first.or_else(|| (matched..known).find(fits)) {
+                (shown[at].current, next) = (true, at + 1);
             } else {
                 let occurrence =
                     shown.iter().rfind(|it| it.effect.value == value).map_or(0, |it| it.effect.occurrence + 1);
@@ -82,5 +88,38 @@ impl<E: Clone + PartialEq> Effects<E> {
     pub fn cancel_all(&mut self) {
         let shown = self.frames.iter_mut().flat_map(|shown| shown.drain(..));
         self.news.extend(shown.map(|it| Effect { status: EffectStatus::Cancelled, ..it.effect }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// A value, and a count of comparisons.
+    #[derive(Clone)]
+    struct Counted<'a>(u32, &'a Cell<usize>);
+
+    impl PartialEq for Counted<'_> {
+        fn eq(&self, other: &Self) -> bool {
+            self.1.set(self.1.get() + 1);
+            self.0 == other.0
+        }
+    }
+
+    #[test]
+    fn a_busy_frame_that_runs_again_with_gaps_and_swaps_is_matched_in_linear_time() {
+        let (mut effects, comparisons) = (Effects::new(), Cell::new(0));
+        let counted = |value| Counted(value, &comparisons);
+        effects.record(Frame(0), &mut [7].into_iter().chain(0..1000).map(counted).collect());
+        comparisons.set(0);
+        effects.record(Frame(0), &mut (0..1000).filter(|it| it % 3 > 0).map(|it| counted(it ^ 1)).collect());
+        assert!(comparisons.get() < 5000, "{}", comparisons.get());
+
+        effects.record(Frame(0), &mut [6, 7].map(counted).into());
+        effects.confirm(Frame(0));
+        let confirmed = effects.news.iter().filter(|it| it.status == EffectStatus::Confirmed);
+        assert_eq!(confirmed.map(|it| (it.value.0, it.occurrence)).collect::<Vec<_>>(), [(7, 0), (6, 0)]);
     }
 }
