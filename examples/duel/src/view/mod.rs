@@ -7,7 +7,7 @@ mod sparks;
 mod stage;
 
 use duel::{Buttons, Duel, Effect, World};
-use launcher::window::{Scene, VIEW, View};
+use launcher::window::{Scene, User, VIEW, View};
 use macroquad::prelude::*;
 use tickback::{Frame, math};
 
@@ -44,15 +44,15 @@ impl View<Duel> for DuelView {
         "[down, down-forward, forward + J] fireball  [forward, down, down-forward + J] uppercut",
     ];
 
-    fn keyboard(player: usize) -> Option<Buttons> {
+    fn keyboard(&self, player: usize) -> Option<Buttons> {
         // A key that went down and up between two display frames is pressed, but no longer down.
         let held = |key: &KeyCode| is_key_down(*key) || is_key_pressed(*key);
         let buttons = KEYS.iter().filter(|(_, keys)| keys.get(player).is_some_and(held));
         buttons.map(|(button, _)| *button).reduce(|all, button| all | button)
     }
 
-    fn command(&self, world: &World) -> Option<&[u8]> {
-        is_key_pressed(KeyCode::P).then(|| if world.paused.get() { Duel::RESUME } else { Duel::PAUSE })
+    fn command(&mut self, world: &World, _: &User) -> Option<Vec<u8>> {
+        is_key_pressed(KeyCode::P).then(|| if world.paused.get() { Duel::RESUME } else { Duel::PAUSE }.into())
     }
 
     fn play(&mut self, world: &World, frame: Frame, effect: Effect) {

@@ -3,9 +3,9 @@
 use macroquad::prelude::*;
 
 /// The colour of secondary text.
-pub(super) const DIM: Color = Color::from_hex(0xaaa6c0);
+pub const DIM: Color = Color::from_hex(0xaaa6c0);
 /// The colour of a key's name.
-pub(super) const KEY: Color = Color::from_hex(0xffd54a);
+pub const KEY: Color = Color::from_hex(0xffd54a);
 
 /// Which part of a text lies at its position.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub enum Align {
 pub fn text(words: &str, at: Vec2, size: f32, align: Align, color: Color) {
     let x = at.x - width(words, size) * align as u8 as f32 / 2.0;
     let (font_size, font_scale) = font(size);
-    for (offset, color) in [(size / 20.0, BLACK.with_alpha(0.7)), (0.0, color)] {
+    for (offset, color) in [(size / 20.0, BLACK.with_alpha(0.7 * color.a)), (0.0, color)] {
         draw_text_ex(
             words,
             x + offset,
@@ -31,7 +31,7 @@ pub fn text(words: &str, at: Vec2, size: f32, align: Align, color: Color) {
 }
 
 /// Draws one centred line in which `[keys]` stand out. Only for the program's own words.
-pub(super) fn hint(words: &str, at: Vec2, size: f32) {
+pub fn hint(words: &str, at: Vec2, size: f32) {
     let parts = words.split(['[', ']']);
     let mut x = at.x - parts.clone().map(|part| width(part, size)).sum::<f32>() / 2.0;
     for (part, color) in parts.zip([DIM, KEY].into_iter().cycle()) {
@@ -50,7 +50,8 @@ pub(super) fn paragraph(words: &str, mut at: Vec2, size: f32, room: f32, color: 
     at.y
 }
 
-fn width(words: &str, size: f32) -> f32 {
+/// How wide a line is.
+pub fn width(words: &str, size: f32) -> f32 {
     let (font_size, font_scale) = font(size);
     measure_text(words, None, font_size, font_scale).width
 }

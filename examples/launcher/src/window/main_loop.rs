@@ -5,10 +5,10 @@ use std::time::Duration;
 use macroquad::prelude::*;
 use tickback::{Clock, EffectStatus, Game, Phase, Seat, Seats, Time};
 
-use super::canvas::{focus, hint};
+use super::canvas::{focus, hint, pointer};
 use super::graphs::{self, Graphs};
 use super::status::Status;
-use super::{Scene, VIEW, View};
+use super::{Scene, User, VIEW, View};
 use crate::peer::{News, Peer};
 use crate::{Demo, Table, Wire};
 
@@ -39,23 +39,30 @@ pub(super) async fn play<D: Demo, T: Wire, V: View<D::Game>>(table: &mut Table<D
     while !(table.is_over() && (closing || table.options.frames.is_some())) {
         let now = clock.now();
         let elapsed = now.since(std::mem::replace(&mut before, now));
-        if is_quit_requested() || is_key_pressed(KeyCode::Escape) {
+        let own_keys = !columns[0].view.takes_keys();
+        if is_quit_requested() || (own_keys && is_key_pressed(KeyCode::Escape)) {
             closing = true;
             table.peers.iter_mut().for_each(|peer| peer.net.leave());
         }
         let local = table.peers.iter().fold(Seats::NONE, |seats, peer| seats | peer.net.local_seats());
-        people = people | Seats::first(local.len()).iter().filter(|it| V::keyboard(it.index()).is_some()).collect();
-        columns[0].send_command(&mut table.peers[0], now);
-        worsen_link(&mut table.peers[0]);
+        let playing = people.contains(Seat(0)) && table.options.inputs.is_none();
+        columns[0].send_command(&mut table.peers[0], playing, pointer(page), now);
+        let pressed: Vec<_> = (0..local.len()).map(|player| columns[0].view.keyboard(player)).collect();
+        people = people | Seats::first(local.len()).iter().filter(|it| pressed[it.index()].is_some()).collect();
+        if own_keys {
+            worsen_link(&mut table.peers[0]);
+        }
 
         for (peer, column) in table.peers.iter_mut().zip(&mut columns) {
             let neutral = peer.net.game().neutral();
             let keys = |seat: Seat| {
                 let player = local.iter().position(|it| it == seat)?;
-                people.contains(Seat(player as u8)).then(|| V::keyboard(player).unwrap_or_else(|| neutral.clone()))
+                people.contains(Seat(player as u8)).then(|| pressed[player].clone().unwrap_or_else(|| neutral.clone()))
             };
             let mut news = Vec::new();
-            column.status.read_keys(peer, now);
+            if own_keys {
+                column.status.read_keys(peer, now);
+            }
             peer.update(now, keys, |item| news.push(item));
             column.take(peer, news, now);
         }
@@ -84,13 +91,15 @@ pub(super) async fn play<D: Demo, T: Wire, V: View<D::Game>>(table: &mut Table<D
 }
 
 impl<V> Column<V> {
-    fn send_command<D: Demo, T: Wire>(&mut self, peer: &mut Peer<D, T>, now: Time)
+    fn send_command<D: Demo, T: Wire>(&mut self, peer: &mut Peer<D, T>, playing: bool, pointer: Vec2, now: Time)
     where
         V: View<D::Game>,
     {
-        if let (Phase::Playing, Some(seat)) = (peer.net.phase(), peer.net.local_seats().iter().next())
-            && let Some(command) = peer.net.state().and_then(|state| self.view.command(state))
-            && let Err(error) = peer.net.send_command(seat, command)
+        let seat = peer.net.local_seats().iter().next().filter(|_| peer.net.phase() == Phase::Playing);
+        if let Some(command) =
+            peer.net.state().and_then(|state| self.view.command(state, &User { seat, playing, pointer }))
+            && let Some(seat) = seat
+            && let Err(error) = peer.net.send_command(seat, &command)
         {
             self.status.notify(error.to_string(), now);
         }
@@ -123,7 +132,7 @@ impl<V> Column<V> {
             let blend = if net.phase() == Phase::Playing { net.blend() } else { 1.0 };
             self.view.draw(&Scene { state, frame: net.frame(), blend, elapsed, local_seats: net.local_seats() });
         }
-        self.status.draw(peer, now);
+        self.status.draw(peer, V::REMATCH_TOP, now);
     }
 }
 

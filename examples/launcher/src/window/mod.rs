@@ -17,7 +17,7 @@ use macroquad::prelude::*;
 use crate::failure::{self, Failure};
 use crate::{Demo, Screen, Studio, Table, Wire};
 
-pub use canvas::{Align, text};
+pub use canvas::{Align, DIM, KEY, hint, text, width};
 pub use view::*;
 
 /// The screen that shows each peer through a `V`.

@@ -15,6 +15,7 @@ const NOTICE_LIFE: Duration = Duration::from_secs(4);
 const NOTICES: usize = 3;
 const MIDDLE: f32 = VIEW.x / 2.0;
 const ROOM: f32 = VIEW.x - 40.0;
+pub(super) const BAND_TOP: f32 = 222.0;
 
 #[derive(Default)]
 pub(super) struct Status {
@@ -43,8 +44,10 @@ impl Status {
         }
     }
 
-    pub fn draw<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, now: Time) {
+    pub fn draw<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, rematch_top: f32, now: Time) {
         let offline = peer.net.transport().is_none();
+        let top = if matches!(peer.net.phase(), Phase::Finished(_)) { rematch_top } else { BAND_TOP };
+        let banner = |words: &str| draw_banner(top, words);
         match peer.net.phase() {
             Phase::Connecting if peer.net.state().is_some() => banner("reconnecting"),
             Phase::Connecting | Phase::Lobby => draw_lobby(peer),
@@ -56,10 +59,10 @@ impl Status {
             Phase::Finished(_) if peer.net.peers().iter().all(|it| it.local) && !offline => {
                 banner("the other side has left");
             }
-            Phase::Finished(_) if self.wants_rematch => banner("waiting for the other side to press R"),
+            Phase::Finished(_) if self.wants_rematch => banner("waiting for everyone to press R"),
             Phase::Finished(_) => {
-                draw_band(1.0);
-                hint("[R] rematch   [Esc] quit", vec2(MIDDLE, 258.0), 32.0);
+                draw_band(top, 1.0);
+                hint("[R] rematch   [Esc] quit", vec2(MIDDLE, top + 36.0), 32.0);
             }
             Phase::Ended(end) => banner(&end.to_string()),
             _ if !peer.interrupted.is_empty() => banner("connection interrupted"),
@@ -73,15 +76,15 @@ impl Status {
     }
 }
 
-fn draw_band(lines: f32) {
-    draw_rectangle(0.0, 222.0, VIEW.x, 24.0 + 32.0 * lines, BLACK.with_alpha(0.75));
+fn draw_band(top: f32, lines: f32) {
+    draw_rectangle(0.0, top, VIEW.x, 24.0 + 32.0 * lines, BLACK.with_alpha(0.75));
 }
 
-fn banner(words: &str) {
+fn draw_banner(top: f32, words: &str) {
     /// The characters of this size that fit on a line.
     const LINE: usize = 50;
-    draw_band(words.len().div_ceil(LINE) as f32);
-    paragraph(words, vec2(MIDDLE, 258.0), 32.0, ROOM, WHITE);
+    draw_band(top, words.len().div_ceil(LINE) as f32);
+    paragraph(words, vec2(MIDDLE, top + 36.0), 32.0, ROOM, WHITE);
 }
 
 fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
@@ -98,7 +101,7 @@ fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
     let advice = match members.iter().find(|member| member.local) {
         None => "waiting for the match",
         Some(me) if !me.ready => "[Enter] ready",
-        Some(_) => "waiting for the other side",
+        Some(_) => "waiting for other players",
     };
     hint(advice, vec2(MIDDLE, 440.0), 30.0);
 }

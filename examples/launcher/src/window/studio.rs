@@ -8,7 +8,7 @@ use tickback::replay::{Player, Replay};
 use tickback::{Clock, Frame, Game, SaveSlot, Seat, Seats, Training};
 
 use super::canvas::{DIM, KEY, focus, hint, paragraph, pointer};
-use super::{Align, Scene, VIEW, View, text};
+use super::{Align, Scene, User, VIEW, View, text};
 use crate::replays::Mode;
 use crate::{Demo, Studio};
 
@@ -199,8 +199,9 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
         if is_key_pressed(KeyCode::Space) {
             self.notice.clear();
         }
-        if let Some(command) = self.view.command(game.state())
-            && let Err(error) = game.send_command(Seat(0), command)
+        if let Some(command) =
+            self.view.command(game.state(), &User { seat: None, playing: true, pointer: pointer(page) })
+            && let Err(error) = game.send_command(Seat(0), &command)
         {
             self.notice = error.to_string();
         }
@@ -208,7 +209,7 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
         game.undo(frames.min(0).unsigned_abs())?;
         for _ in 0..frames {
             // Stepping on by hand brings back what was undone, unless the player presses something else.
-            if !(self.paused && V::keyboard(0).is_none() && game.redo(1)? == 1) {
+            if !(self.paused && self.view.keyboard(0).is_none() && game.redo(1)? == 1) {
                 self.step(game, replay);
             }
         }
@@ -229,7 +230,7 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
                 Opponent::Recorded if seat > 0 => recorded.as_ref()?.get(Seat(seat as u8)),
                 _ => None,
             };
-            V::keyboard(seat).or_else(unmanned).unwrap_or_else(|| game.game().neutral())
+            self.view.keyboard(seat).or_else(unmanned).unwrap_or_else(|| game.game().neutral())
         });
         let inputs: Vec<_> = inputs.collect();
         game.step(|seat, _| inputs[seat.index()].clone());

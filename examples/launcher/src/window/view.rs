@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use macroquad::prelude::*;
-use tickback::{Frame, Game, Seats};
+use tickback::{Frame, Game, Seat, Seats};
 
 /// The size of the area in which a [`View`] draws.
 pub const VIEW: Vec2 = vec2(800.0, 480.0);
@@ -22,16 +22,33 @@ pub struct Scene<'a, S> {
     pub local_seats: Seats,
 }
 
+/// Who is at the keyboard.
+pub struct User {
+    /// Their seat, while it can send commands to a live match.
+    pub seat: Option<Seat>,
+    /// Whether they play it themselves, and not a bot or a script.
+    pub playing: bool,
+    /// Where their mouse is in the view.
+    pub pointer: Vec2,
+}
+
 /// One peer's picture of a game, and the game's keys.
 pub trait View<G: Game>: Default {
     /// Lines that explain the keys, whose names are in square brackets.
     const CONTROLS: &[&str];
+    /// The top of the band that offers a rematch.
+    const REMATCH_TOP: f32 = super::status::BAND_TOP;
 
     /// The input of one of the players at this keyboard, or `None` if they touch nothing.
-    fn keyboard(player: usize) -> Option<G::Input>;
+    fn keyboard(&self, player: usize) -> Option<G::Input>;
 
-    /// The command that the keyboard asks for on this display frame.
-    fn command(&self, state: &G::State) -> Option<&[u8]>;
+    /// Reads the view's own keys once a display frame, and returns the command that they ask for.
+    fn command(&mut self, state: &G::State, user: &User) -> Option<Vec<u8>>;
+
+    /// Whether a menu or a line of text takes all keys, so that the launcher's own do nothing.
+    fn takes_keys(&self) -> bool {
+        false
+    }
 
     /// Starts to show an effect.
     fn play(&mut self, state: &G::State, frame: Frame, effect: G::Effect);
