@@ -1,5 +1,8 @@
 //! The `arena` program: the game, handed to the launcher.
 
+#[cfg(feature = "window")]
+mod view;
+
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
@@ -7,6 +10,9 @@ use arena::{Arena, Bot, Mode, Pad, Settings, World};
 use launcher::Demo;
 use tickback::{Absence, Config, Seat};
 
+#[cfg(feature = "window")]
+type Screen = launcher::window::Windowed<view::ArenaView>;
+#[cfg(not(feature = "window"))]
 type Screen = launcher::NoScreen;
 
 #[derive(clap::Args)]
