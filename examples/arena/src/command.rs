@@ -78,7 +78,7 @@ impl Contest {
     }
 
     /// The frames until a seat may pause.
-    pub fn hushed_for(&self, seat: Seat) -> u16 {
+    fn hushed_for(&self, seat: Seat) -> u16 {
         self.hushed[seat.index() % 16]
     }
 }

@@ -13,7 +13,7 @@ mod sparks;
 mod style;
 
 use arena::{Arena, Command, Effect, Life, Pad, Phase, World};
-use launcher::window::{Scene, User, VIEW, View};
+use launcher::window::{Layout, Scene, User, VIEW, View};
 use macroquad::prelude::*;
 use tickback::{Frame, Seat};
 
@@ -34,7 +34,7 @@ impl View<Arena> for ArenaView {
         "[WASD] walk  [mouse] aim  [click] fire  [arrows] aim and fire  [Shift] dash  [Q] weapon  [E] heal",
         "[Tab] scores  [Enter] chat  [P] pause  [M] menu  [F] follow another, when not playing",
     ];
-    const REMATCH_TOP: f32 = VIEW.y - 56.0;
+    const LAYOUT: Layout = Layout { rematch_top: VIEW.y - 56.0, notices: Rect::new(4.0, 124.0, 182.0, 18.0) };
 
     fn keyboard(&self, player: usize) -> Option<Pad> {
         self.controls.pad().filter(|_| player == 0)

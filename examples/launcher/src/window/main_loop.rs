@@ -132,7 +132,7 @@ impl<V> Column<V> {
             let blend = if net.phase() == Phase::Playing { net.blend() } else { 1.0 };
             self.view.draw(&Scene { state, frame: net.frame(), blend, elapsed, local_seats: net.local_seats() });
         }
-        self.status.draw(peer, V::REMATCH_TOP, now);
+        self.status.draw(peer, &V::LAYOUT, now);
     }
 }
 

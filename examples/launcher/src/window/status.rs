@@ -6,8 +6,8 @@ use std::time::Duration;
 use macroquad::prelude::*;
 use tickback::{Phase, Time};
 
-use super::VIEW;
 use super::canvas::{DIM, hint, paragraph};
+use super::{Layout, VIEW};
 use crate::peer::{Peer, name};
 use crate::{Demo, Wire};
 
@@ -15,7 +15,6 @@ const NOTICE_LIFE: Duration = Duration::from_secs(4);
 const NOTICES: usize = 3;
 const MIDDLE: f32 = VIEW.x / 2.0;
 const ROOM: f32 = VIEW.x - 40.0;
-pub(super) const BAND_TOP: f32 = 222.0;
 
 #[derive(Default)]
 pub(super) struct Status {
@@ -44,9 +43,9 @@ impl Status {
         }
     }
 
-    pub fn draw<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, rematch_top: f32, now: Time) {
+    pub fn draw<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, layout: &Layout, now: Time) {
         let offline = peer.net.transport().is_none();
-        let top = if matches!(peer.net.phase(), Phase::Finished(_)) { rematch_top } else { BAND_TOP };
+        let top = if matches!(peer.net.phase(), Phase::Finished(_)) { layout } else { &Layout::MIDDLE }.rematch_top;
         let banner = |words: &str| draw_banner(top, words);
         match peer.net.phase() {
             Phase::Connecting if peer.net.state().is_some() => banner("reconnecting"),
@@ -69,9 +68,9 @@ impl Status {
             _ => {}
         }
         self.notices.retain(|(since, _)| now.since(*since) < NOTICE_LIFE);
-        let mut y = 100.0;
+        let (line, mut y) = (layout.notices, layout.notices.bottom());
         for (_, notice) in &self.notices {
-            y = paragraph(notice, vec2(MIDDLE, y), 22.0, ROOM * 0.6, WHITE);
+            y = paragraph(notice, vec2(line.center().x, y), line.h, line.w, WHITE);
         }
     }
 }
@@ -90,13 +89,21 @@ fn draw_banner(top: f32, words: &str) {
 fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
     draw_rectangle(0.0, 0.0, VIEW.x, VIEW.y, Color::from_hex(0x241d46));
     paragraph(&D::NAME.to_uppercase(), vec2(MIDDLE, 70.0), 80.0, ROOM, WHITE);
-    let mut y = paragraph(&peer.lobby, vec2(MIDDLE, 190.0), 24.0, ROOM, DIM) + 24.0;
+    let top = paragraph(&peer.lobby, vec2(MIDDLE, 190.0), 24.0, ROOM, DIM) + 14.0;
     let members = peer.net.peers();
-    let size = (170.0 / members.len() as f32).min(30.0);
-    for member in &members {
-        let ping = if member.local { "you".into() } else { format!("{} ms", member.round_trip.as_millis()) };
+    let columns = members.len().div_ceil(9).max(1);
+    let rows = members.len().div_ceil(columns);
+    let (size, room) = ((180.0 / rows as f32).min(30.0), ROOM / columns as f32);
+    for (index, member) in members.iter().enumerate() {
+        // Under a referee a player has no link to the others, and so no ping.
+        let ping = match member.round_trip {
+            _ if member.local => " (you)".into(),
+            Duration::ZERO => String::new(),
+            trip => format!(" ({} ms)", trip.as_millis()),
+        };
         let (ready, color) = if member.ready { ("ready", GREEN) } else { ("not ready", WHITE) };
-        y = paragraph(&format!("{} ({ping}): {ready}", name(member.seats)), vec2(MIDDLE, y), size, ROOM, color);
+        let at = vec2(MIDDLE - ROOM / 2.0 + room * ((index / rows) as f32 + 0.5), top + size * (index % rows) as f32);
+        paragraph(&format!("{}{ping}: {ready}", name(member.seats)), at, size, room, color);
     }
     let advice = match members.iter().find(|member| member.local) {
         None => "waiting for the match",

@@ -22,6 +22,19 @@ pub struct Scene<'a, S> {
     pub local_seats: Seats,
 }
 
+/// Where the launcher writes over a view.
+pub struct Layout {
+    /// The top of the band that offers a rematch.
+    pub rematch_top: f32,
+    /// The first line of the notices. Its height is the size of their text.
+    pub notices: Rect,
+}
+
+impl Layout {
+    /// For a view whose middle can be spared.
+    pub const MIDDLE: Layout = Layout { rematch_top: 222.0, notices: Rect::new(172.0, 78.0, 456.0, 22.0) };
+}
+
 /// Who is at the keyboard.
 pub struct User {
     /// Their seat, while it can send commands to a live match.
@@ -36,8 +49,8 @@ pub struct User {
 pub trait View<G: Game>: Default {
     /// Lines that explain the keys, whose names are in square brackets.
     const CONTROLS: &[&str];
-    /// The top of the band that offers a rematch.
-    const REMATCH_TOP: f32 = super::status::BAND_TOP;
+    /// Where the launcher's own words go.
+    const LAYOUT: Layout = Layout::MIDDLE;
 
     /// The input of one of the players at this keyboard, or `None` if they touch nothing.
     fn keyboard(&self, player: usize) -> Option<G::Input>;
