@@ -1,10 +1,14 @@
 //! The system's clock, for games that have none of their own.
 
+#[cfg(not(all(target_family = "wasm", feature = "webrtc")))]
 use std::time::Instant;
+
+#[cfg(all(target_family = "wasm", feature = "webrtc"))]
+use web_time::Instant;
 
 use crate::Time;
 
-/// A steady clock that starts at zero.
+/// A steady clock that starts at zero. In a browser it needs the feature `webrtc`, and cannot sleep.
 #[derive(Clone, Copy, Debug)]
 pub struct Clock(Instant);
 

@@ -17,8 +17,12 @@ pub mod lab;
 pub mod limits;
 mod link;
 pub mod math;
+#[cfg(feature = "webrtc")]
+pub mod online;
 pub mod replay;
 mod session;
+#[doc(hidden)]
+pub mod signalling;
 pub mod state;
 mod text;
 mod timeline;

@@ -110,7 +110,7 @@ pub(super) fn within<N: PartialOrd + std::fmt::Debug>(
 
 impl Config {
     /// Checks the settings of a peer that has `local_seats` in a match of at most `seats`.
-    pub(super) fn validate<G: Game>(&self, game: &G, seats: usize) -> Result<(), Error> {
+    pub(crate) fn validate<G: Game>(&self, game: &G, seats: usize) -> Result<(), Error> {
         const HOUR: Duration = Duration::from_secs(3600);
         const SECOND: Duration = Duration::from_secs(1);
         within("seats", self.seats, 1, limits::SEATS)?;

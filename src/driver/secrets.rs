@@ -62,7 +62,7 @@ impl FromStr for SeatToken {
     }
 }
 
-pub(super) fn system_entropy() -> Result<[u8; 32], Error> {
+pub(crate) fn system_entropy() -> Result<[u8; 32], Error> {
     let mut seed = [0; 32];
     getrandom::fill(&mut seed).map_err(|error| io::Error::other(format!("the system gave no randomness: {error}")))?;
     Ok(seed)

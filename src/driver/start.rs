@@ -16,8 +16,8 @@ use crate::{Backend, End, Frame, Game, Refusal, Setup, limits};
 enum Part<'a, A> {
     Host,
     Referee,
-    Guest(&'a A),
-    Spectator(&'a A),
+    Guest(&'a [A]),
+    Spectator(&'a [A]),
 }
 
 impl<G: Game> Match<G> {
@@ -54,15 +54,26 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Joins the lobby of the host or referee at `address`, or the running match of any member or referee there.
     pub fn join(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
-        Match::new(game, config, Some(transport), Part::Guest(&address), &[])
+        Match::visit(game, config, transport, &[address], false)
     }
 
     /// Spectates through the peer at `address`, which may itself be a spectator, but not a referee's client.
     pub fn watch(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
-        if config.backend != Backend::Native {
+        Match::visit(game, config, transport, &[address], true)
+    }
+
+    /// Joins or watches through whichever of `peers` answers.
+    pub(crate) fn visit(
+        game: G,
+        config: Config,
+        transport: T,
+        peers: &[T::Address],
+        watch: bool,
+    ) -> Result<Self, Error> {
+        if watch && config.backend != Backend::Native {
             return Err(Error::Unsupported("spectators"));
         }
-        Match::new(game, config, Some(transport), Part::Spectator(&address), &[])
+        Match::new(game, config, Some(transport), if watch { Part::Spectator(peers) } else { Part::Guest(peers) }, &[])
     }
 
     /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
@@ -76,7 +87,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         peers.iter().enumerate().filter(|(at, _)| *at != me).try_for_each(|(_, peer)| transport.check(peer))?;
         let config = Config { start_with: Some(1), ..config };
-        Match::new(game, config, Some(transport), if me == 0 { Part::Host } else { Part::Guest(&peers[0]) }, &listed)
+        Match::new(game, config, Some(transport), if me == 0 { Part::Host } else { Part::Guest(&peers[..1]) }, &listed)
     }
 
     fn new(
@@ -96,9 +107,9 @@ impl<G: Game, T: Transport> Match<G, T> {
             Part::Host | Part::Referee => {
                 Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats))
             }
-            Part::Guest(address) | Part::Spectator(address) => {
-                transport.iter().try_for_each(|transport| transport.check(address))?;
-                Opening::Visit(address.to_bytes())
+            Part::Guest(peers) | Part::Spectator(peers) => {
+                transport.iter().try_for_each(|transport| peers.iter().try_for_each(|peer| transport.check(peer)))?;
+                Opening::Visit(peers.iter().map(Address::to_bytes).collect())
             }
         };
         let token = config.token.filter(|_| !seatless);

@@ -20,7 +20,7 @@ fn sha256() -> Box<dyn Hash> {
     DefaultResolver.resolve_hash(&HashChoice::SHA256).expect("snow is built with SHA-256")
 }
 
-pub(super) fn hmac(key: &[u8], data: &[u8]) -> [u8; 32] {
+pub(crate) fn hmac(key: &[u8], data: &[u8]) -> [u8; 32] {
     let mut out = [0; 32];
     sha256().hmac(key, data, &mut out);
     out

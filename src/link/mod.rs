@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 pub(crate) use handshake::{Credentials, VERSION};
-pub(crate) use keys::{Entropy, Identity, PublicKey};
+pub(crate) use keys::{Entropy, Identity, PublicKey, hmac};
 pub(crate) use open::{Lane, Link, PACKET_RATE};
 pub(crate) use wire::{Allowance, Now, Place, Wire};
 

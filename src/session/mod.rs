@@ -63,7 +63,7 @@ enum Role {
 pub(crate) enum Opening {
     /// As host of this draft, to start once this many seats are taken. With no seats of its own it is a referee.
     Host(Charter, usize),
-    Visit(Place),
+    Visit(Vec<Place>),
 }
 
 /// Where a session stands.
@@ -100,7 +100,7 @@ impl Session {
         };
         let role = match opening {
             Opening::Host(draft, quorum) => Role::Host(Lobby::new(draft, quorum)),
-            Opening::Visit(place) => Role::Visitor(Box::new(Visitor::new(&shared, vec![place], None))),
+            Opening::Visit(places) => Role::Visitor(Box::new(Visitor::new(&shared, places, None))),
         };
         let inbox = Some(inbox::Inbox::new());
         Session { shared, role, play: None, audience: Audience::default(), inbox, upkeep_due: Time::ZERO }

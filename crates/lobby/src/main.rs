@@ -1,0 +1,84 @@
+//! Rooms, matchmaking and WebRTC signalling for tickback games. It keeps nothing on disk.
+
+mod client;
+mod http;
+mod limits;
+mod lobby;
+mod metrics;
+mod room;
+mod rooms;
+mod settings;
+
+use std::error::Error;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Parser;
+use matchbox_signaling::SignalingServerBuilder;
+use tokio::sync::oneshot;
+
+use crate::client::{Client, Conversation};
+use crate::lobby::Lobby;
+use crate::settings::Settings;
+
+/// How long clients get to take the news of a shutdown.
+const GRACE: Duration = Duration::from_secs(3);
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let settings = Settings::parse();
+    let (status, cause) = match settings.fault() {
+        Some(fault) => (2, fault),
+        None => match serve(settings).await {
+            Ok(()) => return ExitCode::SUCCESS,
+            Err(error) => (1, error.to_string()),
+        },
+    };
+    eprintln!("tickback-lobby: {cause}");
+    ExitCode::from(status)
+}
+
+async fn serve(settings: Settings) -> Result<(), Box<dyn Error>> {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(settings.log).init();
+    let wanted = settings.max_clients as u64 + 256;
+    let files = rlimit::increase_nofile_limit(wanted)?;
+    if files < wanted {
+        tracing::warn!(files, "the limit on open files is too low for --max-clients");
+    }
+    let (listen, lobby) = (settings.listen, Arc::new(Lobby::new(settings)));
+    let (stop, stopped) = oneshot::channel();
+    let nobody = Client { lobby: Arc::clone(&lobby), origin: listen.ip().into() };
+    let mut server = SignalingServerBuilder::new(listen, Conversation, nobody)
+        .with_shutdown(stopped)
+        .build_with(|_| http::router(Arc::clone(&lobby)));
+    let address = server.bind().map_err(|error| format!("cannot listen on {listen}: {error}"))?;
+    let interrupted = interrupted()?;
+    tracing::info!("listening on {address}");
+
+    let mut serving = std::pin::pin!(server.serve());
+    tokio::select! {
+        result = &mut serving => return Ok(result?),
+        () = lobby.sweep() => {}
+        () = interrupted => {}
+    }
+    tracing::info!("shutting down");
+    let _ = stop.send(());
+    lobby.closing.send_replace(true);
+    let _ = tokio::time::timeout(GRACE, async { tokio::join!(serving, lobby.closing.closed()) }).await;
+    Ok(())
+}
+
+/// Completes on Ctrl-C or SIGTERM.
+fn interrupted() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    Ok(async move {
+        tokio::select! {
+            _ = tokio::signal::ctrl_c() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

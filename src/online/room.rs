@@ -1,0 +1,127 @@
+//! A place in a lobby's room, until the match starts.
+
+use std::time::Duration;
+
+use super::line::Line;
+use super::request::LobbyUrl;
+use super::{ClientId, Error, Ice, Request, RoomCode, WebRtc, Wish, platform};
+use crate::transport::Transport;
+use crate::{Backend, Clock, Config, Game, Match, Time, limits};
+
+/// What a [`Room`] waits for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The lobby. If an attempt has failed, this says why; the next follows by itself.
+    Connecting(Option<String>),
+    /// Players.
+    Waiting {
+        /// Seats taken.
+        taken: usize,
+        /// Seats in all.
+        size: usize,
+    },
+    /// Nothing: call [`Room::start`].
+    Ready,
+}
+
+/// A place in a lobby's room. Poll it until it is ready, and then start the match. Dropping it leaves the room.
+pub struct Room {
+    line: Line,
+    url: LobbyUrl,
+    ice: Option<Ice>,
+    spectator: bool,
+    clock: Clock,
+    patience: Duration,
+    in_touch: Time,
+}
+
+/// This peer's part in a room that has started.
+enum Part {
+    Founder(Vec<ClientId>, usize),
+    /// It asks these players.
+    Latecomer(Vec<ClientId>),
+}
+
+impl Room {
+    /// Starts to look for the room. It does not block.
+    pub fn open(game: &impl Game, config: &Config, request: Request) -> Result<Room, Error> {
+        config.validate(game, limits::SEATS - 1)?;
+        let spectator = matches!(request.wish, Wish::Watch(_));
+        if spectator && config.backend != Backend::Native {
+            return Err(crate::Error::Unsupported("spectators").into());
+        }
+        let (url, hellos) = (LobbyUrl::parse(&request.lobby)?, request.hellos(game, config)?);
+        platform::check_network().map_err(Error::Offline)?;
+        let line = Line::open(url.clone(), hellos).map_err(crate::Error::Io)?;
+        let (clock, patience) = (Clock::start(), config.connect_timeout);
+        Ok(Room { line, url, ice: request.ice, spectator, clock, patience, in_touch: Time::ZERO })
+    }
+
+    /// Where things stand. An error is final.
+    pub fn poll(&mut self) -> Result<Status, Error> {
+        if self.part().is_some() {
+            return Ok(Status::Ready);
+        }
+        let (board, now) = (self.line.board(), self.clock.now());
+        if let Some(refusal) = &board.refusal {
+            return Err(refusal.clone().into());
+        }
+        if let Some(plan) = board.plan.as_ref().filter(|_| board.connected) {
+            self.in_touch = now;
+            let taken = board.present.iter().map(|(_, seats)| usize::from(*seats)).sum();
+            return Ok(Status::Waiting { taken, size: plan.terms.size.into() });
+        }
+        if now.since(self.in_touch) > self.patience {
+            return Err(Error::Unreachable(board.trouble.clone().unwrap_or("it does not answer".into())));
+        }
+        Ok(Status::Connecting(board.trouble.clone()))
+    }
+
+    /// The room's code, once this peer is in. Keep it with the seat token, as [`Request::former_room`].
+    pub fn code(&self) -> Option<RoomCode> {
+        self.line.board().plan.as_ref().map(|plan| plan.code.clone())
+    }
+
+    /// The link to share. It opens the page that the lobby serves, and parses as a [`RoomCode`].
+    pub fn link(&self) -> Option<String> {
+        self.code().map(|code| self.url.link(&code))
+    }
+
+    fn part(&self) -> Option<Part> {
+        let (board, me) = (self.line.board(), self.line.me);
+        let founders = &board.plan.as_ref().filter(|plan| !plan.founders.is_empty())?.founders;
+        if let Some(at) = founders.iter().position(|&id| id == me) {
+            return Some(Part::Founder(founders.clone(), at));
+        }
+        let players = board.present.iter().filter(|&&(id, seats)| id != me && seats > 0);
+        let players: Vec<_> = players.map(|(id, _)| *id).take(limits::SEATS).collect();
+        (!players.is_empty()).then_some(Part::Latecomer(players))
+    }
+
+    /// Starts the match of a room that is [ready](Status::Ready). The room's creator is the host, if it is still there.
+    pub fn start<G: Game>(self, game: G, config: Config) -> Result<Match<G, WebRtc>, Error> {
+        self.start_wrapped(game, config, |transport| transport)
+    }
+
+    /// The same, with the transport inside another, such as an [`Impaired`](crate::transport::Impaired).
+    pub fn start_wrapped<G: Game, T: Transport<Address = ClientId>>(
+        self,
+        game: G,
+        mut config: Config,
+        wrap: impl FnOnce(WebRtc) -> T,
+    ) -> Result<Match<G, T>, Error> {
+        let plan = self.line.board().plan.clone();
+        let (plan, part) = plan.zip(self.part()).ok_or(crate::Error::NotNow("the room is not ready"))?;
+        config.seats = plan.terms.size.into();
+        let mut transport = WebRtc::new(self.line, self.ice);
+        Ok(match part {
+            Part::Founder(peers, me) => {
+                // The engine would dial the other guests only after the host, which costs a second set-up in turn.
+                peers.iter().for_each(|&peer| transport.want(Time::ZERO, peer));
+                Match::connect(game, Config { token: None, ..config }, wrap(transport), &peers, me)
+            }
+            Part::Latecomer(players) => Match::visit(game, config, wrap(transport), &players, self.spectator),
+        }?)
+    }
+}

@@ -1,0 +1,207 @@
+//! Datagrams over WebRTC. A connection is made when the engine sends to a peer, and made anew when it falls silent.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Duration;
+
+use super::call::{Call, Progress};
+use super::line::Line;
+use super::{ClientId, Ice};
+use crate::Time;
+use crate::signalling::Signal;
+use crate::transport::{Address, Transport};
+
+/// A peer that has not answered for this long is called again, as after a change of network.
+const SILENT: Duration = Duration::from_secs(3);
+/// The least time between two knocks, or two calls, to or from one peer.
+const CALM: Duration = Duration::from_secs(2);
+/// How long a call gets at first. It doubles, since a browser can take 40 s over a STUN server that is down.
+const FIRST_TRY: Duration = Duration::from_secs(8);
+/// A peer that is neither heard nor sent to for this long is forgotten.
+const FORGOTTEN: Duration = Duration::from_secs(120);
+const PEERS: usize = 96;
+/// Calls that a browser is left with. It allows a page a few hundred connections.
+const LEAKS: usize = 100;
+
+/// The transport of a match that a [`Room`](super::Room) started. It needs the lobby only to make connections.
+/// Dropping it leaves the room, and natively waits up to 200 ms for that to go out.
+pub struct WebRtc {
+    peers: BTreeMap<ClientId, Peer>,
+    ice: Option<Ice>,
+    calls: u32,
+    leaks: usize,
+    tended: Option<Time>,
+    line: Line,
+}
+
+/// How a [`WebRtc`] is connected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Paths {
+    /// Whether the lobby is within reach. Play goes on without it, but nobody can enter.
+    pub lobby: bool,
+    /// Peers that are reached directly.
+    pub direct: usize,
+    /// Peers that are reached through a TURN server.
+    pub relayed: usize,
+}
+
+#[derive(Default)]
+struct Peer {
+    open: Option<Call>,
+    /// It takes the place of `open` when it connects.
+    next: Option<Call>,
+    wanted: Option<Time>,
+    heard: Time,
+    knocked: bool,
+    answered: Option<Time>,
+    /// No call or knock comes before this.
+    calm_until: Time,
+    /// The calls since it was last heard.
+    tries: u32,
+}
+
+impl WebRtc {
+    pub(super) fn new(line: Line, ice: Option<Ice>) -> WebRtc {
+        WebRtc { peers: BTreeMap::new(), ice, calls: 0, leaks: 0, tended: None, line }
+    }
+
+    /// How it is connected now.
+    pub fn paths(&self) -> Paths {
+        let calls = || self.peers.values().filter_map(|peer| peer.open.as_ref()?.is_relayed());
+        let relayed = calls().filter(|&relayed| relayed).count();
+        Paths { lobby: self.line.board().connected, direct: calls().count() - relayed, relayed }
+    }
+
+    fn peer(&mut self, now: Time, id: ClientId) -> Option<&mut Peer> {
+        let admitted = id != self.line.me && (self.peers.len() < PEERS || self.peers.contains_key(&id));
+        admitted.then(|| self.peers.entry(id).or_insert_with(|| Peer { heard: now, ..Peer::default() }))
+    }
+
+    pub(super) fn want(&mut self, now: Time, id: ClientId) {
+        if let Some(peer) = self.peer(now, id) {
+            peer.wanted = Some(now);
+        }
+    }
+
+    fn call(&mut self, id: ClientId, number: u32, offer: Option<&str>) {
+        let Some(peer) = self.peers.get_mut(&id).filter(|_| self.leaks < LEAKS) else { return };
+        let ice = self.ice.clone().unwrap_or_else(|| self.line.board().ice.clone());
+        match Call::new(&self.line, &ice, id, number, offer) {
+            Ok(call) => self.leaks += usize::from(peer.next.replace(call).is_some_and(Call::hang_up)),
+            Err(error) => tracing::debug!(?id, %error, "no call can be made"),
+        }
+    }
+
+    fn hear(&mut self, now: Time, from: ClientId, signal: Signal) {
+        let offers = self.line.me < from;
+        let Some(peer) = self.peer(now, from) else { return };
+        match signal {
+            Signal::Knock => peer.knocked = offers,
+            Signal::Offer(number, offer) if !offers && peer.may_answer(now) => self.call(from, number, Some(&offer)),
+            signal => peer.next.iter_mut().chain(&mut peer.open).for_each(|call| call.hear(&signal)),
+        }
+    }
+
+    fn tend(&mut self, now: Time) {
+        if self.tended.replace(now) == Some(now) {
+            return;
+        }
+        let signals = std::mem::take(&mut self.line.board().signals);
+        signals.into_iter().for_each(|(from, signal)| self.hear(now, from, signal));
+        let (mut due, board) = (Vec::new(), self.line.board());
+        self.peers.retain(|&id, peer| {
+            peer.next.take_if(|call| call.progress() == Progress::Closed);
+            peer.open.take_if(|call| call.progress() == Progress::Closed);
+            if let Some(call) = peer.next.take_if(|call| call.progress() == Progress::Open) {
+                (peer.open, peer.heard) = (Some(call), now);
+            }
+            let silent = peer.open.is_none() || now.since(peer.heard) > SILENT;
+            let needed = silent && peer.wanted.is_some_and(|wanted| now.since(wanted) < CALM);
+            let asked = std::mem::take(&mut peer.knocked);
+            if (needed || asked) && now >= peer.calm_until && board.connected && board.has(id) {
+                if self.line.me < id {
+                    peer.calm_until = now + FIRST_TRY * (1 << peer.tries.min(3));
+                    peer.tries += 1;
+                    due.push(id);
+                } else {
+                    peer.calm_until = now + CALM;
+                    let _ = self.line.outbox.unbounded_send((id, Signal::Knock));
+                }
+            }
+            let kept = now.since(peer.heard.max(peer.wanted.unwrap_or_default())) < FORGOTTEN;
+            self.leaks += usize::from(peer.next.take_if(|_| !kept).is_some_and(Call::hang_up));
+            kept
+        });
+        drop(board);
+        for id in due {
+            self.calls = self.calls.wrapping_add(1);
+            self.call(id, self.calls, None);
+        }
+    }
+}
+
+impl Peer {
+    /// Counts an offer against the rate at which they are answered.
+    fn may_answer(&mut self, now: Time) -> bool {
+        let allowed = self.answered.is_none_or(|answered| now.since(answered) >= CALM / 2);
+        if allowed {
+            self.answered = Some(now);
+        }
+        allowed
+    }
+}
+
+impl Transport for WebRtc {
+    type Address = ClientId;
+
+    fn send(&mut self, now: Time, to: &ClientId, datagram: &[u8]) -> io::Result<()> {
+        self.want(now, *to);
+        self.tend(now);
+        let call = self.peers.get_mut(to).and_then(|peer| peer.open.as_mut());
+        call.ok_or(io::ErrorKind::NotConnected)?.send(datagram)
+    }
+
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(ClientId, usize)>> {
+        for (&id, peer) in &mut self.peers {
+            let Some(packet) = peer.open.as_mut().and_then(Call::receive) else { continue };
+            peer.heard = now;
+            if peer.next.is_none() {
+                (peer.tries, peer.calm_until) = (0, peer.calm_until.min(now + CALM));
+            }
+            let length = packet.len().min(buffer.len());
+            buffer[..length].copy_from_slice(&packet[..length]);
+            return Ok(Some((id, length)));
+        }
+        // Only now, so that this peer's own pause is not taken for the others' silence.
+        self.tend(now);
+        Ok(None)
+    }
+
+    /// What fits in one packet after the headers of DTLS and SCTP.
+    fn max_datagram(&self) -> usize {
+        1100
+    }
+
+    fn is_secure(&self) -> bool {
+        true
+    }
+}
+
+impl Drop for WebRtc {
+    fn drop(&mut self) {
+        self.peers.values_mut().filter_map(|peer| peer.next.take()).for_each(|call| _ = call.hang_up());
+    }
+}
+
+impl Address for ClientId {
+    fn to_bytes(&self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        bytes[..16].copy_from_slice(&self.0.to_le_bytes());
+        bytes
+    }
+
+    fn from_bytes(bytes: &[u8; 32]) -> Option<ClientId> {
+        bytes.first_chunk().map(|id| ClientId(u128::from_le_bytes(*id)))
+    }
+}
