@@ -40,6 +40,10 @@ impl Demo for ArenaDemo {
         config.absence = Absence::Continue;
     }
 
+    fn mode(&self) -> String {
+        self.mode.map_or(String::new(), |mode| format!("{mode:?}").to_lowercase())
+    }
+
     fn bot(seed: u64, seat: Seat) -> Bot {
         Bot::new(seed, seat)
     }

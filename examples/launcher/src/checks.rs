@@ -1,7 +1,5 @@
 //! The `check` and `cost` commands.
 
-use std::io::{self, Write};
-
 use serde_json::json;
 use tickback::check::{self, Trial};
 use tickback::input::Script;
@@ -69,10 +67,11 @@ impl<D: Demo> Plan<D> {
         Ok(report::print(&report, json)?)
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn cost(&self, demo: &D, json: bool) -> Result<(), Failure> {
         let budget = check::budget(demo.game(), &self.trial, self.input())?;
         if !json {
-            return Ok(writeln!(io::stdout(), "{budget}")?);
+            return Ok(crate::platform::print(&format!("{budget}\n"))?);
         }
         let nanos = |time: std::time::Duration| time.as_nanos() as u64;
         let report = json!({

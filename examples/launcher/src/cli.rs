@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
 
-use crate::Demo;
+use crate::failure::Failure;
+use crate::{Demo, platform};
 
 #[derive(Parser)]
 #[command(version, after_help = "With no command, two peers play in this process over a bad loopback link.")]
@@ -43,6 +44,8 @@ pub(crate) enum Command {
     Join(Visit),
     /// Watch a match through any of its peers
     Watch(Visit),
+    /// Play over WebRTC, through a lobby; with no room, against whoever else is looking
+    Online(Online),
     /// Play a recording
     Replay(Playback),
     /// Practise, with undo and save slots
@@ -69,6 +72,38 @@ pub(crate) struct Playback {
     /// Start at this frame; with no window, report the state there
     #[arg(long, value_name = "FRAME")]
     pub seek: Option<u64>,
+}
+
+#[derive(Args)]
+#[cfg_attr(not(feature = "online"), allow(dead_code))]
+pub(crate) struct Online {
+    /// The lobby, such as https://lobby.example.org [default: the one in the room's link]
+    #[arg(long, value_name = "URL", required_unless_present = "room")]
+    pub lobby: Option<String>,
+    /// Enter the room with this code or link
+    #[arg(long, value_name = "CODE", group = "wish")]
+    pub room: Option<String>,
+    /// Open a private room, and show its link
+    #[arg(long, group = "wish")]
+    pub create: bool,
+    /// Open a room that is listed under this name
+    #[arg(long, value_name = "NAME", group = "wish")]
+    pub public: Option<String>,
+    /// Print the public rooms
+    #[arg(long, group = "wish")]
+    pub list: bool,
+    /// Spectate in the room
+    #[arg(long, requires = "room")]
+    pub watch: bool,
+    /// A STUN or TURN server to use in place of the lobby's, such as stun:example.org:3478; may be repeated
+    #[arg(long, value_name = "URL")]
+    pub ice: Vec<String>,
+    /// The user name for those TURN servers
+    #[arg(long, value_name = "NAME", requires = "ice")]
+    pub turn_user: Option<String>,
+    /// The password for them
+    #[arg(long, value_name = "TEXT", requires = "ice")]
+    pub turn_password: Option<String>,
 }
 
 #[derive(Args)]
@@ -116,7 +151,7 @@ pub(crate) struct Options {
     /// What to do when states differ [default: take the majority's state, or end if there is none]
     #[arg(long, global = true, value_enum, value_name = "POLICY")]
     pub on_desync: Option<DesyncPolicy>,
-    /// Keep the seat token here, so that the same host or join command rejoins after a crash
+    /// Keep the seat token here, so that the same command rejoins after a crash
     #[arg(long, global = true, value_name = "FILE")]
     pub seat_file: Option<PathBuf>,
     /// Write a replay to this new file
@@ -163,10 +198,10 @@ pub(crate) enum DesyncPolicy {
     End,
 }
 
-/// Exits with status 2 on a wrong call.
-pub(crate) fn parse<D: Demo>() -> Cli<D> {
-    let matches = Cli::<D>::command().name(D::NAME).about(D::ABOUT).long_about(None).get_matches();
-    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+pub(crate) fn parse<D: Demo>() -> Result<Cli<D>, Failure> {
+    let command = Cli::<D>::command().name(D::NAME).about(D::ABOUT).long_about(None);
+    let matches = command.try_get_matches_from(platform::arguments());
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(platform::refuse)
 }
 
 /// Prefers IPv4, so that `localhost` reaches a host that listens on 0.0.0.0.

@@ -1,12 +1,12 @@
 //! Why a program stops, and its exit status.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::path::Path;
 
 use tickback::Error;
 
 use crate::Demo;
+pub(crate) use crate::platform::say;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -36,11 +36,6 @@ impl From<std::io::Error> for Failure {
     }
 }
 
-/// Writes a line to standard error. Unlike `eprintln!`, it lets a match go on when nobody is listening.
-pub(crate) fn say(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
 /// Tells of a failure in one line, and returns the exit status.
 pub(crate) fn status<D: Demo>(outcome: Result<(), Failure>) -> u8 {
     let (status, cause) = match outcome {
@@ -48,6 +43,6 @@ pub(crate) fn status<D: Demo>(outcome: Result<(), Failure>) -> u8 {
         Err(Failure::Other(cause)) => (1, cause),
         Err(Failure::WrongCall(cause)) => (2, cause),
     };
-    say(format_args!("{}: {cause}", D::NAME));
+    crate::platform::fail(D::NAME, &cause);
     status
 }

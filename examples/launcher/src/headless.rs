@@ -4,10 +4,18 @@ use std::time::Duration;
 
 use tickback::Clock;
 
+use crate::cli::Options;
+use crate::failure::say;
 use crate::{Demo, Table, Wire};
 
 /// Datagrams are read this often between frames, so that the measured ping is the link's and not the loop's.
 const POLL: Duration = Duration::from_millis(2);
+
+/// Says why there is no window, though one was wanted.
+pub(crate) fn explain(options: &Options, cause: &str) {
+    let players = if options.inputs.is_some() { "the script plays" } else { "bots play" };
+    say(format_args!("no display ({cause}), so {players} without a window"));
+}
 
 pub(crate) fn play<D: Demo, T: Wire>(table: &mut Table<D, T>) {
     let clock = Clock::start();

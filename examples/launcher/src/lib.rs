@@ -6,7 +6,12 @@ mod checks;
 mod cli;
 mod failure;
 mod headless;
+#[cfg(feature = "online")]
+mod online;
 mod peer;
+#[cfg_attr(target_family = "wasm", path = "platform/page.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "platform/process.rs")]
+mod platform;
 mod players;
 mod replays;
 mod report;
@@ -21,6 +26,8 @@ use std::process::ExitCode;
 
 use tickback::{Config, Game, Seat};
 
+#[cfg(feature = "online")]
+pub use online::Entrance;
 pub use replays::Studio;
 pub use table::{Table, Wire};
 
@@ -49,6 +56,11 @@ pub trait Demo: clap::Args + 'static {
     /// Adds the game's settings and policies. With a frame limit, the game must not finish by itself.
     fn configure(&self, config: &mut Config);
 
+    /// What matchmaking must find equal, besides the game and the number of players.
+    fn mode(&self) -> String {
+        String::new()
+    }
+
     /// A computer player for `seat`.
     fn bot(seed: u64, seat: Seat) -> Self::Bot;
 
@@ -66,6 +78,11 @@ pub trait Screen<D: Demo> {
 
     /// Shows a replay or a training session, and ends the process. If no window opens, it returns the cause.
     fn study(studio: Studio<D>) -> String;
+
+    /// Waits in a window until the room is full, and goes on like [`show`](Screen::show). In a browser it returns
+    /// `None` at once, and the page plays on.
+    #[cfg(feature = "online")]
+    fn gather(entrance: Entrance<D>) -> Option<(Entrance<D>, String)>;
 }
 
 /// The screen of a build that has no window.
@@ -81,9 +98,14 @@ impl<D: Demo> Screen<D> for NoScreen {
     fn study(_: Studio<D>) -> String {
         NO_WINDOW.into()
     }
+
+    #[cfg(feature = "online")]
+    fn gather(entrance: Entrance<D>) -> Option<(Entrance<D>, String)> {
+        Some((entrance, NO_WINDOW.into()))
+    }
 }
 
 /// Does what the process's arguments say.
 pub fn run<D: Demo, S: Screen<D>>() -> ExitCode {
-    ExitCode::from(failure::status::<D>(start::run::<D, S>(cli::parse())))
+    ExitCode::from(failure::status::<D>(cli::parse().and_then(start::run::<D, S>)))
 }

@@ -32,6 +32,8 @@ pub(crate) struct Peer<D: Demo, T: Wire> {
     pub journal: Journal,
     /// Where desync reports are saved.
     pub folder: PathBuf,
+    /// The last that its transport has had.
+    pub route: Option<&'static str>,
     players: Players<D>,
     seat_file: Option<SeatFile>,
 }
@@ -40,7 +42,7 @@ impl<D: Demo, T: Wire> Peer<D, T> {
     pub fn new(net: Match<D::Game, T>, title: String, script: Option<Rc<Script>>) -> Self {
         let (journal, players) = (Journal::default(), Players::new(script));
         let (lobby, folder) = Default::default();
-        Peer { net, title, lobby, interrupted: Seats::NONE, journal, folder, players, seat_file: None }
+        Peer { net, title, lobby, interrupted: Seats::NONE, journal, folder, route: None, players, seat_file: None }
     }
 
     pub fn with_lobby(self, lobby: String, seat_file: Option<SeatFile>) -> Self {
@@ -59,7 +61,9 @@ impl<D: Demo, T: Wire> Peer<D, T> {
         let input = |seat, frame: Frame| self.players.input(seat, frame, keys(seat)).unwrap_or_else(|| neutral.clone());
         self.net.update_with(now, input);
         self.journal.observe(&self.net);
-        let mut notices = Vec::new();
+        let route = self.net.transport().and_then(T::route);
+        let mut notices =
+            Vec::from_iter(route.filter(|&route| self.route.replace(route) != Some(route)).map(String::from));
         for event in self.net.events() {
             notices.extend(describe(&event));
             match event {

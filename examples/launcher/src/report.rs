@@ -1,21 +1,22 @@
 //! The figures that a run ends with.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::time::Instant;
+use std::io;
 
 use serde::Serialize;
-use tickback::{End, Frame, Game, Match, Phase, Reason, Seat, Seats};
+use tickback::{Clock, End, Frame, Game, Match, Phase, Reason, Seat, Seats, Time};
 
 use crate::peer::Peer;
-use crate::{Demo, Wire};
+use crate::{Demo, Wire, platform};
 
 /// What the report needs and the engine does not keep.
 #[derive(Default)]
 pub(crate) struct Journal {
-    first_packet: Option<Instant>,
-    started: Option<Instant>,
-    last_frame: Option<(Frame, Instant)>,
+    /// Its own, since the match's time may jump.
+    clock: Option<Clock>,
+    first_packet: Option<Time>,
+    started: Option<Time>,
+    last_frame: Option<(Frame, Time)>,
     departures: Vec<Departure>,
 }
 
@@ -27,7 +28,7 @@ struct Departure {
 
 impl Journal {
     pub fn observe<G: Game, T: Wire>(&mut self, net: &Match<G, T>) {
-        let now = Instant::now();
+        let now = self.clock.get_or_insert_with(Clock::start).now();
         if self.first_packet.is_none() && self.started.is_none() && net.stats().packets_sent > 0 {
             self.first_packet = Some(now);
         }
@@ -68,7 +69,7 @@ pub(crate) struct Report {
 impl Report {
     pub fn new<D: Demo, T: Wire>(Peer { net, journal, .. }: &mut Peer<D, T>) -> Report {
         let stats = net.stats();
-        let span = |from: Option<Instant>, to: Option<Instant>| from.zip(to).map_or(0, |(a, b)| (b - a).as_millis());
+        let span = |from: Option<Time>, to: Option<Time>| from.zip(to).map_or(0, |(a, b)| b.since(a).as_millis());
         let (end, winners) = match net.phase() {
             Phase::Finished(winners) => ("finished", winners),
             Phase::Ended(end) => (word(&end), Seats::NONE),
@@ -99,14 +100,12 @@ impl Report {
 
 /// Prints one JSON object, or a line a key.
 pub(crate) fn print(report: &impl Serialize, json: bool) -> io::Result<()> {
-    let (value, mut out) = (serde_json::to_value(report)?, io::stdout().lock());
-    if json {
-        return writeln!(out, "{value}");
-    }
-    value.as_object().into_iter().flatten().try_for_each(|(key, value)| match value.as_str() {
-        Some(text) => writeln!(out, "{key:<17}{text}"),
-        None => writeln!(out, "{key:<17}{value}"),
-    })
+    let value = serde_json::to_value(report)?;
+    let lines = value.as_object().into_iter().flatten().map(|(key, value)| match value.as_str() {
+        Some(text) => format!("{key:<17}{text}\n"),
+        None => format!("{key:<17}{value}\n"),
+    });
+    platform::print(&if json { format!("{value}\n") } else { lines.collect() })
 }
 
 fn word(end: &End) -> &'static str {

@@ -33,7 +33,12 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             return Err(Failure::WrongCall("a referee has no seat, so --seat-file has no use".into()));
         }
         Some(Command::Check) => return plan()?.check(&demo, options.json),
+        #[cfg(not(target_family = "wasm"))]
         Some(Command::Cost) => return plan()?.cost(&demo, options.json),
+        #[cfg(feature = "online")]
+        Some(Command::Online(online)) if online.list => return crate::online::list(&demo, online, options.json),
+        #[cfg(not(feature = "online"))]
+        Some(Command::Online(_)) => return Err(Failure::WrongCall("this build lacks the feature `online`".into())),
         Some(Command::Replay(playback)) => return replays::play::<D, S>(demo, playback, &options),
         Some(Command::Train { file, seek }) => {
             let setup = endless(&demo, &config);
@@ -96,28 +101,27 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             let net = Match::watch(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
             vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", visit.address), None)]
         }
-        Some(Command::Replay(_) | Command::Train { .. } | Command::Check | Command::Cost) => unreachable!("done above"),
+        #[cfg(feature = "online")]
+        Some(Command::Online(online)) => {
+            let seat_file = if online.watch { None } else { take_seat(&mut config)? };
+            let luggage = crate::online::Luggage { demo, config, conditions, script, seat_file, options, recorder };
+            return crate::online::play::<D, S>(online, luggage);
+        }
+        Some(_) => unreachable!("done above"),
     };
     play::<D, S, _>(peers, options, recorder)
 }
 
 fn play<D: Demo, S: Screen<D>, T: Wire>(
-    mut peers: Vec<Peer<D, T>>,
+    peers: Vec<Peer<D, T>>,
     options: Options,
     recorder: Option<Recorder>,
 ) -> Result<(), Failure> {
-    if let Some(recorder) = recorder {
-        peers[0].net.record(recorder);
-    }
-    if let Some(folder) = options.record.as_deref().and_then(Path::parent) {
-        peers.iter_mut().for_each(|peer| peer.folder = folder.into());
-    }
-    let mut table = Table { peers, options };
+    let mut table = Table::new(peers, options, recorder);
     if !table.options.headless {
         let cause;
         (table, cause) = S::show(table);
-        let players = if table.options.inputs.is_some() { "the script plays" } else { "bots play" };
-        say(format_args!("no display ({cause}), so {players} without a window"));
+        headless::explain(&table.options, &cause);
     }
     headless::play(&mut table);
     table.conclude()

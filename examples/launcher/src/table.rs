@@ -1,5 +1,8 @@
 //! The peers of this process.
 
+use std::path::Path;
+
+use tickback::replay::Recorder;
 use tickback::transport::{Conditions, Impaired, Transport, Udp};
 use tickback::{End, Phase};
 
@@ -11,6 +14,9 @@ use crate::report::{self, Report};
 
 /// A transport that a demo plays over.
 pub trait Wire: Transport + 'static {
+    /// What to add when a match times out with no [route](Wire::route).
+    const UNREACHED: &str = "";
+
     /// How bad it is made on purpose, if it can be.
     fn impairment(&self) -> Option<&Conditions> {
         None
@@ -20,12 +26,23 @@ pub trait Wire: Transport + 'static {
     fn impair(&mut self, conditions: Conditions) {
         let _ = conditions;
     }
+
+    /// How it reaches the other peers, if that is news to a player.
+    fn route(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// The type that an offline match names, though it has no transport.
 impl Wire for Udp {}
 
-impl<T: Transport + 'static> Wire for Impaired<T> {
+impl<T: Wire> Wire for Impaired<T> {
+    const UNREACHED: &str = T::UNREACHED;
+
+    fn route(&self) -> Option<&'static str> {
+        self.inner().route()
+    }
+
     fn impairment(&self) -> Option<&Conditions> {
         Some(self.conditions())
     }
@@ -42,6 +59,16 @@ pub struct Table<D: Demo, T: Wire> {
 }
 
 impl<D: Demo, T: Wire> Table<D, T> {
+    pub(crate) fn new(mut peers: Vec<Peer<D, T>>, options: Options, recorder: Option<Recorder>) -> Self {
+        if let Some(recorder) = recorder {
+            peers[0].net.record(recorder);
+        }
+        if let Some(folder) = options.record.as_deref().and_then(Path::parent) {
+            peers.iter_mut().for_each(|peer| peer.folder = folder.into());
+        }
+        Table { peers, options }
+    }
+
     pub(crate) fn is_over(&self) -> bool {
         self.peers.iter().all(|peer| peer.net.is_over())
     }
@@ -51,6 +78,9 @@ impl<D: Demo, T: Wire> Table<D, T> {
         let recorded = self.peers[0].net.stop_recording();
         report::print(&Report::new(&mut self.peers[0]), self.options.json)?;
         self.peers.iter().try_for_each(|peer| match peer.net.phase() {
+            Phase::Ended(end @ End::TimedOut) if peer.route.is_none() => {
+                Err(Failure::Other(format!("{end}{}", T::UNREACHED)))
+            }
             Phase::Ended(end) if end != End::Left => Err(Failure::Other(end.to_string())),
             _ => Ok(()),
         })?;

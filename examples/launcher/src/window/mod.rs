@@ -1,6 +1,8 @@
 //! The window: each peer's view of the game, with its network figures below.
 
 mod canvas;
+#[cfg(feature = "online")]
+mod entrance;
 mod graphs;
 mod main_loop;
 mod status;
@@ -36,6 +38,28 @@ impl<D: Demo, V: View<D::Game> + 'static> Screen<D> for Windowed<V> {
         let run = async |studio| studio::run::<D, V>(studio).await.map_err(|error| Failure::Other(error.to_string()));
         open::<D, _>(studio::page(V::CONTROLS.len()), studio, run).1
     }
+
+    #[cfg(feature = "online")]
+    fn gather(entrance: crate::Entrance<D>) -> Option<(crate::Entrance<D>, String)> {
+        let page = main_loop::page(1, V::CONTROLS.len());
+        if cfg!(target_family = "wasm") {
+            let play = async move { _ = failure::status::<D>(entrance::run::<D, V>(entrance, page).await) };
+            macroquad::Window::from_config(conf::<D>(page), play);
+            return None;
+        }
+        Some(open::<D, _>(page, entrance, async move |entrance| entrance::run::<D, V>(entrance, page).await))
+    }
+}
+
+fn conf<D: Demo>(page: Vec2) -> Conf {
+    let size = page * (1340.0 / page.x).min(1.0);
+    Conf {
+        window_title: D::NAME.into(),
+        window_width: size.x as i32,
+        window_height: size.y as i32,
+        high_dpi: true,
+        ..Default::default()
+    }
 }
 
 /// Runs `work` in a window and ends the process. If no window opens, it gives `subject` back with the cause.
@@ -44,14 +68,6 @@ fn open<D: Demo, S: 'static>(
     subject: S,
     work: impl AsyncFnOnce(S) -> Result<(), Failure> + 'static,
 ) -> (S, String) {
-    let size = page * (1340.0 / page.x).min(1.0);
-    let conf = Conf {
-        window_title: D::NAME.into(),
-        window_width: size.x as i32,
-        window_height: size.y as i32,
-        high_dpi: true,
-        ..Default::default()
-    };
     // macroquad has no way to ask for a display: it panics if it finds none. So panics are silent until the
     // window is open, and the subject stays here until then.
     let waiting = Rc::new(Cell::new(Some((subject, panic::take_hook()))));
@@ -63,7 +79,7 @@ fn open<D: Demo, S: 'static>(
         // On macOS the event loop never returns.
         std::process::exit(failure::status::<D>(work(subject).await).into());
     };
-    let panic = panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf, play))).err();
+    let panic = panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf::<D>(page), play))).err();
     let panic = panic.unwrap_or_else(|| Box::new("the window closed at once"));
     let Some((subject, hook)) = waiting.take() else { panic::resume_unwind(panic) };
     panic::set_hook(hook);

@@ -86,9 +86,13 @@ fn draw_banner(top: f32, words: &str) {
     paragraph(words, vec2(MIDDLE, top + 36.0), 32.0, ROOM, WHITE);
 }
 
-fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
+pub(super) fn draw_title<D: Demo>() {
     draw_rectangle(0.0, 0.0, VIEW.x, VIEW.y, Color::from_hex(0x241d46));
     paragraph(&D::NAME.to_uppercase(), vec2(MIDDLE, 70.0), 80.0, ROOM, WHITE);
+}
+
+fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
+    draw_title::<D>();
     let top = paragraph(&peer.lobby, vec2(MIDDLE, 190.0), 24.0, ROOM, DIM) + 14.0;
     let members = peer.net.peers();
     let columns = members.len().div_ceil(9).max(1);

@@ -1,0 +1,102 @@
+//! Chromium, driven through its DevTools pipe.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::ChildStdout;
+
+use base64::Engine;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::net::Machine;
+use crate::process::{Process, eventually};
+
+pub struct Browser {
+    process: Process,
+    replies: BufReader<ChildStdout>,
+    calls: u64,
+    _profile: TempDir,
+}
+
+pub struct Tab {
+    target: Value,
+    session: Value,
+}
+
+impl Browser {
+    pub fn start(machine: &Machine) -> Browser {
+        let profile = TempDir::new().unwrap();
+        // It reads commands from descriptor 3, and answers on 4.
+        let script = "exec chromium --headless --no-sandbox --remote-debugging-pipe --enable-unsafe-swiftshader \
+                      --window-size=840,900 --user-data-dir=\"$HOME\" about:blank 3<&0 4>&1 1>&2";
+        let mut process = Process::start(machine.command("sh").args(["-c", script]).env("HOME", profile.path()));
+        let replies = BufReader::new(process.child.stdout.take().unwrap());
+        Browser { process, replies, calls: 0, _profile: profile }
+    }
+
+    /// An exception in any page fails the test.
+    pub fn call(&mut self, tab: Option<&Tab>, method: &str, params: Value) -> Value {
+        self.calls += 1;
+        let mut call = json!({ "id": self.calls, "method": method, "params": params });
+        if let Some(tab) = tab {
+            call["sessionId"] = tab.session.clone();
+        }
+        write!(self.process.child.stdin.as_ref().unwrap(), "{call}\0").unwrap();
+        loop {
+            let mut bytes = Vec::new();
+            self.replies.read_until(0, &mut bytes).unwrap();
+            let message: Value = serde_json::from_slice(bytes.strip_suffix(b"\0").expect("Chromium runs")).unwrap();
+            assert!(message["method"] != "Runtime.exceptionThrown" && message["error"].is_null(), "{message}");
+            if message["method"] == "Runtime.consoleAPICalled" {
+                println!("page: {}", message["params"]["args"][0]["value"]);
+            }
+            if message["id"] == self.calls {
+                return message["result"].clone();
+            }
+        }
+    }
+
+    /// A new tab in front of the others.
+    pub fn open(&mut self, url: &str) -> Tab {
+        let target = self.call(None, "Target.createTarget", json!({ "url": "about:blank" }))["targetId"].take();
+        let attach = json!({ "targetId": target, "flatten": true });
+        let tab = Tab { target, session: self.call(None, "Target.attachToTarget", attach)["sessionId"].take() };
+        self.call(Some(&tab), "Runtime.enable", json!({}));
+        self.call(Some(&tab), "Page.navigate", json!({ "url": url }));
+        tab
+    }
+
+    pub fn show(&mut self, tab: &Tab) {
+        self.call(None, "Target.activateTarget", json!({ "targetId": tab.target }));
+    }
+
+    /// Waits until an expression is truthy, and returns it.
+    #[track_caller]
+    pub fn until(&mut self, tab: &Tab, expression: &str) -> Value {
+        eventually(expression, || {
+            let params = json!({ "expression": format!("({expression}) || null"), "returnByValue": true });
+            Some(self.call(Some(tab), "Runtime.evaluate", params)["result"]["value"].take()).filter(|it| !it.is_null())
+        })
+    }
+
+    /// Waits until the page shows these words.
+    #[track_caller]
+    pub fn reads(&mut self, tab: &Tab, words: &str) {
+        self.until(tab, &format!("document.body.innerText.includes({words:?})"));
+    }
+
+    /// Holds a key for long enough that a slow display sees it.
+    pub fn press(&mut self, tab: &Tab, code: &str) {
+        for kind in ["keyDown", "keyUp"] {
+            self.call(Some(tab), "Input.dispatchKeyEvent", json!({ "type": kind, "code": code }));
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+    }
+
+    /// Saves a picture in the target directory's `tmp`, to be looked at.
+    pub fn screenshot(&mut self, tab: &Tab, name: &str) {
+        let data = self.call(Some(tab), "Page.captureScreenshot", json!({}))["data"].take();
+        let png = base64::prelude::BASE64_STANDARD.decode(data.as_str().unwrap()).unwrap();
+        std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("page-{name}.png")), png).unwrap();
+    }
+}

@@ -1,0 +1,24 @@
+//! `duel online` with the real parts: the lobby, NAT, coturn, nginx and Chromium. `.ci/online` sets them up.
+#![cfg(target_os = "linux")]
+
+mod browser;
+mod native;
+mod net;
+mod page;
+mod process;
+mod servers;
+
+use serde_json::Value;
+
+const LOBBY: &str = "http://198.51.100.1:3536";
+const LISTEN: &str = "--listen 198.51.100.1:3536";
+const STUN: &str = "--ice stun:198.51.100.1:3478";
+const TURN: &str = "--ice turn:198.51.100.1:3478";
+
+#[track_caller]
+fn assert_agree(reports: &[&Value], frames: u64) {
+    for report in reports {
+        assert!(report["end"] == "finished" && report["frames"] == frames && report["desyncs"] == 0, "{report}");
+        assert!(report["checksum"].is_string() && report["checksum"] == reports[0]["checksum"], "{reports:?}");
+    }
+}

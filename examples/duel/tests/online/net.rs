@@ -1,0 +1,92 @@
+//! A small internet of network namespaces, with no way out. They vanish with the test's process.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use crate::process::Process;
+
+/// The address of the machine that has the lobby, coturn and nginx.
+pub const SERVER: &str = "198.51.100.1";
+
+/// A network namespace.
+pub struct Machine(Process);
+
+/// A machine behind a router of its own.
+pub struct Home {
+    pub pc: Machine,
+    pub router: Machine,
+}
+
+impl Machine {
+    /// It has only loopback.
+    pub fn offline() -> Machine {
+        let hold = "ip link set lo up && echo ready >&2 && exec cat";
+        let mut holder = Process::start(Command::new("unshare").args(["--net", "sh", "-c", hold]));
+        holder.expect("ready");
+        Machine(holder)
+    }
+
+    /// The server, which is also the router between all homes.
+    pub fn internet() -> Machine {
+        let internet = Machine::offline();
+        internet.run(&format!("ip addr add {SERVER}/32 dev lo; echo 1 >/proc/sys/net/ipv4/ip_forward"));
+        internet
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new("nsenter");
+        command.args(["--net", "--target", &self.0.child.id().to_string()]).arg(program);
+        // Nothing in here has a screen or a proxy.
+        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "PATH"));
+        command
+    }
+
+    /// The output of a script, if it succeeds.
+    pub fn attempt(&self, script: &str) -> Result<String, String> {
+        let output = self.command("sh").args(["-ec", script]).output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    }
+
+    #[track_caller]
+    pub fn run(&self, script: &str) -> String {
+        self.attempt(script).unwrap()
+    }
+
+    /// Becomes the gateway of `other`, whose end of the cable is `uplink`.
+    fn serve(&self, other: &Machine, cable: &str, own: &str, theirs: &str) {
+        let pid = other.0.child.id();
+        self.run(&format!(
+            "ip link add name {cable} type veth peer name uplink netns {pid}
+             ip addr add {own}/30 dev {cable}; ip link set {cable} up"
+        ));
+        other
+            .run(&format!("ip addr add {theirs}/30 dev uplink; ip link set uplink up; ip route add default via {own}"));
+    }
+
+    /// Its router translates addresses, and lets in only answers.
+    pub fn home(&self, number: u8) -> Home {
+        let (pc, router, base) = (Machine::offline(), Machine::offline(), number * 4);
+        self.serve(
+            &router,
+            &format!("home{number}"),
+            &format!("203.0.113.{}", base + 1),
+            &format!("203.0.113.{}", base + 2),
+        );
+        router.serve(&pc, "lan", &format!("192.168.{number}.1"), &format!("192.168.{number}.2"));
+        router.run(
+            "echo 1 >/proc/sys/net/ipv4/ip_forward
+             nft 'table ip home {
+                chain out { type nat hook postrouting priority 100; oifname uplink masquerade; }
+                chain in { type filter hook input priority 0; iifname uplink drop; }
+                chain through { type filter hook forward priority 0; iifname uplink ct state new drop; }
+             }'",
+        );
+        Home { pc, router }
+    }
+
+    /// Homes can then reach the server, and not each other.
+    pub fn block_direct_paths(&self) {
+        self.run("echo 0 >/proc/sys/net/ipv4/ip_forward");
+    }
+}

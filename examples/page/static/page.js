@@ -1,0 +1,82 @@
+// What the game sees of its page. `examples/launcher/src/platform/page.rs` is the other half.
+import init from "./game.js";
+
+// A link may set these, and nothing that would make the page talk to another server.
+const FLAGS = ["bots", "watch"];
+const VALUES = ["delay", "frames", "mode", "players", "public", "seed", "session", "window"];
+
+const element = (id) => document.getElementById(id);
+const query = new URLSearchParams(location.search);
+let running = false;
+
+function end(verdict) {
+  running = false;
+  element("verdict").textContent = verdict;
+  element("end").hidden = false;
+  for (const id of ["glcanvas", "share", "status"]) element(id).hidden = true;
+}
+
+globalThis.page = {
+  commandLine() {
+    const line = ["page", "online", "--json", `--lobby=${location.origin}${location.pathname}`];
+    // A reload takes the seat again, except under ggrs, which lets nobody back in.
+    if (query.get("session") !== "ggrs") line.push("--seat-file=seat");
+    if (location.hash) {
+      line.push(`--room=${location.hash.slice(1)}`);
+      query.delete("public");
+    } else {
+      sessionStorage.removeItem("seat");
+      if (!query.has("find") && !query.has("public")) line.push("--create");
+    }
+    line.push(...FLAGS.filter((name) => query.has(name)).map((name) => `--${name}`));
+    line.push(...VALUES.filter((name) => query.has(name)).map((name) => `--${name}=${query.get(name)}`));
+    return line;
+  },
+  say(line) {
+    console.info(line);
+    element("status").textContent = line.replace(/^(player|spectator): /, "");
+    // Selecting the link took the keys away from the game.
+    element("glcanvas").focus();
+  },
+  invite(link) {
+    const url = new URL(link);
+    history.replaceState(null, "", url.hash);
+    // The others need the same back end.
+    if (query.has("session")) url.searchParams.set("session", query.get("session"));
+    element("link").value = url;
+    element("share").hidden = false;
+  },
+  report(json) {
+    page.result = JSON.parse(json);
+    end(page.result.end === "finished" ? "The match is over." : "You have left the match.");
+  },
+  fail(cause) {
+    end(`${cause[0].toUpperCase()}${cause.slice(1)}.`);
+    element("watch").href = `./?watch${location.hash}`;
+    element("watch").hidden = !cause.includes("can still be watched");
+  },
+  load: (key) => sessionStorage.getItem(key) ?? undefined,
+  save: (key, text) => sessionStorage.setItem(key, text),
+};
+
+element("copy").onclick = () => {
+  element("link").select();
+  // The newer call exists only on HTTPS, and a lobby on a home network has none.
+  if (document.execCommand("copy")) element("copy").textContent = "Copied";
+  element("glcanvas").focus();
+};
+// Pasting another room's link changes only the part after the `#`, which loads nothing by itself.
+onhashchange = () => location.reload();
+// miniquad measures its canvas only when the window is resized.
+new ResizeObserver(() => running && dispatchEvent(new Event("resize"))).observe(element("glcanvas"));
+new Worker("pulse.js").onmessage = () => running && document.hidden && wasm_exports.frame();
+
+try {
+  window.wasm_exports = await init();
+  window.wasm_memory = wasm_exports.memory;
+  running = true;
+  element("glcanvas").focus();
+  wasm_exports.main();
+} catch (error) {
+  if (element("end").hidden) page.fail(`the game cannot start: ${error.message}`);
+}
