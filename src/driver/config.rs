@@ -55,7 +55,7 @@ pub struct Config {
     pub timeout: Duration,
     /// How long a peer within reach may hold up the match, as on a loading screen. 30 s by default.
     pub stall_timeout: Duration,
-    /// How long to look for the host, 60 s by default.
+    /// How long to look for the host, or for a match that was lost while taking a seat, 60 s by default.
     pub connect_timeout: Duration,
     /// What agrees on the inputs. All peers must choose the same.
     pub backend: Backend,

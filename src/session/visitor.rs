@@ -38,6 +38,8 @@ pub(super) struct Visitor {
     resume: Option<u64>,
     /// The end to give if the match is not found.
     failure: End,
+    /// Whether the match went silent as a whole, as a referee's does, and so has most likely ended.
+    orphaned: bool,
 }
 
 impl Visitor {
@@ -53,12 +55,13 @@ impl Visitor {
             standing: standing.map(|history| (history, now)),
             in_touch: now,
             failure: End::TimedOut,
+            orphaned: false,
         }
     }
 
     /// A client that has lost its referee, and will enter no other match.
     pub fn returning(shared: &Shared, referee: Place) -> Visitor {
-        Visitor { resume: shared.local.token_match, ..Visitor::new(shared, vec![referee], None) }
+        Visitor { resume: shared.local.token_match, orphaned: true, ..Visitor::new(shared, vec![referee], None) }
     }
 
     /// Whether the contact is one that this peer sought, or a member of its own match. Others are not listened to.
@@ -325,6 +328,10 @@ impl Visitor {
         let patience = match play.map(|play| play.charter.absence) {
             None => shared.local.connect_timeout,
             Some(Absence::Wait(limit)) if self.failure == End::TimedOut => limit.saturating_add(shared.local.timeout),
+            // A member outlasts an outage by playing on. A player who is just taking a seat can only keep trying.
+            Some(_) if self.failure == End::TimedOut && !self.orphaned && !shared.local.loadouts.is_empty() => {
+                shared.local.connect_timeout.max(shared.local.timeout * 2)
+            }
             Some(_) => shared.local.timeout * 2,
         };
         let nowhere = self.places.is_empty() && self.directory.is_empty() && self.failure != End::TimedOut;
