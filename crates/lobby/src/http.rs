@@ -63,7 +63,7 @@ async fn socket(
 ) -> Response {
     let proxied = lobby.settings.proxy.contains(&peer.ip().to_canonical());
     let origin = forwarded_for(&headers).filter(|_| proxied).unwrap_or(peer.ip()).into();
-    (upgrade.max_message_size(MESSAGE).max_frame_size(MESSAGE).read_buffer_size(1024).write_buffer_size(0))
+    (upgrade.max_message_size(MESSAGE).max_frame_size(MESSAGE).read_buffer_size(1024).write_buffer_size(MESSAGE))
         .on_upgrade(move |socket| serve(socket, version, Client { lobby, origin }))
 }
 
@@ -80,7 +80,10 @@ async fn serve(socket: WebSocket, version: String, state: Client) {
     let write = async {
         while let Some(Ok(message)) = queue.recv().await {
             let last = matches!(message, Message::Close(_));
-            if queue.len() > BACKLOG || !matches!(timeout(WRITE, sink.send(message)).await, Ok(Ok(()))) {
+            // What is ready goes in one write. The server cannot turn Nagle's rule off, so a second would wait 40 ms.
+            let more = !last && !queue.is_empty();
+            let written = async { if more { sink.feed(message).await } else { sink.send(message).await } };
+            if queue.len() > BACKLOG || !matches!(timeout(WRITE, written).await, Ok(Ok(()))) {
                 return;
             }
             if last {
