@@ -6,7 +6,7 @@ use std::slice;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
-use super::{Checksum, InvalidState, State, load_exact};
+use super::{Checksum, InvalidState, State, copy, load_exact};
 
 /// Plain data, or a slice of it, that is too big for the stack and never passes through it. Its saved bytes and
 /// checksum are those of the data itself.
@@ -68,7 +68,7 @@ impl<T: Pod> Clone for Boxed<T> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.bytes_mut().copy_from_slice(source.bytes());
+        copy(self.bytes_mut(), source.bytes());
     }
 }
 
@@ -78,7 +78,7 @@ impl<T: Pod> Clone for Boxed<[T]> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        if self.len() == source.len() { self.copy_from_slice(source) } else { *self = source.clone() }
+        if self.len() == source.len() { copy(self, source) } else { *self = source.clone() }
     }
 }
 

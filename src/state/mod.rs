@@ -73,12 +73,24 @@ impl<T: Pod + Debug> State for T {
     }
 
     fn copy_from(&mut self, source: &mut Self) {
-        *self = *source;
+        copy(std::slice::from_mut(self), std::slice::from_ref(source));
     }
 
     fn fields(&self) -> Option<&dyn Debug> {
         Some(self)
     }
+}
+
+/// One `memcpy` of 2 KiB to 1 MiB was 16 times slower on an AMD EPYC when the two ends lay 8 or 16 bytes apart within
+/// their pages, which is where `malloc` puts two snapshots whose size is a power of two. Shorter ones are not affected.
+#[inline]
+fn copy<T: Pod>(to: &mut [T], from: &[T]) {
+    const PIECE: usize = 2048;
+    if !(PIECE + 1..1 << 20).contains(&size_of_val(from)) {
+        return to.copy_from_slice(from);
+    }
+    let (to, from): (&mut [u8], &[u8]) = (bytemuck::cast_slice_mut(to), bytemuck::cast_slice(from));
+    to.chunks_mut(PIECE).zip(from.chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
 }
 
 fn load_exact(state: &mut [u8], bytes: &[u8]) -> Result<(), InvalidState> {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
-use super::{Checksum, InvalidState, State, load_exact};
+use super::{Checksum, InvalidState, State, copy, load_exact};
 
 const BLOCK: usize = 256;
 
@@ -198,12 +198,12 @@ impl<T: Pod + Debug> State for Tracked<T> {
                 continue;
             }
             if let Some(dense) = dense_from.take() {
-                to[dense..start].copy_from_slice(&from[dense..start]);
+                copy(&mut to[dense..start], &from[dense..start]);
             }
             members(changed).for_each(|member| to[start + member] = from[start + member]);
         }
         if let Some(dense) = dense_from {
-            to[dense..].copy_from_slice(&from[dense..]);
+            copy(&mut to[dense..], &from[dense..]);
         }
     }
 

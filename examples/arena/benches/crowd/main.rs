@@ -158,6 +158,7 @@ fn main() {
     // The cases take turns, so that a slow spell of the machine falls on all of them.
     let runs: Vec<_> = (0..RUNS).map(|_| cases.each_ref().map(|(_, run)| run())).collect();
     println!("| Entities | Nine steps | Worst tick | Above the steps | With a checksum | Above the steps | Noise |");
+    println!("|---|{}", "--:|".repeat(6));
     let means = [0, 1, 2].map(|case| {
         let ranked = |part: usize, rank: usize| {
             let of_tick = |tick: usize| {
