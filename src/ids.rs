@@ -72,6 +72,16 @@ impl Seats {
         if count >= 16 { Seats(u16::MAX) } else { Seats((1 << count) - 1) }
     }
 
+    /// The set that has seat `n` if bit `n` is 1.
+    pub const fn from_bits(bits: u16) -> Seats {
+        Seats(bits)
+    }
+
+    /// The set as bits, with seat 0 the lowest.
+    pub const fn to_bits(self) -> u16 {
+        self.0
+    }
+
     /// Whether `seat` is in the set.
     pub const fn contains(self, seat: Seat) -> bool {
         seat.0 < 16 && self.0 >> seat.0 & 1 == 1

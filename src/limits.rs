@@ -30,9 +30,9 @@ pub const CHECK_EVERY: u32 = 600;
 pub const WAIT: std::time::Duration = std::time::Duration::from_secs(3600);
 /// Spectators that one peer serves.
 pub const SPECTATORS: usize = 32;
-
 /// Bytes in a datagram.
-pub(crate) const DATAGRAM: usize = 1200;
+pub const DATAGRAM: usize = 1200;
+
 /// Bytes that a transport must carry in one datagram.
 pub(crate) const MIN_DATAGRAM: usize = 256;
 /// Bytes in a message that carries states. A desync inquiry sends two.

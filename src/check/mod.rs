@@ -65,7 +65,7 @@ impl Trial {
             _ if self.frames == 0 => "it has no frames",
             _ if !self.commands.iter().all(fits) => "a command is too long, or from a seat that the setup lacks",
             _ => {
-                let mut log = InputLog::new(seats.len(), G::Input::SIZE, Frame(0), seats);
+                let mut log = InputLog::new(seats.len(), game.input_size(), Frame(0), seats);
                 for (frame, seat, bytes) in self.commands.iter().cloned() {
                     log.add_command(Command { frame, seat, rematch: false, bytes });
                 }
@@ -78,10 +78,10 @@ impl Trial {
 
 /// Confirms the next frame of a log, with the inputs that `input` gives for it.
 fn confirm_next<I: Input>(log: &mut InputLog, mut input: impl FnMut(Seat, Frame) -> I) {
-    let (frame, mut bytes) = (log.confirmed(), [0; limits::INPUT]);
+    let (frame, bytes) = (log.confirmed(), &mut [0; limits::INPUT][..log.input_size()]);
     for seat in Seats::first(log.seats()).iter() {
-        input(seat, frame).encode(&mut bytes[..I::SIZE]);
-        log.set(frame, seat, &bytes[..I::SIZE]);
+        input(seat, frame).encode(bytes);
+        log.set(frame, seat, bytes);
     }
     log.confirm(frame + 1);
 }

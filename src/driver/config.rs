@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::{Error, SeatToken};
-use crate::input::Input;
 use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
 
 /// A match's settings. Start from the default and set what differs. Those marked *host* are taken from the host
@@ -132,7 +131,7 @@ impl Config {
             within("absence", limit, Duration::ZERO, limits::WAIT)?;
         }
         within("Game::id (bytes)", game.id().len(), 0, limits::GAME_ID)?;
-        within("Game::Input (bytes)", G::Input::SIZE, 0, limits::INPUT)?;
+        within("Game::Input (bytes)", game.input_size(), 0, limits::INPUT)?;
         match self.backend {
             Backend::Native => Ok(()),
             Backend::Ggrs if cfg!(not(feature = "ggrs")) => {

@@ -8,6 +8,7 @@ use std::io;
 pub enum Error {
     /// A setting or an argument is out of range.
     #[error("bad `{name}`: {problem}")]
+    #[non_exhaustive]
     Setting {
         /// Its name.
         name: &'static str,

@@ -125,9 +125,11 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.running.as_ref().map_or(Frame(0), |running| running.timeline.shown(running.timeline.confirmed()))
     }
 
-    /// How far the clock is from this frame to the next, from 0 to 1, for interpolation.
+    /// Where to draw between the frame before and this one, from 0 to 1. It is 1 while the state stands still.
     pub fn blend(&self) -> f32 {
-        self.session.play.as_ref().map_or(0.0, |play| play.pacer.blend())
+        let runs = self.running.as_ref().is_some_and(|running| !running.timeline.has_ended());
+        let moves = runs && self.session.end().is_none() && !matches!(self.session.stage(), Stage::Waiting(..));
+        self.session.play.as_ref().filter(|_| moves).map_or(1.0, |play| play.pacer.blend())
     }
 
     /// What this match started from.

@@ -14,7 +14,7 @@ use crate::{Frame, Game, Seats, Snapshots, Time, codec, limits};
 const REPAIR_MARGIN: u64 = 200;
 
 /// Sees every confirmed frame and every replacement of the state.
-pub(crate) trait Tap<G: Game>: Send {
+pub(crate) trait Tap<G: Game>: Send + Sync {
     fn confirmed(&mut self, moment: &Moment<'_, G::State>);
     /// `state` is now the saved state at `frame`.
     fn replaced(&mut self, frame: Frame, round: &Round, state: &[u8]);

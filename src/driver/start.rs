@@ -23,12 +23,17 @@ enum Part<'a, A> {
 impl<G: Game> Match<G> {
     /// A match with every seat at this machine, and no network. It has a state at once.
     pub fn offline(game: G, config: Config) -> Result<Self, Error> {
-        let config = Config { local_seats: config.seats.max(1), token: None, backend: Default::default(), ..config };
-        Match::new(game, config, None, Part::Host, &[])
+        Match::offline_as(game, config)
     }
 }
 
 impl<G: Game, T: Transport> Match<G, T> {
+    /// [`offline`](Match::offline), with the type of a game whose online matches do not use [`Udp`](crate::transport::Udp).
+    pub fn offline_as(game: G, config: Config) -> Result<Self, Error> {
+        let config = Config { local_seats: config.seats.max(1), token: None, backend: Default::default(), ..config };
+        Match::new(game, config, None, Part::Host, &[])
+    }
+
     /// Opens a lobby for others to join. The host has the first seats.
     pub fn host(game: G, config: Config, transport: T) -> Result<Self, Error> {
         Match::new(game, config, Some(transport), Part::Host, &[])
@@ -117,7 +122,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let credentials = Credentials::new(entropy, token.as_ref().map(|token| token.key), password, secure, datagram);
         let mut loadouts = config.loadouts;
         loadouts.resize(if seatless { 0 } else { config.local_seats }, Vec::new());
-        let mut neutral = vec![0; G::Input::SIZE];
+        let mut neutral = vec![0; game.input_size()];
         game.neutral().encode(&mut neutral);
         let local = Local {
             build: Build {

@@ -118,7 +118,7 @@ impl<G: Game> Training<G> {
         if self.winners().is_some() {
             return self.runner.effects.clear();
         }
-        let (frame, size) = (self.frame(), G::Input::SIZE);
+        let (frame, size) = (self.frame(), self.game().input_size());
         let mut row = self.present.0.to_le_bytes().to_vec();
         row.resize(2 + self.setup().seats() * size, 0);
         self.present.iter().for_each(|seat| input(seat, frame).encode(&mut row[2 + seat.index() * size..][..size]));

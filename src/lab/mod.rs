@@ -23,7 +23,6 @@ mod world;
 
 use std::panic::{self, AssertUnwindSafe};
 
-pub use crate::check::sync_test;
 pub use generate::Mix;
 pub use report::{Departure, Outcome, Report};
 pub use scenario::{AbsenceRule, DesyncRule, Fault, InvalidScenario, Link, Scenario};

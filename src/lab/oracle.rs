@@ -261,7 +261,7 @@ impl<G: Game> Oracle<G> {
 
     /// Each input must be its player's, or one that the referee put in its place, and so has to report.
     fn check_inputs(&mut self, truth: &mut Truth<'_, G>, present: Seats, bytes: &[u8], own: Seats) -> Verdict {
-        let (frame, size) = (self.frame, G::Input::SIZE);
+        let (frame, size) = (self.frame, truth.game.input_size());
         let (neutral, given) = (&mut [0; crate::limits::INPUT][..size], &mut [0; crate::limits::INPUT][..size]);
         truth.game.neutral().encode(neutral);
         for (seat, agreed) in present.iter().zip(bytes.chunks(size.max(1))) {
@@ -308,7 +308,7 @@ impl<G: Game> Oracle<G> {
         commands: &[Command],
         again: bool,
     ) -> Result<Checksum, String> {
-        let (frame, size) = (self.frame, G::Input::SIZE);
+        let (frame, size) = (self.frame, truth.game.input_size());
         let mut inputs = vec![truth.game.neutral(); self.seats];
         for (seat, agreed) in present.iter().zip(bytes.chunks(size.max(1))) {
             inputs[seat.index()] = G::Input::decode(agreed).unwrap_or_else(|| truth.game.neutral());

@@ -28,6 +28,7 @@ pub enum Error {
     Empty,
     /// A record is not as it was written. A copy of the bytes before `offset` opens, if it has a state.
     #[error("it is damaged in the record at byte {offset}, after frame {frame}: {cause}")]
+    #[non_exhaustive]
     Damaged {
         /// Where the record begins.
         offset: u64,

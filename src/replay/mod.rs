@@ -33,7 +33,6 @@ pub(crate) use runner::{Runner, Snapshot};
 pub(crate) use tape::Tape;
 
 use self::index::Index;
-use crate::input::Input;
 use crate::{Frame, Game, Setup, limits};
 
 /// What a replay is of.
@@ -54,7 +53,7 @@ pub struct Header {
 
 impl Header {
     pub(crate) fn new<G: Game>(game: &G, setup: Setup, frame_limit: Option<Frame>) -> Header {
-        Header { game: game.id().into(), version: game.version(), input_size: G::Input::SIZE, frame_limit, setup }
+        Header { game: game.id().into(), version: game.version(), input_size: game.input_size(), frame_limit, setup }
     }
 
     pub(crate) fn is_valid(&self) -> bool {

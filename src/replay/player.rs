@@ -3,7 +3,6 @@
 use super::frames::Decoded;
 use super::index::Keyframe;
 use super::{Error, Mismatch, Replay, Runner};
-use crate::input::Input;
 use crate::state::{Checksum, Difference, State};
 use crate::{Frame, Game, Seats, Setup};
 
@@ -17,7 +16,7 @@ pub struct Player<G: Game> {
 impl<G: Game> Player<G> {
     /// A player at the replay's start. A replay of another game or simulation version is refused.
     pub fn new(game: G, replay: &Replay) -> Result<Player<G>, Error> {
-        let (header, id, version, size) = (replay.header(), game.id(), game.version(), G::Input::SIZE);
+        let (header, id, version, size) = (replay.header(), game.id(), game.version(), game.input_size());
         let problem = if header.game != id {
             format!("it is a replay of {:?}, and this game is {id:?}", header.game)
         } else if header.version != version {

@@ -36,8 +36,8 @@ pub struct Recorder {
 
 enum Writer {
     Thread(JoinHandle<io::Result<()>>),
-    /// The browser has no threads.
-    Inline(Sink),
+    /// The browser has no threads. The mutex is never locked; it makes a match `Sync` whatever the writer is.
+    Inline(Mutex<Sink>),
 }
 
 #[derive(Default)]
@@ -114,7 +114,7 @@ impl Recorder {
         let (sink, queue) = (Sink { out: Box::new(out), written: 0, sealed: Vec::new() }, Arc::new(Queue::default()));
         queue.lock().0.reserve(4096);
         let writer = if cfg!(target_family = "wasm") {
-            Writer::Inline(sink)
+            Writer::Inline(Mutex::new(sink))
         } else {
             let queue = Arc::clone(&queue);
             Writer::Thread(thread::Builder::new().name("tickback replay".into()).spawn(move || queue.serve(sink))?)
@@ -170,7 +170,7 @@ impl Recorder {
         let (Some(tape), Some(writer)) = (&mut self.tape, &mut self.writer) else { return };
         let result = match writer {
             _ if tape.keyframe.1 > limits::STATE => Err(io::Error::other("the state is over the size limit")),
-            Writer::Inline(sink) => sink.write(&mut tape.drafts),
+            Writer::Inline(sink) => sink.get_mut().unwrap_or_else(PoisonError::into_inner).write(&mut tape.drafts),
             Writer::Thread(thread) if thread.is_finished() => self.join(),
             Writer::Thread(_) => {
                 let waiting = &mut self.queue.lock().0;

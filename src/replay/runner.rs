@@ -1,7 +1,7 @@
 //! A timeline whose every frame is known before it is run.
 
 use super::frames::present;
-use crate::input::{Command, Input, InputLog};
+use crate::input::{Command, InputLog};
 use crate::state::InvalidState;
 use crate::timeline::{Moment, Options, Round, Timeline};
 use crate::{EffectStatus, Frame, Game, Seats, Setup, Snapshots};
@@ -35,8 +35,8 @@ impl<G: Game> Runner<G> {
             hash_all: false,
         };
         Runner {
+            log: InputLog::new(setup.seats(), game.input_size(), Frame(0), Seats::NONE),
             timeline: Timeline::new(game, state, 0, Round::first(setup.clone()), options),
-            log: InputLog::new(setup.seats(), G::Input::SIZE, Frame(0), Seats::NONE),
             effects: Vec::new(),
         }
     }
@@ -54,7 +54,7 @@ impl<G: Game> Runner<G> {
     /// Changes nothing if the game refuses the state.
     pub fn load(&mut self, snapshot: &Snapshot) -> Result<(), InvalidState> {
         self.timeline.replace(snapshot.frame, snapshot.round.clone(), &snapshot.state, false)?;
-        self.log = InputLog::new(self.log.seats(), G::Input::SIZE, snapshot.frame, Seats::NONE);
+        self.log = InputLog::new(self.log.seats(), self.timeline.game().input_size(), snapshot.frame, Seats::NONE);
         self.effects.clear();
         Ok(())
     }
@@ -64,8 +64,9 @@ impl<G: Game> Runner<G> {
         let (frame, log, seats) = (self.timeline.frame(), &mut self.log, present(row));
         log.seat(frame, log.present(frame) - seats, false);
         log.seat(frame, seats - log.present(frame), true);
+        let size = self.timeline.game().input_size();
         for seat in seats.iter() {
-            log.set(frame, seat, &row[2 + seat.index() * G::Input::SIZE..][..G::Input::SIZE]);
+            log.set(frame, seat, &row[2 + seat.index() * size..][..size]);
         }
         commands.iter().for_each(|command| log.add_command(Command { frame, ..command.clone() }));
         log.confirm(frame + 1);

@@ -67,6 +67,12 @@ pub trait Game: Sized {
         let _ = (seat, bytes);
         true
     }
+
+    /// For the C crate, whose games give their input's size at run time. `encode` and `decode` get this many bytes.
+    #[doc(hidden)]
+    fn input_size(&self) -> usize {
+        Self::Input::SIZE
+    }
 }
 
 /// What all peers agree on before frame 0.
@@ -103,7 +109,7 @@ impl Setup {
     }
 }
 
-pub(crate) type Scratch = Vec<Box<dyn Any + Send>>;
+pub(crate) type Scratch = Vec<Box<dyn Any + Send + Sync>>;
 
 /// One frame's inputs, and the place for its effects and result. It does not say which inputs are predicted.
 pub struct Tick<'a, G: Game> {
@@ -148,7 +154,10 @@ impl<'a, G: Game> Tick<'a, G> {
     }
 
     /// Lends a value that lives across steps but is not snapshotted. Clear it before reading it.
-    pub fn with_scratch<T: Default + Send + 'static, R>(&mut self, work: impl FnOnce(&mut T, &mut Self) -> R) -> R {
+    pub fn with_scratch<T, R>(&mut self, work: impl FnOnce(&mut T, &mut Self) -> R) -> R
+    where
+        T: Default + Send + Sync + 'static,
+    {
         let kept = self.scratch.iter().position(|value| value.is::<T>());
         let mut value: Box<T> = kept.and_then(|at| self.scratch.swap_remove(at).downcast().ok()).unwrap_or_default();
         let result = work(&mut value, self);

@@ -142,6 +142,11 @@ impl<G: Game> Timeline<G> {
         }
     }
 
+    /// Whether the live state is at the match's end, confirmed or not.
+    pub fn has_ended(&self) -> bool {
+        self.ending.is_some()
+    }
+
     pub fn uses_ring(&self) -> bool {
         self.scheme.ring
     }

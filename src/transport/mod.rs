@@ -32,7 +32,7 @@ pub trait Transport {
 
     /// The largest datagram that gets through: at least 256 bytes. The engine uses up to 1,200.
     fn max_datagram(&self) -> usize {
-        1200
+        crate::limits::DATAGRAM
     }
 
     /// Whether the transport already encrypts and authenticates. If both ends say so, the engine does not.

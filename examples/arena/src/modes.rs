@@ -114,7 +114,7 @@ impl Mode {
 impl Rules {
     /// The seats that win or lose with `seat`, itself included.
     pub fn side(&self, seat: Seat) -> Seats {
-        if self.teams { bytemuck::cast(0x5555u16 << (seat.0 % 2)) } else { seat.into() }
+        if self.teams { Seats::from_bits(0x5555 << (seat.0 % 2)) } else { seat.into() }
     }
 }
 

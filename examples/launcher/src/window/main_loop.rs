@@ -128,8 +128,7 @@ impl<V> Column<V> {
     {
         let net = &peer.net;
         if let Some(state) = net.state() {
-            // A stopped clock has no next frame to move toward.
-            let blend = if net.phase() == Phase::Playing { net.blend() } else { 1.0 };
+            let blend = net.blend();
             self.view.draw(&Scene { state, frame: net.frame(), blend, elapsed, local_seats: net.local_seats() });
         }
         self.status.draw(peer, &V::LAYOUT, now);
