@@ -24,3 +24,11 @@ cross_toolchain() {
     export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=/usr/bin/cc
     unset RUSTFLAGS
 }
+
+# Puts a version of a program from crates.io on the path.
+cargo_tool() {
+    local root="$cache/tools/$1-$2"
+    [ -x "$root/bin/$1" ] ||
+        CARGO_TARGET_DIR="$cache/tools/build" cargo install --quiet --debug --locked --root "$root" "$1@$2"
+    export PATH="$root/bin:$PATH"
+}

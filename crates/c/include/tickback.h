@@ -1,0 +1,744 @@
+// The C API of tickback. cbindgen made this file from crates/c/src; docs/c.md is the manual.
+//
+// - A call that can fail returns a negative TbResult, and tb_error_message() then says why.
+// - A struct whose first field is `size` may grow. Set that to its sizeof, also where the library fills it in.
+// - Text is UTF-8 and ends with a zero. What a call is given is copied before it returns, but for `user` pointers.
+// - Callbacks run inside the call that needs them, on its thread. They must not throw or longjmp.
+// - A handle may move between threads, but only one may use it at a time.
+// - Times are in nanoseconds. A set of seats has bit n for seat n.
+
+#ifndef TICKBACK_H
+#define TICKBACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// A buffer of this size holds a seat token or a generated password.
+#define TB_TEXT_CAPACITY 256
+
+// On a desync, take the majority's state, or end if there is no majority.
+#define TB_ON_DESYNC_REPAIR 0
+
+// On a desync, play on.
+#define TB_ON_DESYNC_REPORT 1
+
+// On a desync, take the majority's state, or else the host's. This lets the host cheat.
+#define TB_ON_DESYNC_TRUST_HOST 2
+
+// On a desync, end the match.
+#define TB_ON_DESYNC_END 3
+
+// In place of a peer's id, where there is none.
+#define TB_NO_PEER 4294967295
+
+// The most bytes in an effect.
+#define TB_MAX_EFFECT 64
+
+// How a call went. Failures are negative.
+enum TbResult
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It worked.
+    TB_OK = 0,
+    // There are no more events, peers, effects or frames.
+    TB_DONE = 1,
+    // An argument or a setting is wrong. Nothing has changed.
+    TB_ERROR_ARGUMENT = -1,
+    // The call makes no sense now or for this peer, or it came from a callback of the same handle.
+    TB_ERROR_NOT_NOW = -2,
+    // A socket, a file or the system failed.
+    TB_ERROR_IO = -3,
+    // The file is no replay of this game, or is damaged.
+    TB_ERROR_REPLAY = -4,
+    // The game does not repeat itself: a sync test or the check of a replay has failed.
+    TB_ERROR_MISMATCH = -5,
+    // The engine met a bug of its own, or a game that broke its contract. The handle can now only be freed.
+    TB_ERROR_PANIC = -6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbResult TbResult;
+#else
+typedef int32_t TbResult;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What happened, and the fields of `TbEvent` that say more. Skip a kind that you do not know.
+enum TbEventKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // There is a state: the match or a rematch has started, or this peer has come in late.
+    TB_EVENT_STARTED = 1,
+    // An `effect` happened on `frame`, as far as this peer knows. Play it now.
+    TB_EVENT_EFFECT_PREDICTED = 2,
+    // That `effect` happened on every peer.
+    TB_EVENT_EFFECT_CONFIRMED = 3,
+    // That `effect` did not happen after all.
+    TB_EVENT_EFFECT_CANCELLED = 4,
+    // A `peer` with `seats` is out of reach.
+    TB_EVENT_INTERRUPTED = 5,
+    // It is within reach again.
+    TB_EVENT_RESUMED = 6,
+    // A `peer` with `seats` is out of the match, for a `cause`.
+    TB_EVENT_DROPPED = 7,
+    // The `seats` are empty from `frame` on.
+    TB_EVENT_LEFT = 8,
+    // The `seats` are taken from `frame` on.
+    TB_EVENT_JOINED = 9,
+    // Someone was not let in, for a `cause`. The match or its lobby goes on.
+    TB_EVENT_REFUSED = 10,
+    // The referee replaced the input of `seats` from `frame` to `last_frame`.
+    TB_EVENT_SUBSTITUTED = 11,
+    // The referee threw out something from `seats`, for a `cause`.
+    TB_EVENT_REJECTED = 12,
+    // The state came apart from that of `peer` on a frame from `frame` to `last_frame`. `text` has the byte offsets.
+    TB_EVENT_DESYNC = 13,
+    // The state was replaced by another peer's at `frame`. Drop whatever was built from earlier states.
+    TB_EVENT_STATE_REPLACED = 14,
+    // A recording has stopped, and `text` says why.
+    TB_EVENT_RECORDING_FAILED = 15,
+    // The match has a confirmed result, and `seats` have won.
+    TB_EVENT_FINISHED = 16,
+    // This peer's match has stopped for good, for a `cause`.
+    TB_EVENT_ENDED = 17,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbEventKind TbEventKind;
+#else
+typedef int32_t TbEventKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Why a peer was refused or dropped, something was rejected, or a match ended. More may come.
+enum TbCause
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    TB_CAUSE_NONE = 0,
+    // Only the text says.
+    TB_CAUSE_OTHER = 1,
+    // This peer left.
+    TB_CAUSE_LEFT = 2,
+    // The other peer left.
+    TB_CAUSE_GOODBYE = 3,
+    TB_CAUSE_TIMED_OUT = 4,
+    // It was within reach, but stopped playing its frames.
+    TB_CAUSE_STALLED = 5,
+    // It was kicked, now or earlier.
+    TB_CAUSE_KICKED = 6,
+    // Another process came with its seat token.
+    TB_CAUSE_REPLACED = 7,
+    TB_CAUSE_DESYNC = 8,
+    // It broke the protocol, or kept sending what the game does not permit.
+    TB_CAUSE_OFFENCE = 9,
+    TB_CAUSE_PASSWORD = 10,
+    // The two sides have different games, versions or states.
+    TB_CAUSE_INCOMPATIBLE = 11,
+    TB_CAUSE_FULL = 12,
+    // An input that the game does not permit.
+    TB_CAUSE_INPUT = 13,
+    // A command that the game does not permit.
+    TB_CAUSE_COMMAND = 14,
+    TB_CAUSE_FLOOD = 15,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbCause TbCause;
+#else
+typedef int32_t TbCause;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The part of its life that a match is in.
+enum TbPhase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Looking for the match, or receiving its state.
+    TB_PHASE_CONNECTING = 0,
+    // Waiting for seats to fill and peers to be ready.
+    TB_PHASE_LOBBY = 1,
+    // Catching up, on the way to a seat.
+    TB_PHASE_JOINING = 2,
+    // Playing, or watching.
+    TB_PHASE_PLAYING = 3,
+    // The clock is stopped for missing players.
+    TB_PHASE_WAITING = 4,
+    // There is a confirmed result. A rematch may follow.
+    TB_PHASE_FINISHED = 5,
+    // The match has stopped for good.
+    TB_PHASE_ENDED = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbPhase TbPhase;
+#else
+typedef int32_t TbPhase;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// One peer's match, online or offline, from the lobby to the last rematch.
+typedef struct TbMatch TbMatch;
+
+// A game at some frame of a replay. It has no clock: step it as often as the speed asks for.
+typedef struct TbReplay TbReplay;
+
+// The engine's side of a step.
+typedef struct TbStepper TbStepper;
+
+// Where `TbGame.save` puts a state.
+typedef struct TbWriter TbWriter;
+
+// Some bytes. `data` may be null if `length` is 0.
+typedef struct TbBytes {
+    const void *data;
+    size_t length;
+} TbBytes;
+
+// What all peers agree on before frame 0. It comes from the host: expect 1 to 16 seats, and any bytes.
+typedef struct TbSetup {
+    size_t size;
+    // For the game's random numbers. A rematch gets a new one.
+    uint64_t seed;
+    // Frames a second.
+    uint32_t tick_rate;
+    // The number of seats, open ones included.
+    uint32_t seats;
+    // The host's own bytes: stage, mode, rules.
+    struct TbBytes settings;
+    // Each seat's own bytes, so `seats` of them.
+    const struct TbBytes *loadouts;
+} TbSetup;
+
+// A small message from a seat, on a frame.
+typedef struct TbCommand {
+    uint64_t frame;
+    uint8_t seat;
+    struct TbBytes bytes;
+} TbCommand;
+
+// One frame's inputs. It does not say which are predicted, and it lasts only for the step.
+typedef struct TbTick {
+    size_t size;
+    // The frame being run, from 0.
+    uint64_t frame;
+    // The number of seats, open ones included.
+    uint32_t seats;
+    // The seats that have a player on this frame. The others play the neutral input.
+    uint16_t present;
+    // An array of every seat's input, aligned for any type.
+    struct TbBytes inputs;
+    // By seat, and then in the order sent. The bytes come from players: check them.
+    const struct TbCommand *commands;
+    size_t command_count;
+    // For `tb_tick_emit` and `tb_tick_finish`.
+    struct TbStepper *stepper;
+} TbTick;
+
+// A deterministic simulation. Zero it, and set `size`, `id`, `input_size`, `start`, `step`, and either `state_size`
+// or `save` and `load`.
+typedef struct TbGame {
+    size_t size;
+    // The first argument of every callback. It must outlast the handles that are made from this game.
+    void *user;
+    // The game's name, up to 64 bytes. Peers and replays with another one are refused.
+    const char *id;
+    // Raise it whenever the same inputs give another result.
+    uint32_t version;
+    // The bytes in one seat's input, from 1 to 256. They are compared as bytes, so zero a struct's padding.
+    size_t input_size;
+    // The bytes in a state that the engine keeps, copies and hashes: a struct with no pointers and no padding.
+    // With 0 the game keeps its own state, and `state` is null in every callback.
+    size_t state_size;
+    // Makes the state at frame 0, again for each rematch. One that the engine keeps starts as zeros.
+    void (*start)(void *user, void *state, const struct TbSetup *setup);
+    // Runs one frame. The result may depend on the state, the tick and constant data, and on nothing else.
+    void (*step)(void *user, void *state, const struct TbTick *tick);
+    // For a game's own state: gives `tb_write` everything that a step can read or write, up to 64 MiB.
+    void (*save)(void *user, struct TbWriter *writer);
+    // For a game's own state: becomes what `save` wrote. The bytes are not aligned, and may come from another
+    // machine or a damaged file. Return false to refuse them; `load` is then called again with the state before.
+    bool (*load)(void *user, const void *data, size_t length);
+    // For a game's own state: a hash that is equal on all machines. By default it is XXH3 of what `save` writes.
+    uint64_t (*checksum)(void *user);
+    // Checks a state from another peer or a file before it is stepped. Refuse any that `step` is not safe on.
+    bool (*validate)(void *user, const void *state);
+    // The input of a player who touches nothing, and of an empty seat. By default it is zeros.
+    struct TbBytes neutral;
+    // Joins an earlier sample for the same frame into a later one. Or the buttons together to keep a short tap.
+    void (*merge)(void *user, const void *earlier, void *later, size_t length);
+    // Turns a seat's last real input into the guess for `ahead` frames after it. By default it repeats.
+    void (*predict)(void *user, uint8_t seat, uint32_t ahead, void *input, size_t length);
+    // Whether a referee plays this input. By default it does.
+    bool (*permits_input)(void *user, uint8_t seat, const void *input, size_t length);
+    // Whether a referee passes this command on. By default it does.
+    bool (*permits_command)(void *user, uint8_t seat, const void *data, size_t length);
+} TbGame;
+
+// A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `frame_limit` are taken
+// from the host or referee.
+typedef struct TbConfig {
+    size_t size;
+    // Seats in the match: 2.
+    uint32_t seats;
+    // Start once this many seats are taken, and leave the rest for late joiners. With 0, all.
+    uint32_t start_with;
+    // Frames a second: 60.
+    uint32_t tick_rate;
+    // The most frames that are predicted: 8. 0 is lockstep.
+    uint32_t window;
+    // Whether `seed` is used. If not, the seed is random.
+    bool has_seed;
+    uint64_t seed;
+    // `TbSetup.settings`, up to 4,096 bytes.
+    struct TbBytes settings;
+    // How long the clock stops for a missing player. With 0, play goes on with the seat empty.
+    uint64_t absence_wait;
+    // One of `TB_ON_DESYNC_`.
+    uint32_t on_desync;
+    // Compare states only on frames that are a multiple of this. With 0, it suits the state.
+    uint32_t check_every;
+    // Finish with no winners after this many frames. With 0, never.
+    uint64_t frame_limit;
+    // Players at this machine: 1. Offline, all seats are local.
+    uint32_t local_seats;
+    // The loadouts of the local seats, in order, up to 256 bytes each.
+    const struct TbBytes *loadouts;
+    size_t loadout_count;
+    // Whether this peer is ready to start at once, as by default. If not, call `tb_match_set_ready`.
+    bool ready;
+    // Add as much to `delay` as a slow link needs.
+    bool auto_delay;
+    // Frames between taking an input and playing it: 0.
+    uint32_t delay;
+    // How far a spectator plays behind the frames that it has: 100 ms.
+    uint64_t playback_delay;
+    // Only peers with the same password can link up. May be null.
+    const char *password;
+    // What `tb_match_seat_token` gave an earlier process, whose seats this one takes. May be null.
+    const char *token;
+    // How long a peer may be out of reach before it is dropped: 5 s.
+    uint64_t timeout;
+    // How long a peer within reach may hold up the match: 30 s.
+    uint64_t stall_timeout;
+    // How long to look for the host: 60 s.
+    uint64_t connect_timeout;
+} TbConfig;
+
+// Fills in a seat's input for a frame. `input` starts as the neutral one.
+typedef void (*TbInputFn)(void *user, uint8_t seat, uint64_t frame, void *input, size_t length);
+
+// The match that a sync test plays. Zero it, and set `size` and what differs.
+typedef struct TbTrial {
+    size_t size;
+    // Gives the seats, tick rate, window, seed, settings and every seat's loadout. May be null.
+    const struct TbConfig *config;
+    // How long it lasts unless the game finishes first. With 0, 1,800 frames.
+    uint32_t frames;
+    // Asked once for each seat and frame. If it is null, inputs are random bytes that follow from the seed.
+    TbInputFn input;
+    void *user;
+    // Commands to play.
+    const struct TbCommand *commands;
+    size_t command_count;
+} TbTrial;
+
+// Something that happened. What it points to lasts until the next call of `tb_match_next_event`.
+typedef struct TbEvent {
+    size_t size;
+    TbEventKind kind;
+    TbCause cause;
+    uint32_t peer;
+    uint16_t seats;
+    uint64_t frame;
+    uint64_t last_frame;
+    // What the step gave `tb_tick_emit`, aligned to 8.
+    struct TbBytes effect;
+    // How many equal effects that step emitted before it. With the frame and the bytes, it names the effect.
+    uint32_t occurrence;
+    // The cause or the report in English, or "". It may quote another peer: escape it before showing it.
+    const char *text;
+} TbEvent;
+
+// A fixed-point number with 32 bits on each side of the point. Compare these as integers, but compute with the
+// `tb_fx_` calls: they saturate, also on a division by zero, and round toward zero, so that left mirrors right.
+typedef int64_t TbFx;
+
+// Seeded random numbers. Assign any seed, and keep it in the state. A draw from null gives what seed 0 would.
+typedef uint64_t TbRng;
+
+// Where a replay stands. Its frames count on through a rematch.
+typedef struct TbReplayStatus {
+    size_t size;
+    // Whether the recording was never closed, as after a crash.
+    bool cut_short;
+    // Whether the match has a result by this frame, and who won.
+    bool finished;
+    uint16_t winners;
+    uint32_t tick_rate;
+    // The state, if the engine keeps it. It lasts until the replay next moves.
+    const void *state;
+    // It lies from `first_frame` to `last_frame`.
+    uint64_t frame;
+    uint64_t first_frame;
+    uint64_t last_frame;
+} TbReplayStatus;
+
+// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in what it likes, and zeros the rest.
+typedef struct TbAddress {
+    uint8_t bytes[32];
+} TbAddress;
+
+// What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
+typedef struct TbTransport {
+    size_t size;
+    // The address to bind, such as "0.0.0.0:7000". Port 0 takes any that is free, and "[::]" serves both families.
+    const char *udp;
+    // The first argument of the callbacks. It must outlast the match, which says goodbye as it is freed.
+    void *user;
+    // Sends a datagram, or loses it. It must not block.
+    void (*send)(void *user, const struct TbAddress *to, const void *data, size_t length);
+    // Copies the next waiting datagram into `buffer`, cut to fit, and sets `from`, which starts as zeros. It returns
+    // the bytes copied, or 0 if none is waiting. It must not block.
+    size_t (*receive)(void *user, struct TbAddress *from, void *buffer, size_t capacity);
+    // The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
+    size_t max_datagram;
+    // Whether `send` already encrypts and authenticates. If both ends say so, the engine does not.
+    bool secure;
+} TbTransport;
+
+// Where a match stands.
+typedef struct TbStatus {
+    size_t size;
+    TbPhase phase;
+    // Why it ended, if it has.
+    TbCause cause;
+    // Whether there is a state to draw.
+    bool started;
+    // Whether it has finished or ended, and the other peers need nothing more from this one.
+    bool over;
+    // The UDP port that is bound, or 0.
+    uint16_t port;
+    // The seats that this peer plays.
+    uint16_t local_seats;
+    // Who won, once it has finished.
+    uint16_t winners;
+    // Who is being waited for.
+    uint16_t missing;
+    // How far the clock is from this frame to the next, from 0 to 1.
+    float blend;
+    // The state to draw, if the engine keeps it and there is one. It lasts until the next update, tick or poll.
+    const void *state;
+    // Likewise the state that will never change.
+    const void *confirmed_state;
+    // The frames that `state` has run, and how many of them are confirmed.
+    uint64_t frame;
+    uint64_t confirmed_frame;
+    // How much longer the missing are waited for.
+    uint64_t wait_left;
+    // When the next update has work, for a loop that can sleep.
+    uint64_t next_update;
+} TbStatus;
+
+// This peer's totals since it was made.
+typedef struct TbStats {
+    size_t size;
+    // The input delay in force.
+    uint32_t delay;
+    // The frames that the deepest rollback resimulated, and the mean one.
+    uint32_t max_depth;
+    double mean_depth;
+    uint64_t rollbacks;
+    // Datagrams, and their bytes without the transport's headers.
+    uint64_t packets_sent;
+    uint64_t bytes_sent;
+    // Datagrams dropped as damaged, forged or stray.
+    uint64_t packets_invalid;
+    // Datagrams dropped as repeated or too old.
+    uint64_t packets_replayed;
+    uint64_t desyncs;
+    // States taken to mend a desync.
+    uint64_t repairs;
+    // Inputs that a referee replaced.
+    uint64_t substituted;
+} TbStats;
+
+// A peer with seats or a referee, and the link to it. The figures are zero where there is no link.
+typedef struct TbPeer {
+    size_t size;
+    // In the lobby its id and seats may still change.
+    uint32_t id;
+    uint16_t seats;
+    // Whether it is this peer.
+    bool local;
+    bool ready;
+    // Its seats' loadouts. They last until the next call of `tb_match_peer`.
+    const struct TbBytes *loadouts;
+    size_t loadout_count;
+    // The peer that forwards its inputs while there is no direct link, or `TB_NO_PEER`.
+    uint32_t detour;
+    // The share of its recent packets that were lost, from 0 to 1.
+    float loss;
+    // How many frames this peer's clock is ahead of its clock.
+    float advantage;
+    // The smoothed round trip, and its mean deviation.
+    uint64_t round_trip;
+    uint64_t jitter;
+    // How often the window was full for want of its input, and for how long in all.
+    uint64_t stalls;
+    uint64_t stalled;
+} TbPeer;
+
+// What a game with a fixed step should do to keep pace with the other peers.
+typedef struct TbAdvice {
+    size_t size;
+    // The speed to run at, where 1 is the tick rate. Use this if the step's length can be changed.
+    float speed;
+    // Otherwise, how often to call `tb_match_tick` on the next step: 1, 2 to catch up, or 0 to fall back and poll.
+    uint8_t ticks;
+    // Whether a frame was run. It is not while connecting, stalled or waiting.
+    bool advanced;
+} TbAdvice;
+
+// 1.
+#define TB_FX_ONE 4294967296
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Plays a game with a rollback of every depth, and a save and load, on every frame. `TB_ERROR_MISMATCH` names the first
+// frame and the bytes that do not repeat.
+TbResult tb_sync_test(const struct TbGame *game, const struct TbTrial *trial);
+
+// Fills in the defaults. Set `size` first.
+TbResult tb_config_defaults(struct TbConfig *config);
+
+// Writes a password of 100 random bits that is easy to read out.
+TbResult tb_generate_password(char *buffer, size_t capacity);
+
+// Says whether this peer is ready to start.
+TbResult tb_match_set_ready(struct TbMatch *match, bool ready);
+
+// Sets the loadout of this peer's `index`th seat, for the start or for the next rematch.
+TbResult tb_match_set_loadout(struct TbMatch *match, size_t index, const void *data, size_t length);
+
+// Changes this peer's input delay, at any time.
+TbResult tb_match_set_delay(struct TbMatch *match, uint32_t frames);
+
+// Says whether an automatic delay may change now, as it may at first.
+TbResult tb_match_allow_delay_change(struct TbMatch *match, bool allowed);
+
+// Sends up to 256 bytes from a local seat. Every peer's step sees them on the same frame, in the order sent.
+TbResult tb_match_send_command(struct TbMatch *match, uint8_t seat, const void *data, size_t length);
+
+// Asks to play again after a result. The rematch starts when every player still there has asked.
+TbResult tb_match_rematch(struct TbMatch *match);
+
+// Removes another peer, and bans its seat token. Only the host can, or its successor, or a referee.
+TbResult tb_match_kick(struct TbMatch *match, uint32_t peer);
+
+// Says goodbye. Keep updating until `TbStatus.over`, so that it gets through a bad link.
+TbResult tb_match_leave(struct TbMatch *match);
+
+// Writes the line of text that lets a new process take over this peer's seats, as `TbConfig.token`. Keep it secret.
+// A player has one from `TB_EVENT_STARTED` on.
+TbResult tb_match_seat_token(struct TbMatch *match, char *buffer, size_t capacity);
+
+// Records the confirmed frames from now on to a new file. A thread of its own writes it, and calls no callback.
+TbResult tb_match_record(struct TbMatch *match, const char *path);
+
+// Closes every recording, waits until it is written, and returns the first failure.
+TbResult tb_match_stop_recording(struct TbMatch *match);
+
+// Writes the report of the last `TB_EVENT_DESYNC`, and the seconds that led to it, to a new replay file.
+TbResult tb_match_save_desync(struct TbMatch *match, const char *path);
+
+// Why this thread's last failed call failed. It is never null, and lasts until the thread's next failure.
+const char *tb_error_message(void);
+
+// Takes the oldest event, or returns `TB_DONE`.
+TbResult tb_match_next_event(struct TbMatch *match, struct TbEvent *event);
+
+// A whole number.
+TbFx tb_fx_int(int32_t value);
+
+// The whole part, rounded toward zero.
+int32_t tb_fx_to_int(TbFx a);
+
+// The nearest float, for drawing.
+float tb_fx_to_float(TbFx a);
+
+// a + b.
+TbFx tb_fx_add(TbFx a, TbFx b);
+
+// a - b.
+TbFx tb_fx_sub(TbFx a, TbFx b);
+
+// a * b.
+TbFx tb_fx_mul(TbFx a, TbFx b);
+
+// a / b.
+TbFx tb_fx_div(TbFx a, TbFx b);
+
+// The distance from zero.
+TbFx tb_fx_abs(TbFx a);
+
+// The largest whole number that is not above it.
+TbFx tb_fx_floor(TbFx a);
+
+// The nearest whole number. Halves go away from zero.
+TbFx tb_fx_round(TbFx a);
+
+// The square root, rounded down. That of a negative number is 0.
+TbFx tb_fx_sqrt(TbFx a);
+
+// Moves toward `target` by at most `step`.
+TbFx tb_fx_toward(TbFx a, TbFx target, TbFx step);
+
+// `a` at `amount` 0, and `b` at 1.
+TbFx tb_fx_lerp(TbFx a, TbFx b, TbFx amount);
+
+// The sine of an angle in whole turns.
+TbFx tb_fx_sin(TbFx turns);
+
+// The cosine of an angle in whole turns.
+TbFx tb_fx_cos(TbFx turns);
+
+// The angle of the point (x, y), in whole turns.
+TbFx tb_fx_atan2(TbFx y, TbFx x);
+
+// 64 random bits.
+uint64_t tb_rng_next(TbRng *rng);
+
+// A number from 0 up to but not including `n`.
+uint32_t tb_rng_below(TbRng *rng, uint32_t n);
+
+// A number from the lower bound up to but not including the higher.
+TbFx tb_rng_between(TbRng *rng, TbFx low, TbFx high);
+
+// True with this probability.
+bool tb_rng_chance(TbRng *rng, TbFx probability);
+
+// Opens a replay at its start. One that was cut short opens as far as it goes.
+TbResult tb_replay_open(const struct TbGame *game, const char *path, struct TbReplay **out);
+
+// Moves on by one frame, or returns `TB_DONE` at the end.
+TbResult tb_replay_step(struct TbReplay *replay);
+
+// Gives the `index`th effect of the last step, or returns `TB_DONE`. It lasts until the replay next moves.
+TbResult tb_replay_effect(struct TbReplay *replay, size_t index, struct TbBytes *effect);
+
+// Goes to `frame`, or to the nearest before it that the replay has, or else to the start.
+TbResult tb_replay_seek(struct TbReplay *replay, uint64_t frame);
+
+// Runs the whole replay against its checksums. `TB_ERROR_MISMATCH` names the first frames that do not reproduce.
+TbResult tb_replay_verify(struct TbReplay *replay);
+
+// Says where the replay stands.
+TbResult tb_replay_status(struct TbReplay *replay, struct TbReplayStatus *status);
+
+// The checksum of the state.
+TbResult tb_replay_checksum(struct TbReplay *replay, uint64_t *checksum);
+
+// Frees the replay. Null is fine.
+TbResult tb_replay_free(struct TbReplay *replay);
+
+// A match with every seat at this machine. Here and below, a null `config` gives the defaults, and `*out` is null
+// after a failure.
+TbResult tb_match_offline(const struct TbGame *game, const struct TbConfig *config, struct TbMatch **out);
+
+// Opens a lobby for others to join. The host has the first seats.
+TbResult tb_match_host(const struct TbGame *game,
+                       const struct TbConfig *config,
+                       const struct TbTransport *transport,
+                       struct TbMatch **out);
+
+// Opens a lobby as a referee: a peer with no seats, whose word on every input is final. Drive it with `tb_match_poll`.
+TbResult tb_match_referee(const struct TbGame *game,
+                          const struct TbConfig *config,
+                          const struct TbTransport *transport,
+                          struct TbMatch **out);
+
+// Joins the lobby of the host or referee at `address`, or the running match of any member there.
+TbResult tb_match_join(const struct TbGame *game,
+                       const struct TbConfig *config,
+                       const struct TbTransport *transport,
+                       const struct TbAddress *address,
+                       struct TbMatch **out);
+
+// Spectates through the peer at `address`, from any point of the match.
+TbResult tb_match_watch(const struct TbGame *game,
+                        const struct TbConfig *config,
+                        const struct TbTransport *transport,
+                        const struct TbAddress *address,
+                        struct TbMatch **out);
+
+// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
+// `peers[me]`, the first is the host, and seats go in the list's order.
+TbResult tb_match_connect(const struct TbGame *game,
+                          const struct TbConfig *config,
+                          const struct TbTransport *transport,
+                          const struct TbAddress *peers,
+                          size_t count,
+                          size_t me,
+                          struct TbMatch **out);
+
+// Says goodbye, closes any recording, and frees the match. Null is fine.
+TbResult tb_match_free(struct TbMatch *match);
+
+// Appends bytes to the state that is being saved.
+TbResult tb_write(struct TbWriter *writer, const void *data, size_t length);
+
+// Says where the match stands.
+TbResult tb_match_status(struct TbMatch *match, struct TbStatus *status);
+
+// The checksum of the confirmed state. For a game's own state it may save and load.
+TbResult tb_match_checksum(struct TbMatch *match, uint64_t *checksum);
+
+// Gives this peer's totals.
+TbResult tb_match_stats(struct TbMatch *match, struct TbStats *stats);
+
+// Describes the `index`th peer in order of id, this one included, or returns `TB_DONE`. A spectator sees none.
+TbResult tb_match_peer(struct TbMatch *match, size_t index, struct TbPeer *peer);
+
+// Shows a sound or a spark. It comes as an event once, however often the frame is run. Effects are compared as
+// bytes, so zero a struct's padding.
+TbResult tb_tick_emit(const struct TbTick *tick, const void *data, size_t length);
+
+// Makes this frame the last of the match. No winners means a draw.
+TbResult tb_tick_finish(const struct TbTick *tick, uint16_t winners);
+
+// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it prefers IPv4.
+TbResult tb_udp_address(const char *text, struct TbAddress *address);
+
+// A steady clock that starts at its first call, for games that have none.
+uint64_t tb_now(void);
+
+// Does all that is due at `now`, which is on any steady clock. Call it once a display frame. `inputs` is an array with
+// one for each local seat; with a `length` of 0 they are neutral.
+TbResult tb_match_update(struct TbMatch *match, uint64_t now, const void *inputs, size_t length);
+
+// Like `tb_match_update`, but asks for each local seat's input for the frame that it will play on, as a script needs.
+// It may ask about a frame more than once.
+TbResult tb_match_update_with(struct TbMatch *match, uint64_t now, TbInputFn input, void *user);
+
+// Runs one frame if the window allows, for a game that keeps its own fixed step.
+TbResult tb_match_tick(struct TbMatch *match, uint64_t now, const void *inputs, size_t length, struct TbAdvice *advice);
+
+// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
+TbResult tb_match_poll(struct TbMatch *match, uint64_t now);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* TICKBACK_H */

@@ -1,0 +1,63 @@
+//! What stands behind an opaque pointer.
+
+use std::cell::{Cell, RefCell};
+
+use crate::error::{Failure, Fallible, Success, TbResult, guard};
+use crate::raw::{self, Out};
+
+/// Lends its value to one call at a time, since a callback can call back in, and to none after a panic.
+pub(crate) struct Handle<T> {
+    value: RefCell<T>,
+    broken: Cell<bool>,
+}
+
+impl<T> Handle<T> {
+    pub fn new(value: T) -> Handle<T> {
+        Handle { value: RefCell::new(value), broken: Cell::new(false) }
+    }
+}
+
+/// A type that C knows only by pointer.
+pub(crate) trait Opaque: Sized {
+    type Value;
+    /// Its parameter's name.
+    const NAME: &str;
+
+    fn handle(&self) -> &Handle<Self::Value>;
+
+    /// Leaves null in `out` unless `make` succeeds.
+    unsafe fn create(out: *mut *mut Self, make: impl FnOnce() -> Fallible<Self>) -> TbResult {
+        guard(|| {
+            unsafe { Out::new("out", out) }?.put(std::ptr::null_mut());
+            let made = Box::into_raw(Box::new(make()?));
+            unsafe { out.write(made) };
+            Ok(())
+        })
+    }
+
+    unsafe fn with<S: Success>(this: *mut Self, work: impl FnOnce(&mut Self::Value) -> Fallible<S>) -> TbResult {
+        guard(|| {
+            let handle = unsafe { this.as_ref() }.ok_or_else(|| raw::null(Self::NAME))?.handle();
+            let mut value = handle.value.try_borrow_mut().map_err(|_| busy())?;
+            if handle.broken.replace(true) {
+                return Err(Failure(TbResult::TB_ERROR_PANIC, "an earlier call on this handle panicked".into()));
+            }
+            let outcome = work(&mut value);
+            handle.broken.set(false);
+            outcome
+        })
+    }
+
+    unsafe fn free(this: *mut Self) -> TbResult {
+        guard(|| {
+            let Some(handle) = unsafe { this.as_ref() }.map(Self::handle) else { return Ok(()) };
+            drop(handle.value.try_borrow_mut().map_err(|_| busy())?);
+            drop(unsafe { Box::from_raw(this) });
+            Ok(())
+        })
+    }
+}
+
+fn busy() -> Failure {
+    Failure::not_now("a callback called the handle that was calling it")
+}

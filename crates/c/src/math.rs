@@ -1,0 +1,141 @@
+//! `Fx` and `Rng`, with the same bits as in Rust.
+
+use tickback::math::{Angle, Fx, Rng};
+
+/// A fixed-point number with 32 bits on each side of the point. Compare these as integers, but compute with the
+/// `tb_fx_` calls: they saturate, also on a division by zero, and round toward zero, so that left mirrors right.
+pub type TbFx = i64;
+
+/// Seeded random numbers. Assign any seed, and keep it in the state. A draw from null gives what seed 0 would.
+pub type TbRng = u64;
+
+/// 1.
+pub const TB_FX_ONE: TbFx = 4_294_967_296;
+
+const fn fx(bits: TbFx) -> Fx {
+    Fx::from_bits(bits)
+}
+
+/// A whole number.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_int(value: i32) -> TbFx {
+    Fx::int(value).to_bits()
+}
+
+/// The whole part, rounded toward zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_to_int(a: TbFx) -> i32 {
+    fx(a).to_int()
+}
+
+/// The nearest float, for drawing.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_to_float(a: TbFx) -> f32 {
+    fx(a).to_f32()
+}
+
+/// a + b.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_add(a: TbFx, b: TbFx) -> TbFx {
+    (fx(a) + fx(b)).to_bits()
+}
+
+/// a - b.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_sub(a: TbFx, b: TbFx) -> TbFx {
+    (fx(a) - fx(b)).to_bits()
+}
+
+/// a * b.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_mul(a: TbFx, b: TbFx) -> TbFx {
+    (fx(a) * fx(b)).to_bits()
+}
+
+/// a / b.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_div(a: TbFx, b: TbFx) -> TbFx {
+    (fx(a) / fx(b)).to_bits()
+}
+
+/// The distance from zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_abs(a: TbFx) -> TbFx {
+    fx(a).abs().to_bits()
+}
+
+/// The largest whole number that is not above it.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_floor(a: TbFx) -> TbFx {
+    fx(a).floor().to_bits()
+}
+
+/// The nearest whole number. Halves go away from zero.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_round(a: TbFx) -> TbFx {
+    fx(a).round().to_bits()
+}
+
+/// The square root, rounded down. That of a negative number is 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_sqrt(a: TbFx) -> TbFx {
+    fx(a).sqrt().to_bits()
+}
+
+/// Moves toward `target` by at most `step`.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_toward(a: TbFx, target: TbFx, step: TbFx) -> TbFx {
+    fx(a).toward(fx(target), fx(step)).to_bits()
+}
+
+/// `a` at `amount` 0, and `b` at 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_lerp(a: TbFx, b: TbFx, amount: TbFx) -> TbFx {
+    fx(a).lerp(fx(b), fx(amount)).to_bits()
+}
+
+/// The sine of an angle in whole turns.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_sin(turns: TbFx) -> TbFx {
+    Angle::turns(fx(turns)).sin().to_bits()
+}
+
+/// The cosine of an angle in whole turns.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_cos(turns: TbFx) -> TbFx {
+    Angle::turns(fx(turns)).cos().to_bits()
+}
+
+/// The angle of the point (x, y), in whole turns.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_atan2(y: TbFx, x: TbFx) -> TbFx {
+    Angle::atan2(fx(y), fx(x)).to_turns().to_bits()
+}
+
+fn draw<R>(rng: Option<&mut TbRng>, how: impl FnOnce(&mut Rng) -> R) -> R {
+    how(bytemuck::cast_mut(rng.unwrap_or(&mut 0)))
+}
+
+/// 64 random bits.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_rng_next(rng: Option<&mut TbRng>) -> u64 {
+    draw(rng, Rng::next_u64)
+}
+
+/// A number from 0 up to but not including `n`.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_rng_below(rng: Option<&mut TbRng>, n: u32) -> u32 {
+    draw(rng, |rng| rng.below(n))
+}
+
+/// A number from the lower bound up to but not including the higher.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_rng_between(rng: Option<&mut TbRng>, low: TbFx, high: TbFx) -> TbFx {
+    draw(rng, |rng| rng.between(fx(low), fx(high))).to_bits()
+}
+
+/// True with this probability.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_rng_chance(rng: Option<&mut TbRng>, probability: TbFx) -> bool {
+    draw(rng, |rng| rng.chance(fx(probability)))
+}

@@ -1,0 +1,154 @@
+//! Making and freeing a match.
+
+use tickback::{Config, Error, Match, PeerInfo, limits};
+
+use crate::config::{self, TbConfig};
+use crate::error::{Fallible, TbResult};
+use crate::event::Inbox;
+use crate::game::{CGame, TbGame};
+use crate::handle::{Handle, Opaque};
+use crate::raw::{self, TbBytes};
+use crate::transport::{TbAddress, TbTransport, Wire};
+
+/// One peer's match, online or offline, from the lobby to the last rematch.
+pub struct TbMatch(Handle<Live>);
+
+pub(crate) type Net = Match<CGame, Wire>;
+
+pub(crate) struct Live {
+    pub net: Net,
+    /// The seats whose inputs an update is given.
+    pub local_seats: usize,
+    pub inbox: Inbox,
+    /// What the last `TbPeer` points into.
+    pub peer: (PeerInfo, Vec<TbBytes>),
+}
+
+impl Opaque for TbMatch {
+    type Value = Live;
+    const NAME: &str = "match";
+
+    fn handle(&self) -> &Handle<Live> {
+        &self.0
+    }
+}
+
+impl TbMatch {
+    fn new(net: Net, local_seats: usize) -> TbMatch {
+        TbMatch(Handle::new(Live { net, local_seats, inbox: Inbox::default(), peer: Default::default() }))
+    }
+
+    unsafe fn online(
+        (game, config, transport): (*const TbGame, *const TbConfig, *const TbTransport),
+        start: impl FnOnce(CGame, Config, Wire) -> Result<Net, Error>,
+    ) -> Fallible<TbMatch> {
+        let (game, config, wire) = unsafe { (CGame::read(game)?, config::read(config)?, Wire::open(transport)?) };
+        let local_seats = config.local_seats;
+        Ok(TbMatch::new(start(game, config, wire)?, local_seats))
+    }
+}
+
+unsafe fn address(given: *const TbAddress) -> Fallible<TbAddress> {
+    unsafe { given.as_ref() }.copied().ok_or_else(|| raw::null("address"))
+}
+
+/// A match with every seat at this machine. Here and below, a null `config` gives the defaults, and `*out` is null
+/// after a failure.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_offline(
+    game: *const TbGame,
+    config: *const TbConfig,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe {
+        TbMatch::create(out, || {
+            let (game, config) = (CGame::read(game)?, config::read(config)?);
+            let seats = config.seats;
+            Ok(TbMatch::new(Match::offline_as(game, config)?, seats))
+        })
+    }
+}
+
+/// Opens a lobby for others to join. The host has the first seats.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_host(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe { TbMatch::create(out, || TbMatch::online((game, config, transport), Match::host)) }
+}
+
+/// Opens a lobby as a referee: a peer with no seats, whose word on every input is final. Drive it with `tb_match_poll`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_referee(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe { TbMatch::create(out, || TbMatch::online((game, config, transport), Match::referee)) }
+}
+
+/// Joins the lobby of the host or referee at `address`, or the running match of any member there.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_join(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    address: *const TbAddress,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe {
+        TbMatch::create(out, || {
+            let address = self::address(address)?;
+            TbMatch::online((game, config, transport), |game, config, wire| Match::join(game, config, wire, address))
+        })
+    }
+}
+
+/// Spectates through the peer at `address`, from any point of the match.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_watch(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    address: *const TbAddress,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe {
+        TbMatch::create(out, || {
+            let address = self::address(address)?;
+            TbMatch::online((game, config, transport), |game, config, wire| Match::watch(game, config, wire, address))
+        })
+    }
+}
+
+/// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
+/// `peers[me]`, the first is the host, and seats go in the list's order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_connect(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    peers: *const TbAddress,
+    count: usize,
+    me: usize,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe {
+        TbMatch::create(out, || {
+            let peers = raw::items("peers", peers, count, limits::SEATS)?;
+            TbMatch::online((game, config, transport), |game, config, wire| {
+                Match::connect(game, config, wire, peers, me)
+            })
+        })
+    }
+}
+
+/// Says goodbye, closes any recording, and frees the match. Null is fine.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_free(r#match: *mut TbMatch) -> TbResult {
+    unsafe { TbMatch::free(r#match) }
+}

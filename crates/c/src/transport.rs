@@ -1,0 +1,140 @@
+//! UDP, or the game's own way of moving datagrams.
+
+use std::ffi::{c_char, c_void};
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+
+use tickback::Time;
+use tickback::transport::{Address, Transport, Udp};
+
+use crate::error::{Failure, Fallible, TbResult, guard};
+use crate::raw::{self, Out};
+
+/// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in what it likes, and zeros the rest.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct TbAddress {
+    pub bytes: [u8; 32],
+}
+
+impl Address for TbAddress {
+    fn to_bytes(&self) -> [u8; 32] {
+        self.bytes
+    }
+
+    fn from_bytes(bytes: &[u8; 32]) -> Option<TbAddress> {
+        Some(TbAddress { bytes: *bytes })
+    }
+}
+
+impl TbAddress {
+    fn of(address: SocketAddr) -> TbAddress {
+        TbAddress { bytes: address.to_bytes() }
+    }
+
+    fn socket(&self) -> io::Result<SocketAddr> {
+        SocketAddr::from_bytes(&self.bytes).ok_or_else(|| io::Error::other("the address is not from `tb_udp_address`"))
+    }
+}
+
+/// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it prefers IPv4.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_udp_address(text: *const c_char, address: *mut TbAddress) -> TbResult {
+    guard(|| {
+        let (text, out) = unsafe { (raw::text("text", text)?, Out::new("address", address)?) };
+        let best =
+            |all: std::vec::IntoIter<_>| all.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::NotFound.into());
+        let found = text.to_socket_addrs().and_then(best).map_err(|error| Failure::from(error).about(text))?;
+        out.put(TbAddress::of(found));
+        Ok(())
+    })
+}
+
+/// What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TbTransport {
+    pub size: usize,
+    /// The address to bind, such as "0.0.0.0:7000". Port 0 takes any that is free, and "[::]" serves both families.
+    pub udp: *const c_char,
+    /// The first argument of the callbacks. It must outlast the match, which says goodbye as it is freed.
+    pub user: *mut c_void,
+    /// Sends a datagram, or loses it. It must not block.
+    pub send: Option<unsafe extern "C" fn(user: *mut c_void, to: *const TbAddress, data: *const c_void, length: usize)>,
+    /// Copies the next waiting datagram into `buffer`, cut to fit, and sets `from`, which starts as zeros. It returns
+    /// the bytes copied, or 0 if none is waiting. It must not block.
+    pub receive: Option<
+        unsafe extern "C" fn(user: *mut c_void, from: *mut TbAddress, buffer: *mut c_void, capacity: usize) -> usize,
+    >,
+    /// The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
+    pub max_datagram: usize,
+    /// Whether `send` already encrypts and authenticates. If both ends say so, the engine does not.
+    pub secure: bool,
+}
+
+pub(crate) enum Wire {
+    Udp(Udp),
+    Custom {
+        calls: TbTransport,
+        send: unsafe extern "C" fn(*mut c_void, *const TbAddress, *const c_void, usize),
+        receive: unsafe extern "C" fn(*mut c_void, *mut TbAddress, *mut c_void, usize) -> usize,
+    },
+}
+
+impl Wire {
+    pub unsafe fn open(transport: *const TbTransport) -> Fallible<Wire> {
+        let calls = unsafe { raw::read("transport", transport) }?;
+        match (unsafe { raw::optional_text("udp", calls.udp) }?, calls.send, calls.receive) {
+            (Some(text), None, None) => {
+                Udp::bind(text).map(Wire::Udp).map_err(|error| Failure::from(error).about(text))
+            }
+            (None, Some(send), Some(receive)) => Ok(Wire::Custom { calls, send, receive }),
+            _ => Err(Failure::argument("transport", "set either `udp`, or `send` and `receive`")),
+        }
+    }
+
+    pub fn port(&self) -> u16 {
+        if let Wire::Udp(udp) = self { udp.local_addr().port() } else { 0 }
+    }
+}
+
+impl Transport for Wire {
+    type Address = TbAddress;
+
+    fn send(&mut self, now: Time, to: &TbAddress, datagram: &[u8]) -> io::Result<()> {
+        match self {
+            Wire::Udp(udp) => udp.send(now, &to.socket()?, datagram),
+            Wire::Custom { calls, send, .. } => {
+                unsafe { send(calls.user, to, datagram.as_ptr().cast(), datagram.len()) };
+                Ok(())
+            }
+        }
+    }
+
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(TbAddress, usize)>> {
+        match self {
+            Wire::Udp(udp) => Ok(udp.receive(now, buffer)?.map(|(from, length)| (TbAddress::of(from), length))),
+            Wire::Custom { calls, receive, .. } => {
+                let mut from = TbAddress { bytes: [0; _] };
+                let length = unsafe { receive(calls.user, &mut from, buffer.as_mut_ptr().cast(), buffer.len()) };
+                // A socket's -1, passed on as it is, means that none is waiting too.
+                Ok((1..=buffer.len()).contains(&length).then_some((from, length)))
+            }
+        }
+    }
+
+    fn max_datagram(&self) -> usize {
+        match self {
+            Wire::Custom { calls, .. } if calls.max_datagram > 0 => calls.max_datagram,
+            _ => tickback::limits::DATAGRAM,
+        }
+    }
+
+    fn is_secure(&self) -> bool {
+        matches!(self, Wire::Custom { calls, .. } if calls.secure)
+    }
+
+    fn check(&self, address: &TbAddress) -> io::Result<()> {
+        if let Wire::Udp(udp) = self { udp.check(&address.socket()?) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,135 @@
+//! Driving a match.
+
+use std::ffi::c_void;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use tickback::input::Input;
+use tickback::{Clock, Frame, Game, Seat, Seats, Time};
+
+use crate::config::nanos;
+use crate::error::{Failure, Fallible, TbResult};
+use crate::game::Pad;
+use crate::handle::Opaque;
+use crate::raw::{self, SizedOut, TbBytes};
+use crate::start::{Live, TbMatch};
+
+/// Fills in a seat's input for a frame. `input` starts as the neutral one.
+pub type TbInputFn =
+    Option<unsafe extern "C" fn(user: *mut c_void, seat: u8, frame: u64, input: *mut c_void, length: usize)>;
+
+/// What a game with a fixed step should do to keep pace with the other peers.
+#[repr(C)]
+pub struct TbAdvice {
+    pub size: usize,
+    /// The speed to run at, where 1 is the tick rate. Use this if the step's length can be changed.
+    pub speed: f32,
+    /// Otherwise, how often to call `tb_match_tick` on the next step: 1, 2 to catch up, or 0 to fall back and poll.
+    pub ticks: u8,
+    /// Whether a frame was run. It is not while connecting, stalled or waiting.
+    pub advanced: bool,
+}
+
+/// A steady clock that starts at its first call, for games that have none.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_now() -> u64 {
+    static CLOCK: LazyLock<Clock> = LazyLock::new(Clock::start);
+    nanos(CLOCK.now().since(Time::ZERO))
+}
+
+fn time(now: u64) -> Time {
+    Duration::from_nanos(now).into()
+}
+
+pub(crate) fn ask<G: Game<Input = Pad>>(
+    game: &G,
+    input: TbInputFn,
+    user: *mut c_void,
+) -> Option<impl Fn(Seat, Frame) -> Pad + use<G>> {
+    let (neutral, size, input) = (game.neutral(), game.input_size(), input?);
+    Some(move |seat: Seat, frame: Frame| {
+        let mut pad = neutral;
+        unsafe { input(user, seat.0, frame.0, pad.as_mut_ptr(), size) };
+        pad
+    })
+}
+
+/// Deals an array of inputs out to the local seats.
+unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat, Frame) -> Pad + use<'a>> {
+    let (neutral, size, seats) = (live.net.game().neutral(), live.net.game().input_size(), live.local_seats);
+    if inputs.length != 0 && Some(inputs.length) != seats.checked_mul(size) {
+        let problem = format!("it is {}, and this peer has {seats} inputs of {size} bytes", inputs.length);
+        return Err(Failure::argument("length", problem));
+    }
+    let inputs: &'a [u8] = unsafe { inputs.get("inputs", inputs.length) }?;
+    // The seats may become known only within this update, but they are first asked for in rising order.
+    let mut local = live.net.local_seats();
+    Ok(move |seat: Seat, _| {
+        local = local | seat.into();
+        inputs.chunks(size).nth((local & Seats::first(seat.index())).len()).and_then(Pad::decode).unwrap_or(neutral)
+    })
+}
+
+/// Does all that is due at `now`, which is on any steady clock. Call it once a display frame. `inputs` is an array with
+/// one for each local seat; with a `length` of 0 they are neutral.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_update(
+    r#match: *mut TbMatch,
+    now: u64,
+    inputs: *const c_void,
+    length: usize,
+) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            deal(live, TbBytes { data: inputs, length }).map(|it| live.net.update_with(time(now), it))
+        })
+    }
+}
+
+/// Like `tb_match_update`, but asks for each local seat's input for the frame that it will play on, as a script needs.
+/// It may ask about a frame more than once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_update_with(
+    r#match: *mut TbMatch,
+    now: u64,
+    input: TbInputFn,
+    user: *mut c_void,
+) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |Live { net, .. }| {
+            let input = ask(net.game(), input, user).ok_or_else(|| raw::null("input"))?;
+            net.update_with(time(now), input);
+            Ok(())
+        })
+    }
+}
+
+/// Runs one frame if the window allows, for a game that keeps its own fixed step.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_tick(
+    r#match: *mut TbMatch,
+    now: u64,
+    inputs: *const c_void,
+    length: usize,
+    advice: *mut TbAdvice,
+) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            let (out, inputs) = (SizedOut::new("advice", advice)?, deal(live, TbBytes { data: inputs, length })?);
+            let advice = live.net.tick(time(now), inputs);
+            out.put(TbAdvice { size: 0, speed: advice.speed, ticks: advice.ticks, advanced: advice.advanced });
+            Ok(())
+        })
+    }
+}
+
+/// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            live.net.poll(time(now));
+            Ok(())
+        })
+    }
+}
