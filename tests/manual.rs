@@ -1,0 +1,44 @@
+//! The manual's code is that of programs which are built and run, and its links lead somewhere.
+
+use std::fs::{read_dir, read_to_string};
+use std::path::{Path, PathBuf};
+
+#[test]
+fn quoted_code_is_in_its_program() {
+    let trimmed = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
+    for (page, fence, program) in [
+        ("docs/tutorial.md", "```rust\n", "examples/tutorial.rs"),
+        ("docs/bevy.md", "```rust\n", "crates/bevy/examples/darts.rs"),
+        ("docs/c.md", "```c\n", "crates/c/examples/sumo.c"),
+    ] {
+        let [text, code] = [page, program].map(|path| trimmed(&read_to_string(path).unwrap()));
+        assert!(text.contains(fence), "{page}");
+        for block in text.split(fence).skip(1).map(|rest| rest.split_once("```").unwrap().0.trim_end()) {
+            assert!(code.contains(block), "{program} lacks this from {page}:\n{block}");
+        }
+    }
+}
+
+fn anchor(heading: &str) -> String {
+    let kept =
+        heading.trim_start_matches('#').trim().replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "");
+    kept.to_lowercase().replace(' ', "-")
+}
+
+#[test]
+fn links_lead_to_files_and_headings() {
+    let docs = read_dir("docs").unwrap().map(|entry| entry.unwrap().path());
+    for page in
+        docs.filter(|path| path.extension() == Some("md".as_ref())).chain(["README.md", "SPEC.md"].map(PathBuf::from))
+    {
+        let text = read_to_string(&page).unwrap();
+        for link in text.split("](").skip(1).filter_map(|rest| rest.split(')').next()).filter(|it| !it.contains("://"))
+        {
+            let (file, wanted) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.parent().unwrap_or(Path::new("")).join(file) };
+            let has_heading =
+                || read_to_string(&target).unwrap().lines().any(|line| line.starts_with('#') && anchor(line) == wanted);
+            assert!(target.exists() && (wanted.is_empty() || has_heading()), "{}: {link}", page.display());
+        }
+    }
+}
