@@ -443,3 +443,33 @@ fn taking_over_lifts_the_frame_limit() {
         assert_eq!((training.checksum(), training.winners()), (recorded::<Plain>(65).1[65], None));
     }
 }
+
+#[test]
+fn a_state_from_another_rematch_is_loaded_into_one_of_its_own_setup() {
+    struct Army;
+    impl Game for Army {
+        type State = Boxed<[u8]>;
+        type Input = u8;
+        type Effect = ();
+        fn id(&self) -> &str {
+            "army"
+        }
+        fn start(&self, setup: &Setup) -> Self::State {
+            setup.loadouts[0].clone().into()
+        }
+        fn step(&self, _: &mut Self::State, _: &mut Tick<'_, Self>) {}
+    }
+    let (disk, mut net) = (Disk::new(), Match::offline(Army, config(|it| it.frame_limit = Some(Frame(700)))).unwrap());
+    net.record(disk.recorder());
+    net.set_loadout(0, &[1, 2, 3]).unwrap();
+    for _ in 0..1400 {
+        net.tick(Time::ZERO, |_, _| 0);
+        let _ = net.rematch();
+    }
+    net.stop_recording().unwrap();
+    let mut player = Player::new(Army, &disk.replay()).unwrap();
+    for (frame, army) in [(1300, &[1, 2, 3][..]), (0, &[])] {
+        player.seek(Frame(frame)).unwrap();
+        assert_eq!(&player.state()[..], army);
+    }
+}

@@ -187,7 +187,9 @@ impl<G: Game> Running<G> {
         }
         let held =
             session.play.as_ref().is_some_and(|play| play.log.first() <= frame && frame <= self.timeline.confirmed());
-        let genuine = self.timeline.inspect(state, |_, state| vote(state.checksum(), round.ending)) == Ok(truth);
+        let voted =
+            |game: &G, state: &mut G::State| game.validate(state).map(|()| vote(state.checksum(), round.ending));
+        let genuine = self.timeline.inspect(state, voted).flatten() == Ok(truth);
         // Only the result was voted on. The rest follows from the log, and is right here already.
         let genuine = genuine && round.origin == self.timeline.round().origin;
         let round = Round { ending: round.ending, ..self.timeline.round().clone() };

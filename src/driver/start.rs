@@ -84,7 +84,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
     /// `peers[me]`, the first is the host, and seats go in the list's order.
     pub fn connect(game: G, config: Config, transport: T, peers: &[T::Address], me: usize) -> Result<Self, Error> {
-        within("peers (count)", peers.len(), 1, config.seats.max(1))?;
+        within("peers (count)", peers.len(), 1, if me == 0 { config.seats.max(1) } else { limits::SEATS })?;
         within("me", me, 0, peers.len() - 1)?;
         let listed: Vec<Place> = peers.iter().map(Address::to_bytes).collect();
         if let Some(at) = (1..listed.len()).find(|&at| listed[..at].contains(&listed[at])) {

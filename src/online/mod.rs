@@ -29,6 +29,12 @@ pub use transport::{Paths, WebRtc};
 
 pub use crate::signalling::{ClientId, Ice, PublicRoom, Refusal, RoomCode};
 
+/// Engines such as Bevy keep these in resources that their threads share.
+const _: () = {
+    const fn shared<T: Send + Sync>() {}
+    shared::<(WebRtc, Room, Listing)>()
+};
+
 /// Why there is no match.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -20,7 +20,7 @@ pub(super) async fn within<T>(limit: Duration, work: impl Future<Output = T>) ->
 mod imp {
     use std::io;
     use std::net::{Ipv4Addr, UdpSocket};
-    use std::sync::mpsc;
+    use std::sync::{Mutex, mpsc};
 
     use async_tungstenite::tungstenite::Message;
     use async_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -30,13 +30,14 @@ mod imp {
     /// Background work. Dropping it gives that a moment to say its goodbyes, in case the process ends next.
     pub struct Tasks {
         alive: Option<mpsc::Sender<()>>,
-        ended: mpsc::Receiver<()>,
+        /// In a mutex only to be `Sync`.
+        ended: Mutex<mpsc::Receiver<()>>,
     }
 
     impl Tasks {
         pub fn new() -> Tasks {
             let (alive, ended) = mpsc::channel();
-            Tasks { alive: Some(alive), ended }
+            Tasks { alive: Some(alive), ended: ended.into() }
         }
 
         /// Each has a thread of its own, so that a panic in one connection ends no other.
@@ -53,7 +54,7 @@ mod imp {
     impl Drop for Tasks {
         fn drop(&mut self) {
             self.alive = None;
-            let _ = self.ended.recv_timeout(std::time::Duration::from_millis(200));
+            let _ = self.ended.get_mut().map(|ended| ended.recv_timeout(std::time::Duration::from_millis(200)));
         }
     }
 

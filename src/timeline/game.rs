@@ -49,7 +49,7 @@ pub trait Game: Sized {
         history.last()
     }
 
-    /// Checks a state from another peer or a file before it is stepped. Refuse any that would make `step` panic.
+    /// Checks a state from another peer or a file before it is hashed or stepped. Refuse any that would make `step` panic.
     fn validate(&self, state: &Self::State) -> Result<(), InvalidState> {
         let _ = state;
         Ok(())

@@ -336,7 +336,15 @@ impl<G: Game> Timeline<G> {
         }
         let mut backup = Vec::new();
         self.live.save(&mut backup);
+        // The state of another rematch may have another shape, so it is loaded into one that has started from its setup.
+        let restarts = round.setup != self.round.setup;
+        if restarts {
+            *self.live = self.stepper.game.start(&round.setup);
+        }
         if let Err(error) = self.live.load(bytes).and_then(|()| self.stepper.game.validate(&self.live)) {
+            if restarts {
+                *self.live = self.stepper.game.start(&self.round.setup);
+            }
             reload(&mut *self.live, &backup);
             return Err(error);
         }

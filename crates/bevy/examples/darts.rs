@@ -84,7 +84,7 @@ impl Mirror for ShownDart {
     type Game = Darts;
     type Key = Handle;
 
-    fn extract(darts: &Pool<Dart, 64>) -> impl Iterator<Item = (Handle, Self)> {
+    fn extract(_: &Darts, darts: &Pool<Dart, 64>) -> impl Iterator<Item = (Handle, Self)> {
         darts.iter().map(|(handle, dart)| (handle, ShownDart(*dart)))
     }
 

@@ -66,13 +66,13 @@ pub struct MatchEffect<G: SharedGame>(pub Effect<G::Effect>);
 pub(crate) fn update<G: SharedGame, T: Transport + Send + Sync + 'static>(
     net: Option<ResMut<Net<G, T>>>,
     time: Res<Time<Real>>,
-    mut inputs: ResMut<LocalInputs<G>>,
+    inputs: Res<LocalInputs<G>>,
     mut events: MessageWriter<MatchEvent<G>>,
     mut effects: MessageWriter<MatchEffect<G>>,
 ) {
-    let LocalInputs { all, seats } = std::mem::take(&mut *inputs);
+    let LocalInputs { all, seats } = &*inputs;
     let Some(mut net) = net else { return };
-    let all = all.unwrap_or_else(|| net.game().neutral());
+    let all = all.clone().unwrap_or_else(|| net.game().neutral());
     net.update_with(time.elapsed().into(), |seat, _| seats[seat.index()].as_ref().unwrap_or(&all).clone());
     for event in net.events() {
         match event {
@@ -80,4 +80,9 @@ pub(crate) fn update<G: SharedGame, T: Transport + Send + Sync + 'static>(
             event => _ = events.write(MatchEvent(event)),
         }
     }
+}
+
+/// Apart from `update`, since the plugins of two transports share a game's inputs.
+pub(crate) fn forget_inputs<G: SharedGame>(mut inputs: ResMut<LocalInputs<G>>) {
+    *inputs = LocalInputs::default();
 }

@@ -71,7 +71,8 @@ impl<G: SharedGame, T: Transport + Send + Sync + 'static> Plugin for TickbackPlu
             .add_message::<MatchEvent<G>>()
             .add_message::<MatchEffect<G>>()
             .configure_sets(RunFixedMainLoop, steps.in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop))
-            .add_systems(RunFixedMainLoop, drive::update::<G, T>.in_set(TickbackSystems::Update));
+            .add_systems(RunFixedMainLoop, drive::update::<G, T>.in_set(TickbackSystems::Update))
+            .add_systems(RunFixedMainLoop, drive::forget_inputs::<G>.in_set(TickbackSystems::Mirror));
         self.mirrors.iter().for_each(|add| add(app));
     }
 }

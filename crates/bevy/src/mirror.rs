@@ -34,7 +34,7 @@ pub trait Mirror: Component<Mutability = Mutable> + PartialEq + Sized {
     const SNAP: f32 = f32::INFINITY;
 
     /// Every object, each with a key of its own.
-    fn extract(state: &<Self::Game as Game>::State) -> impl Iterator<Item = (Self::Key, Self)>;
+    fn extract(game: &Self::Game, state: &<Self::Game as Game>::State) -> impl Iterator<Item = (Self::Key, Self)>;
 
     /// Where the object was a frame ago, and where it is. The `Transform` then moves smoothly between frames and
     /// through corrections. With `None` it is left to you.
@@ -62,7 +62,7 @@ pub(crate) fn keep_in_step<M: Mirror, T: Transport + Send + Sync + 'static>(
         despawn(all.drain(), &mut commands);
     }
     if let Some((net, state)) = net.as_deref().and_then(|net| Some((net, net.state()?))) {
-        for (key, object) in M::extract(state) {
+        for (key, object) in M::extract(net.game(), state) {
             let fresh = || Shown { entity: None, smoother: Smoother::new(M::HALF_LIFE, M::SNAP), seen: false };
             let shown = all.entry(key).or_insert_with(fresh);
             // A second object with the key would leave an entity that nothing despawns.

@@ -69,7 +69,7 @@ impl Mirror for ShownBall {
     type Game = Yard;
     type Key = usize;
 
-    fn extract(field: &Field) -> impl Iterator<Item = (usize, Self)> {
+    fn extract(_: &Yard, field: &Field) -> impl Iterator<Item = (usize, Self)> {
         field.balls.iter().enumerate().map(|(seat, ball)| (seat, ShownBall(seat, *ball)))
     }
 
@@ -85,7 +85,7 @@ impl Mirror for ShownEgg {
     type Game = Yard;
     type Key = (Handle, u32);
 
-    fn extract(field: &Field) -> impl Iterator<Item = (Self::Key, Self)> {
+    fn extract(_: &Yard, field: &Field) -> impl Iterator<Item = (Self::Key, Self)> {
         field.eggs.iter().map(|(handle, egg)| ((handle, egg.owner), ShownEgg(*egg)))
     }
 }
@@ -235,7 +235,7 @@ fn entities_come_back_if_despawned_and_go_with_their_match() {
 #[test]
 fn a_seats_own_input_goes_before_the_common_one_and_neither_lasts() {
     let mut app = App::new();
-    app.add_plugins((TimePlugin, TickbackPlugin::<Yard>::default()))
+    app.add_plugins((TimePlugin, TickbackPlugin::<Yard, Endpoint>::default(), TickbackPlugin::<Yard>::default()))
         .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60))
         .insert_resource(Net(Match::offline(Yard, config(600)).unwrap()));
     (0..5).for_each(|_| app.update());

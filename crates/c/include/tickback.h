@@ -14,6 +14,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Rises with each release that adds to this header.
+#define TB_API_VERSION 1
+
 // A buffer of this size holds a seat token or a generated password.
 #define TB_TEXT_CAPACITY 256
 
@@ -258,18 +261,21 @@ typedef struct TbGame {
     // The bytes in a state that the engine keeps, copies and hashes: a struct with no pointers and no padding.
     // With 0 the game keeps its own state, and `state` is null in every callback.
     size_t state_size;
-    // Makes the state at frame 0, again for each rematch. One that the engine keeps starts as zeros.
+    // Makes the state at frame 0. One that the engine keeps starts as zeros. It is called again for a rematch, and
+    // before a state of another rematch is loaded.
     void (*start)(void *user, void *state, const struct TbSetup *setup);
     // Runs one frame. The result may depend on the state, the tick and constant data, and on nothing else.
     void (*step)(void *user, void *state, const struct TbTick *tick);
     // For a game's own state: gives `tb_write` everything that a step can read or write, up to 64 MiB.
+    // The bytes go to other machines and into replays, so they can hold no pointer.
     void (*save)(void *user, struct TbWriter *writer);
     // For a game's own state: becomes what `save` wrote. The bytes are not aligned, and may come from another
     // machine or a damaged file. Return false to refuse them; `load` is then called again with the state before.
     bool (*load)(void *user, const void *data, size_t length);
-    // For a game's own state: a hash that is equal on all machines. By default it is XXH3 of what `save` writes.
+    // For a game's own state: a hash that is equal on all machines. By default `save` is called once more, and
+    // what it writes is hashed with XXH3.
     uint64_t (*checksum)(void *user);
-    // Checks a state from another peer or a file before it is stepped. Refuse any that `step` is not safe on.
+    // Checks a state from another peer or a file before it is hashed or stepped. Refuse any that `step` is not safe on.
     bool (*validate)(void *user, const void *state);
     // The input of a player who touches nothing, and of an empty seat. By default it is zeros.
     struct TbBytes neutral;
@@ -283,7 +289,7 @@ typedef struct TbGame {
     bool (*permits_command)(void *user, uint8_t seat, const void *data, size_t length);
 } TbGame;
 
-// A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `frame_limit` are taken
+// A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `check_every` are taken
 // from the host or referee.
 typedef struct TbConfig {
     size_t size;
@@ -306,7 +312,8 @@ typedef struct TbConfig {
     uint32_t on_desync;
     // Compare states only on frames that are a multiple of this. With 0, it suits the state.
     uint32_t check_every;
-    // Finish with no winners after this many frames. With 0, never.
+    // Finish with no winners after this many frames. With 0, never. The host's holds for all; a guest's stops
+    // only that guest, who can then ask for no rematch.
     uint64_t frame_limit;
     // Players at this machine: 1. Offline, all seats are local.
     uint32_t local_seats;
@@ -392,7 +399,9 @@ typedef struct TbReplayStatus {
     uint64_t last_frame;
 } TbReplayStatus;
 
-// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in what it likes, and zeros the rest.
+// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
+// peer, and zeros the rest. Peers pass these on to each other, so one must mean the same on every machine, and `send`
+// must be ready for any bytes.
 typedef struct TbAddress {
     uint8_t bytes[32];
 } TbAddress;
@@ -502,7 +511,8 @@ typedef struct TbAdvice {
     size_t size;
     // The speed to run at, where 1 is the tick rate. Use this if the step's length can be changed.
     float speed;
-    // Otherwise, how often to call `tb_match_tick` on the next step: 1, 2 to catch up, or 0 to fall back and poll.
+    // Otherwise, how often to call `tb_match_tick` on the next step: 1, or 2 to catch up. With 0, poll on that step
+    // and tick on the one after.
     uint8_t ticks;
     // Whether a frame was run. It is not while connecting, stalled or waiting.
     bool advanced;
@@ -514,6 +524,9 @@ typedef struct TbAdvice {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The `TB_API_VERSION` of the library that is loaded.
+uint32_t tb_api_version(void);
 
 // Plays a game with a rollback of every depth, and a save and load, on every frame. `TB_ERROR_MISMATCH` names the first
 // frame and the bytes that do not repeat.
@@ -640,7 +653,8 @@ TbResult tb_replay_effect(struct TbReplay *replay, size_t index, struct TbBytes 
 // Goes to `frame`, or to the nearest before it that the replay has, or else to the start.
 TbResult tb_replay_seek(struct TbReplay *replay, uint64_t frame);
 
-// Runs the whole replay against its checksums. `TB_ERROR_MISMATCH` names the first frames that do not reproduce.
+// Runs the whole replay against its checksums, and stays at its end. `TB_ERROR_MISMATCH` names the first frames that
+// do not reproduce.
 TbResult tb_replay_verify(struct TbReplay *replay);
 
 // Says where the replay stands.
@@ -683,7 +697,7 @@ TbResult tb_match_watch(const struct TbGame *game,
                         struct TbMatch **out);
 
 // Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
-// `peers[me]`, the first is the host, and seats go in the list's order.
+// `peers[me]`, the first is the host, and seats go in the list's order. A peer never sends to its own entry.
 TbResult tb_match_connect(const struct TbGame *game,
                           const struct TbConfig *config,
                           const struct TbTransport *transport,
@@ -731,7 +745,7 @@ TbResult tb_match_update(struct TbMatch *match, uint64_t now, const void *inputs
 // It may ask about a frame more than once.
 TbResult tb_match_update_with(struct TbMatch *match, uint64_t now, TbInputFn input, void *user);
 
-// Runs one frame if the window allows, for a game that keeps its own fixed step.
+// Runs one frame if the window allows, for a game that keeps its own fixed step. `advice` may be null.
 TbResult tb_match_tick(struct TbMatch *match, uint64_t now, const void *inputs, size_t length, struct TbAdvice *advice);
 
 // Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.

@@ -21,7 +21,7 @@ pub const TB_ON_DESYNC_TRUST_HOST: u32 = 2;
 /// On a desync, end the match.
 pub const TB_ON_DESYNC_END: u32 = 3;
 
-/// A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `frame_limit` are taken
+/// A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `check_every` are taken
 /// from the host or referee.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -46,7 +46,8 @@ pub struct TbConfig {
     pub on_desync: u32,
     /// Compare states only on frames that are a multiple of this. With 0, it suits the state.
     pub check_every: u32,
-    /// Finish with no winners after this many frames. With 0, never.
+    /// Finish with no winners after this many frames. With 0, never. The host's holds for all; a guest's stops
+    /// only that guest, who can then ask for no rematch.
     pub frame_limit: u64,
     /// Players at this machine: 1. Offline, all seats are local.
     pub local_seats: u32,

@@ -44,18 +44,21 @@ pub struct TbGame {
     /// The bytes in a state that the engine keeps, copies and hashes: a struct with no pointers and no padding.
     /// With 0 the game keeps its own state, and `state` is null in every callback.
     pub state_size: usize,
-    /// Makes the state at frame 0, again for each rematch. One that the engine keeps starts as zeros.
+    /// Makes the state at frame 0. One that the engine keeps starts as zeros. It is called again for a rematch, and
+    /// before a state of another rematch is loaded.
     pub start: Option<unsafe extern "C" fn(user: *mut c_void, state: *mut c_void, setup: *const TbSetup)>,
     /// Runs one frame. The result may depend on the state, the tick and constant data, and on nothing else.
     pub step: Option<unsafe extern "C" fn(user: *mut c_void, state: *mut c_void, tick: *const TbTick)>,
     /// For a game's own state: gives `tb_write` everything that a step can read or write, up to 64 MiB.
+    /// The bytes go to other machines and into replays, so they can hold no pointer.
     pub save: Option<unsafe extern "C" fn(user: *mut c_void, writer: *mut TbWriter)>,
     /// For a game's own state: becomes what `save` wrote. The bytes are not aligned, and may come from another
     /// machine or a damaged file. Return false to refuse them; `load` is then called again with the state before.
     pub load: Option<unsafe extern "C" fn(user: *mut c_void, data: *const c_void, length: usize) -> bool>,
-    /// For a game's own state: a hash that is equal on all machines. By default it is XXH3 of what `save` writes.
+    /// For a game's own state: a hash that is equal on all machines. By default `save` is called once more, and
+    /// what it writes is hashed with XXH3.
     pub checksum: Option<unsafe extern "C" fn(user: *mut c_void) -> u64>,
-    /// Checks a state from another peer or a file before it is stepped. Refuse any that `step` is not safe on.
+    /// Checks a state from another peer or a file before it is hashed or stepped. Refuse any that `step` is not safe on.
     pub validate: Option<unsafe extern "C" fn(user: *mut c_void, state: *const c_void) -> bool>,
     /// The input of a player who touches nothing, and of an empty seat. By default it is zeros.
     pub neutral: TbBytes,

@@ -7,13 +7,14 @@ use crate::raw::{self, Out};
 
 /// Lends its value to one call at a time, since a callback can call back in, and to none after a panic.
 pub(crate) struct Handle<T> {
-    value: RefCell<T>,
+    /// It is dropped while it is borrowed, since a match calls `send` as it goes.
+    value: RefCell<Option<T>>,
     broken: Cell<bool>,
 }
 
 impl<T> Handle<T> {
     pub fn new(value: T) -> Handle<T> {
-        Handle { value: RefCell::new(value), broken: Cell::new(false) }
+        Handle { value: RefCell::new(Some(value)), broken: Cell::new(false) }
     }
 }
 
@@ -42,7 +43,7 @@ pub(crate) trait Opaque: Sized {
             if handle.broken.replace(true) {
                 return Err(Failure(TbResult::TB_ERROR_PANIC, "an earlier call on this handle panicked".into()));
             }
-            let outcome = work(&mut value);
+            let outcome = value.as_mut().map_or_else(|| Err(busy()), work);
             handle.broken.set(false);
             outcome
         })
@@ -51,7 +52,7 @@ pub(crate) trait Opaque: Sized {
     unsafe fn free(this: *mut Self) -> TbResult {
         guard(|| {
             let Some(handle) = unsafe { this.as_ref() }.map(Self::handle) else { return Ok(()) };
-            drop(handle.value.try_borrow_mut().map_err(|_| busy())?);
+            *handle.value.try_borrow_mut().map_err(|_| busy())? = None;
             drop(unsafe { Box::from_raw(this) });
             Ok(())
         })

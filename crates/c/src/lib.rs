@@ -22,3 +22,12 @@ mod update;
 
 // Only C uses these.
 pub use {config::TB_TEXT_CAPACITY, math::TB_FX_ONE};
+
+/// Rises with each release that adds to this header.
+pub const TB_API_VERSION: u32 = 1;
+
+/// The `TB_API_VERSION` of the library that is loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_api_version() -> u32 {
+    TB_API_VERSION
+}

@@ -75,7 +75,8 @@ pub unsafe extern "C" fn tb_replay_seek(replay: *mut TbReplay, frame: u64) -> Tb
     unsafe { TbReplay::with(replay, |player| Ok(player.seek(Frame(frame))?)) }
 }
 
-/// Runs the whole replay against its checksums. `TB_ERROR_MISMATCH` names the first frames that do not reproduce.
+/// Runs the whole replay against its checksums, and stays at its end. `TB_ERROR_MISMATCH` names the first frames that
+/// do not reproduce.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_replay_verify(replay: *mut TbReplay) -> TbResult {
     unsafe { TbReplay::with(replay, |player| Ok(player.verify().map(drop)?)) }

@@ -126,7 +126,7 @@ pub unsafe extern "C" fn tb_match_watch(
 }
 
 /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
-/// `peers[me]`, the first is the host, and seats go in the list's order.
+/// `peers[me]`, the first is the host, and seats go in the list's order. A peer never sends to its own entry.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_connect(
     game: *const TbGame,

@@ -10,7 +10,9 @@ use tickback::transport::{Address, Transport, Udp};
 use crate::error::{Failure, Fallible, TbResult, guard};
 use crate::raw::{self, Out};
 
-/// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in what it likes, and zeros the rest.
+/// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
+/// peer, and zeros the rest. Peers pass these on to each other, so one must mean the same on every machine, and `send`
+/// must be ready for any bytes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct TbAddress {

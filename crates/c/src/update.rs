@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use tickback::input::Input;
-use tickback::{Clock, Frame, Game, Seat, Seats, Time};
+use tickback::{Advice, Clock, Frame, Game, Seat, Seats, Time};
 
 use crate::config::nanos;
 use crate::error::{Failure, Fallible, TbResult};
@@ -24,7 +24,8 @@ pub struct TbAdvice {
     pub size: usize,
     /// The speed to run at, where 1 is the tick rate. Use this if the step's length can be changed.
     pub speed: f32,
-    /// Otherwise, how often to call `tb_match_tick` on the next step: 1, 2 to catch up, or 0 to fall back and poll.
+    /// Otherwise, how often to call `tb_match_tick` on the next step: 1, or 2 to catch up. With 0, poll on that step
+    /// and tick on the one after.
     pub ticks: u8,
     /// Whether a frame was run. It is not while connecting, stalled or waiting.
     pub advanced: bool,
@@ -104,7 +105,7 @@ pub unsafe extern "C" fn tb_match_update_with(
     }
 }
 
-/// Runs one frame if the window allows, for a game that keeps its own fixed step.
+/// Runs one frame if the window allows, for a game that keeps its own fixed step. `advice` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_tick(
     r#match: *mut TbMatch,
@@ -115,9 +116,12 @@ pub unsafe extern "C" fn tb_match_tick(
 ) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            let (out, inputs) = (SizedOut::new("advice", advice)?, deal(live, TbBytes { data: inputs, length })?);
-            let advice = live.net.tick(time(now), inputs);
-            out.put(TbAdvice { size: 0, speed: advice.speed, ticks: advice.ticks, advanced: advice.advanced });
+            let out = (!advice.is_null()).then(|| SizedOut::new("advice", advice)).transpose()?;
+            let inputs = deal(live, TbBytes { data: inputs, length })?;
+            let Advice { speed, ticks, advanced, .. } = live.net.tick(time(now), inputs);
+            if let Some(out) = out {
+                out.put(TbAdvice { size: 0, speed, ticks, advanced });
+            }
             Ok(())
         })
     }

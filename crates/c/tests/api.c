@@ -25,6 +25,7 @@ static void wrong_calls_are_named(void) {
     TbTransport transport = wire(0);
     TbMatch *match = (TbMatch *)&game;
     TbAddress nowhere = {{1}};
+    EXPECT(tb_api_version() == TB_API_VERSION);
     FAILS(tb_match_offline(NULL, NULL, &match), TB_ERROR_ARGUMENT, "`game`: it is null");
     EXPECT(!match);
     FAILS(tb_match_offline(&game, NULL, NULL), TB_ERROR_ARGUMENT, "`out`");
@@ -86,7 +87,7 @@ static void offline_inputs_go_to_their_seats(void) {
     TbMatch *match = peers[0].match;
     TbAdvice advice = {.size = sizeof advice};
     Pad pads[2] = {{0, {1, 0}}, {0, {2, 0}}};
-    OK(tb_match_tick(match, 0, pads, sizeof pads, &advice));
+    OK(tb_match_tick(match, 0, pads, sizeof pads, NULL));
     OK(tb_match_tick(match, 1, NULL, 0, &advice));
     look(peers);
     const World *world = peers[0].status.state;
@@ -173,8 +174,12 @@ static void a_lobby_leads_to_commands_a_result_and_a_rematch(void) {
     OK(tb_match_send_command(peers[0].match, 0, "end", 3));
     play(20);
     EXPECT(peers[0].status.winners == 2 && peers[1].last[TB_EVENT_FINISHED].seats == 2);
+    OK(tb_match_set_loadout(peers[1].match, 0, "\4", 1));
     for (int peer = 0; peer < 2; peer++) OK(tb_match_rematch(peers[peer].match));
     play(30);
+    visit(3, true, own(3), config);
+    play(60);
+    EXPECT(peers[3].started == 3 + (5 << 16) + (4ull << 32));
     EXPECT(peers[0].counts[TB_EVENT_STARTED] == 2 && peers[0].world.commands == 0);
     OK(tb_match_leave(peers[1].match));
     play(30);
@@ -217,13 +222,35 @@ static void a_desync_is_reported_with_its_frame(void) {
     play(240);
     TbEvent desync = peers[0].last[TB_EVENT_DESYNC];
     EXPECT(desync.frame == 50 && desync.last_frame == 50 && desync.peer == 1 && strstr(peers[0].text[TB_EVENT_DESYNC], "bytes[32"));
-    EXPECT(peers[0].status.cause == TB_CAUSE_DESYNC && stats(0).desyncs == 1);
+    EXPECT(peers[0].status.cause == TB_CAUSE_DESYNC && stats(0).desyncs == 1 && peers[0].loaded == 0);
     OK(tb_match_save_desync(peers[0].match, "desync.replay"));
     TbReplay *replay;
     games[0].user = &peers[2];
     OK(tb_replay_open(games, "desync.replay", &replay));
     OK(tb_replay_verify(replay));
     OK(tb_replay_free(replay));
+}
+
+static bool is_spoilt(void *user, const void *state) {
+    return ((Peer *)user)->world.setup == 1;
+}
+
+static uint64_t picky_checksum(void *user) {
+    EXPECT(((Peer *)user)->world.frames <= 50 || is_spoilt(user, NULL));
+    return quick_checksum(user);
+}
+
+static void a_repair_is_validated_before_it_is_hashed(void) {
+    TbGame games[3] = {own(0), own(1), own(2)};
+    TbConfig config = defaults();
+    config.seats = 3, games[0].checksum = games[1].checksum = quick_checksum;
+    games[2].checksum = picky_checksum, games[2].validate = is_spoilt, peers[2].spoils_at = 50;
+    open_with(tb_match_host, games[0], config);
+    visit(1, false, games[1], config), visit(2, false, games[2], config);
+    play(240);
+    EXPECT(stats(2).desyncs > 0 && stats(2).repairs == 0);
+    // Its goodbye is sent while it is being freed.
+    peers[0].reenters = true;
 }
 
 static bool permits_input(void *user, uint8_t seat, const void *input, size_t length) {
@@ -329,6 +356,7 @@ int main(void) {
     RUN(a_lobby_leads_to_commands_a_result_and_a_rematch);
     RUN(a_crashed_player_rejoins);
     RUN(a_desync_is_reported_with_its_frame);
+    RUN(a_repair_is_validated_before_it_is_hashed);
     RUN(a_referee_rejects_and_kicks);
     RUN(a_list_of_peers_plays_at_a_fixed_step);
     RUN(the_sync_test_finds_a_leak);

@@ -21,7 +21,7 @@ typedef struct {
 } Pad;
 
 typedef struct {
-    uint64_t mixed, sums[2], commands, setup;
+    uint64_t mixed, sums[2], commands, setup, frames;
 } World;
 
 typedef struct {
@@ -43,6 +43,8 @@ typedef struct {
     char text[KINDS][512];
     // Mistakes to make.
     bool refuses, leaks, reenters, cheats;
+    // What `start` last made, and the most that `load` was given, of `World.setup`.
+    uint64_t started, loaded;
     uint64_t leaked, spoils_at;
 } Peer;
 
@@ -63,7 +65,7 @@ static void start(void *user, void *state, const TbSetup *setup) {
     EXPECT(setup->size == sizeof *setup && (uintptr_t)state % 64 == 0);
     World world = {.mixed = setup->seed, .setup = total(setup->settings)};
     for (uint32_t seat = 0; seat < setup->seats; seat++) world.setup += total(setup->loadouts[seat]) << (16 + 16 * seat);
-    *world_of(user, state) = world;
+    *world_of(user, state) = world, ((Peer *)user)->started = world.setup;
 }
 
 // Seat 1 wins when a command says "end". Each frame on which seat 0 has its top button down is an effect.
@@ -82,6 +84,7 @@ static void step(void *user, void *state, const TbTick *tick) {
         world->commands += total(command.bytes) << 16 * command.seat;
         if (command.bytes.length == 3 && !memcmp(command.bytes.data, "end", 3)) OK(tb_tick_finish(tick, 2));
     }
+    world->frames++;
     if (pads[0].buttons & 128) OK(tb_tick_emit(tick, &tick->frame, sizeof tick->frame));
     if (peer->leaks && tick->frame == 20) world->commands += ++peer->leaked;
     if (peer->spoils_at && tick->frame == peer->spoils_at) world->setup++;
@@ -100,7 +103,10 @@ static void save(void *user, TbWriter *writer) {
 
 static bool load(void *user, const void *data, size_t length) {
     Peer *peer = user;
-    return !peer->refuses && length == sizeof(World) && memcpy(&peer->world, data, length);
+    if (peer->refuses || length != sizeof(World)) return false;
+    memcpy(&peer->world, data, length);
+    peer->loaded = peer->world.setup > peer->loaded ? peer->world.setup : peer->loaded;
+    return true;
 }
 
 static TbGame plain(int peer) {
@@ -128,6 +134,7 @@ static TbAddress address(int peer) {
 static void post(void *user, const TbAddress *to, const void *data, size_t length) {
     Peer *sender = user, *peer = &peers[to->bytes[0]];
     EXPECT(to->bytes[0] < PEERS && to->bytes[1] == 7);
+    if (sender->reenters) FAILS(tb_match_free(sender->match), TB_ERROR_NOT_NOW, "callback");
     sender->longest = length > sender->longest ? length : sender->longest;
     if (!peer->match || peer->sent - peer->read == LETTERS) return;
     Letter *letter = &peer->inbox[peer->sent++ % LETTERS];

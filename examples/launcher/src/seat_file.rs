@@ -20,8 +20,10 @@ impl SeatFile {
     pub fn open(path: &Path) -> Result<SeatFile, Failure> {
         let refuse = |cause: &dyn std::fmt::Display| Failure::in_file(path, format!("not a seat file: {cause}"));
         let text = platform::load(path).map_err(|error| refuse(&error))?.to_ascii_lowercase();
-        let lines =
-            text.trim_start_matches('\u{feff}').lines().map(|line| line.split('#').next().unwrap_or_default().trim());
+        let lines = text
+            .trim_start_matches('\u{feff}')
+            .split(['\n', '\r'])
+            .map(|line| line.split('#').next().unwrap_or_default().trim());
         let (rooms, token): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("room"));
         let token =
             (!text.trim().is_empty()).then(|| token.join("\n").parse()).transpose().map_err(|error| refuse(&error))?;
