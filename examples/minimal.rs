@@ -1,7 +1,7 @@
 //! A whole networked game: two peers race to 100 over loopback UDP.
 
 use tickback::transport::Udp;
-use tickback::{Clock, Config, Event, Game, Match, Seat, Setup, Tick};
+use tickback::{Clock, Config, Event, Game, Match, Setup, Tick};
 
 struct Race;
 
@@ -19,7 +19,8 @@ impl Game for Race {
     }
 
     fn step(&self, positions: &mut [u32; 2], tick: &mut Tick<'_, Self>) {
-        for (seat, (position, &pace)) in (0..).map(Seat).zip(positions.iter_mut().zip(tick.inputs())) {
+        for (seat, &pace) in tick.players() {
+            let position = &mut positions[seat.index() % 2];
             *position = position.saturating_add(pace.into());
             if *position >= 100 {
                 tick.finish(seat);
@@ -32,9 +33,10 @@ fn play(mut net: Match<Race>, pace: u8) {
     let clock = Clock::start();
     while !net.is_over() {
         net.update(clock.now(), pace);
-        let finished = net.events().filter(|event| matches!(event, Event::Finished(_))).last();
-        if let (Some(Event::Finished(winners)), Some(positions)) = (finished, net.state()) {
-            println!("seat {winners:?} wins at {positions:?}");
+        while let Some(event) = net.next_event() {
+            if let (Event::Finished(winners), Some(positions)) = (event, net.state()) {
+                println!("seat {winners} wins at {positions:?}");
+            }
         }
         clock.sleep_until(net.next_update());
     }

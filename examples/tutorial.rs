@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use tickback::math::{Fx, Rng, fx};
 use tickback::replay::{Player, Recorder, Replay};
 use tickback::transport::Udp;
-use tickback::{Absence, Clock, Config, EffectStatus, Event, Game, Match, Seat, Setup, Tick};
+use tickback::{Absence, Clock, Config, EffectStatus, Event, Game, Match, Seat, Seats, Setup, Tick};
 
 const LEFT: u8 = 1;
 const RIGHT: u8 = 2;
@@ -66,7 +66,10 @@ impl Game for Coins {
     }
 
     fn step(&self, world: &mut World, tick: &mut Tick<'_, Self>) {
-        for (seat, pad) in (0..2).map(Seat).zip(tick.inputs()) {
+        if tick.present() != Seats::first(2) {
+            return;
+        }
+        for (seat, pad) in tick.players() {
             let (runner, score) = (&mut world.runners[seat.index()], &mut world.scores[seat.index()]);
             *runner += fx!(0.4) * (i32::from(pad & RIGHT != 0) - i32::from(pad & LEFT != 0));
             if (*runner - world.coin).abs() < fx!(1) {
@@ -98,28 +101,30 @@ fn draw(world: &World) {
     eprint!("runners {first:4.1} {second:4.1}, coin {:4.1}, scores {:?}\r", world.coin.to_f32(), world.scores);
 }
 
-fn play(mut net: Match<Coins>, seat_file: &Path) -> Result<(), Box<dyn Error>> {
+fn play(mut net: Match<Coins>, seat_file: Option<&Path>) -> Result<(), Box<dyn Error>> {
     let clock = Clock::start();
     while !net.is_over() {
         let world = net.state().copied();
         net.update_with(clock.now(), |seat, _| read_pad(world, seat));
-        for event in net.events() {
+        while let Some(event) = net.next_event() {
             match event {
+                Event::Started => {
+                    if let (Some(path), Some(token)) = (seat_file, net.seat_token()) {
+                        fs::write(path, token.to_string())?;
+                    }
+                }
                 Event::Effect(ding) if ding.status == EffectStatus::Predicted => {
                     println!("\nding for seat {}!", ding.value.0);
                 }
-                Event::Finished(winners) => println!("\nseat {winners:?} wins"),
-                Event::Ended(why) => return Err(why.into()),
+                Event::Finished(winners) => println!("\nseat {winners} wins"),
+                Event::Ended(why) => println!("\n{why}"),
                 _ => {}
             }
-        }
-        if let Some(token) = net.seat_token().filter(|_| !seat_file.exists()) {
-            fs::write(seat_file, token.to_string())?;
         }
         net.state().inspect(|world| draw(world));
         clock.sleep_until(net.next_update());
     }
-    Ok(fs::remove_file(seat_file)?)
+    Ok(seat_file.filter(|path| path.exists()).map_or(Ok(()), fs::remove_file)?)
 }
 
 fn config(seat_file: &Path) -> Result<Config, Box<dyn Error>> {
@@ -153,7 +158,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => return Err("give offline, host ADDRESS, join ADDRESS or replay FILE".into()),
     };
     net.record(Recorder::create(format!("coins-{}.replay", std::process::id()))?);
-    play(net, seat_file)
+    play(net, (words[0] != "offline").then_some(seat_file))
 }
 
 #[test]
@@ -177,8 +182,8 @@ fn two_peers_play_over_udp_and_the_replay_has_a_winner() {
     let mut host = Match::host(Coins, config(&first).unwrap(), socket).unwrap();
     host.record(Recorder::create(&replay).unwrap());
     std::thread::scope(|threads| {
-        threads.spawn(|| play(guest, &second).unwrap());
-        play(host, &first).unwrap();
+        threads.spawn(|| play(guest, Some(&second)).unwrap());
+        play(host, Some(&first)).unwrap();
     });
     assert!(show(replay).unwrap().scores.contains(&5));
 }

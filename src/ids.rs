@@ -97,14 +97,43 @@ impl Seats {
         self.0 == 0
     }
 
+    /// Adds a seat, unless it is past 15.
+    pub fn insert(&mut self, seat: Seat) {
+        *self = *self | seat.into();
+    }
+
+    /// Takes a seat out.
+    pub fn remove(&mut self, seat: Seat) {
+        *self = *self - seat.into();
+    }
+
     /// The seats in rising order.
-    pub fn iter(self) -> impl Iterator<Item = Seat> + Clone {
-        let mut rest = self.0;
-        std::iter::from_fn(move || {
-            let seat = (rest != 0).then(|| Seat(rest.trailing_zeros() as u8));
-            rest &= rest.wrapping_sub(1);
-            seat
-        })
+    pub fn iter(self) -> SeatsIter {
+        SeatsIter(self.0)
+    }
+}
+
+/// The seats of a set, in rising order.
+#[derive(Clone, Debug)]
+pub struct SeatsIter(u16);
+
+impl Iterator for SeatsIter {
+    type Item = Seat;
+
+    #[inline]
+    fn next(&mut self) -> Option<Seat> {
+        let seat = (self.0 != 0).then(|| Seat(self.0.trailing_zeros() as u8));
+        self.0 &= self.0.wrapping_sub(1);
+        seat
+    }
+}
+
+impl IntoIterator for Seats {
+    type Item = Seat;
+    type IntoIter = SeatsIter;
+
+    fn into_iter(self) -> SeatsIter {
+        self.iter()
     }
 }
 
@@ -148,6 +177,14 @@ impl fmt::Debug for Seats {
     }
 }
 
+/// Such as `0, 2`, or `none`.
+impl fmt::Display for Seats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let seats = Vec::from_iter(self.iter().map(|seat| seat.to_string())).join(", ");
+        f.pad(if self.is_empty() { "none" } else { &seats })
+    }
+}
+
 /// One machine's stay in a match. The host is 0, and a peer that returns gets a new, higher id.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PeerId(pub u32);
@@ -164,7 +201,7 @@ macro_rules! display_as_number {
 display_as_number!(Frame, Seat, PeerId);
 
 /// A moment on the caller's clock, which may start anywhere.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(u64);
 
 impl Time {
@@ -186,6 +223,19 @@ impl Time {
 impl From<Duration> for Time {
     fn from(elapsed: Duration) -> Time {
         Time(u64::try_from(elapsed.as_nanos()).unwrap_or(u64::MAX))
+    }
+}
+
+/// The time since the clock started.
+impl From<Time> for Duration {
+    fn from(moment: Time) -> Duration {
+        moment.since(Time::ZERO)
+    }
+}
+
+impl fmt::Debug for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Time({:?})", Duration::from(*self))
     }
 }
 

@@ -31,6 +31,6 @@ pub mod transport;
 pub use clock::Clock;
 pub use driver::{Advice, Config, DesyncReport, Error, Event, Match, Phase, SeatToken, Stats, generate_password};
 pub use driver::{Rejection, SaveSlot, Training};
-pub use ids::{Frame, PeerId, Seat, Seats, Time};
+pub use ids::{Frame, PeerId, Seat, Seats, SeatsIter, Time};
 pub use session::{Absence, Backend, End, Offence, OnDesync, PeerInfo, Reason, Refusal, Stalls};
 pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

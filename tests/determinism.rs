@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use games::{Kept, Kind, Plain, Table, config, mixer, pad};
 use serde::{Deserialize, Serialize};
-use tickback::check::{Cause, Failure, Fault, Trial, budget, random_inputs, sync_test};
+use tickback::check::{Cause, Divergence, Failure, Trial, budget, random_inputs, sync_test};
 use tickback::replay::{Error, Player, Replay};
 use tickback::state::{Checksum, InvalidState, Serde, State};
 use tickback::{End, Frame, Game, OnDesync, PeerId, Phase, Seat, Setup, Tick};
@@ -67,14 +67,14 @@ fn fires(tick: &Tick<'_, Planted>) -> bool {
     tick.frame() == Frame(40)
 }
 
-fn fault<G: Game>(game: G) -> Fault {
+fn fault<G: Game>(game: G) -> Divergence {
     match sync_test(game, &Trial::default(), random_inputs(1)) {
-        Err(Failure::Fault(fault)) => fault,
+        Err(Failure::Divergence(fault)) => fault,
         other => panic!("{other:?}"),
     }
 }
 
-fn place(fault: &Fault) -> (u64, Vec<&str>) {
+fn place(fault: &Divergence) -> (u64, Vec<&str>) {
     (fault.frame.0, fault.differences.iter().map(|difference| &difference.path[..]).collect())
 }
 
@@ -163,7 +163,13 @@ fn a_random_start_other_effects_and_a_refused_state_are_found() {
     assert!(failure.starts_with("frame 0: damage is ") && failure.ends_with(" on a second start"), "{failure}");
 
     let effects = fault(Planted(|_, tick| tick.emit(if fires(tick) { unseeded() } else { 0 })));
-    assert_eq!((effects.frame, effects.cause), (Frame(40), Cause::Outcome));
+    assert_eq!((effects.frame, effects.cause), (Frame(40), Cause::Effect(0)));
+    let result = fault(Planted(|_, tick| {
+        if fires(tick) {
+            tick.finish(tickback::Seats::from_bits(unseeded() as u16));
+        }
+    }));
+    assert_eq!((result.frame, result.cause), (Frame(40), Cause::Result));
 
     let refused = fault(Planted(|state, _| state.target += 100));
     assert_eq!(refused.to_string(), "frame 10: the game refuses its own state as an invalid state: no such target");
@@ -354,4 +360,13 @@ fn the_worst_tick_is_a_whole_window_and_one_step_more() {
     assert_eq!(steps.get(), 3 * (4 * 2 + 8 + 4 * 9));
     assert!(report.step >= Duration::from_millis(1) && report.worst_tick >= Duration::from_millis(9));
     assert!(report.deepest <= Some(15));
+}
+
+#[test]
+fn a_mistake_that_needs_an_empty_seat_is_found_when_the_trial_empties_one() {
+    let game = || Planted(|_, tick| tick.emit(if tick.players().count() < 2 { unseeded() } else { 0 }));
+    let mut trial = Trial::default();
+    assert_eq!(sync_test(game(), &trial, random_inputs(1)), Ok(Frame(trial.frames)));
+    trial.present.push((Frame(25), tickback::Seats::first(1)));
+    assert!(sync_test(game(), &trial, random_inputs(1)).unwrap_err().to_string().starts_with("frame 25: "));
 }

@@ -234,3 +234,22 @@ fn a_correction_fades_and_a_teleport_snaps() {
     assert_eq!([show(1, 0.0), show(2, 16.0), show(3, 16.0), show(3, 20.0)], [0.0, 8.0, 12.0, 16.0]);
     assert_eq!([show(4, 130.0), show(0, 120.0)], [130.0, 120.0]);
 }
+
+#[test]
+fn a_pool_lends_only_its_live_objects_to_be_changed() {
+    let mut pool = Pool::<u32, 4>::new();
+    let [first, second, third] = [1, 2, 3].map(|item| pool.insert(item).unwrap());
+    pool.remove(second);
+    pool.iter_mut().for_each(|(handle, item)| *item += 10 * handle.index() as u32);
+    assert!(pool.iter_mut().map(|(handle, item)| (handle, *item)).eq([(first, 1), (third, 23)]));
+}
+
+#[test]
+fn seats_are_a_set_that_prints_and_loops() {
+    use tickback::{Seat, Seats};
+    let mut seats = Seats::first(2);
+    [15, 16].into_iter().for_each(|seat| seats.insert(Seat(seat)));
+    seats.remove(Seat(0));
+    assert_eq!([seats, Seats::NONE].map(|it| it.to_string()), ["1, 15", "none"]);
+    assert_eq!((Vec::from_iter(seats), seats.to_bits()), (vec![Seat(1), Seat(15)], 0x8002));
+}

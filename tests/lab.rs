@@ -245,3 +245,37 @@ fn recorded_inputs_and_traces_agree_and_stay_within_the_byte_budget() {
         );
     }
 }
+
+#[test]
+fn scenarios_for_a_small_game_keep_to_its_seats() {
+    for seed in 0..12 {
+        for (mix, seats) in [(Mix::Roster, 2..=2), (Mix::Referee, 3..=4)] {
+            let scenario = Scenario::generate_for(seed, mix, seats.clone());
+            let taken: usize = scenario.seats.iter().sum();
+            assert!(seats.contains(&taken) && seats.contains(&(taken + scenario.open_seats)), "{scenario}");
+            play(&scenario);
+        }
+    }
+}
+
+#[test]
+fn settings_and_loadouts_reach_the_game() {
+    struct Check;
+    impl tickback::Game for Check {
+        type State = u8;
+        type Input = u8;
+        type Effect = ();
+        fn id(&self) -> &str {
+            "check"
+        }
+        fn start(&self, setup: &tickback::Setup) -> u8 {
+            assert_eq!((&setup.settings[..], setup.loadouts.concat()), (&[7][..], vec![1, 2, 3, 2, 3]));
+            0
+        }
+        fn step(&self, _: &mut u8, _: &mut tickback::Tick<'_, Self>) {}
+    }
+    let scenario: Scenario =
+        "frames = 30\nseats = [1, 2, 1]\nsettings = [7]\nloadouts = [[1], [2, 3]]".parse().unwrap();
+    let outcome = scenario.play_game(|| Check).unwrap();
+    assert_eq!((outcome.violation, outcome.peers[2].frames), (None, 30));
+}

@@ -185,7 +185,7 @@ fn another_game_or_version_is_not_played_but_stays_readable() {
     );
     let other_state = Player::new(mixer::<tickback::state::Serde<games::Army>>(), &replay);
     assert!(matches!(other_state, Err(Error::State(Frame(0), _))));
-    assert_eq!((&replay.header().game[..], replay.header().setup.seed), ("mixer", 7));
+    assert_eq!((&replay.header().game_id[..], replay.header().setup.seed), ("mixer", 7));
     assert_eq!(replay.all_inputs().count(), 100);
     assert!(replay.all_inputs().all(|inputs| inputs.get(Seat(1)) == Some(pad(Seat(1), inputs.frame()))));
     let inputs = replay.inputs(Frame(70)).unwrap();

@@ -136,7 +136,7 @@ impl Meter {
         let mut state = game.start(&trial.setup);
         let (mut stepper, mut copy, mut bytes) = (Stepper::new(game), state.duplicate(), Vec::new());
         self.copies = copy.is_some();
-        for frame in Frame(0).until(Frame(trial.frames.into())) {
+        for frame in Frame(0).until(Frame(trial.frames)) {
             confirm_next(&mut log, &mut *input);
             bytes.clear();
             self.save.take(frame, || match &mut copy {

@@ -14,7 +14,7 @@ pub enum Failure {
     Trial(&'static str),
     /// The game would desync.
     #[error("{0}")]
-    Fault(Fault),
+    Divergence(Divergence),
 }
 
 impl fmt::Debug for Failure {
@@ -26,7 +26,7 @@ impl fmt::Debug for Failure {
 /// The first place where a game gave two results for the same inputs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Fault {
+pub struct Divergence {
     /// The frame whose step gave them.
     pub frame: Frame,
     /// What brought it out.
@@ -35,7 +35,7 @@ pub struct Fault {
     pub differences: Vec<Difference>,
 }
 
-/// What brought a [`Fault`] out.
+/// What brought a [`Divergence`] out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
@@ -47,17 +47,20 @@ pub enum Cause {
     Load,
     /// The frame was run again from a state that had been saved and loaded, and so had lost these fields.
     Lost(Vec<Difference>),
-    /// The frame was run again, and gave the same state but other effects or other winners.
-    Outcome,
+    /// The frame was run again, and gave the same state, but its effects differ from this index on.
+    Effect(usize),
+    /// The frame was run again, and gave the same state but another result.
+    Result,
     /// `load` or [`Game::validate`](crate::Game::validate) refused the state at the frame, as it would on a rejoin.
     Refused(InvalidState),
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}: ", self.frame)?;
         let second = match &self.cause {
-            Cause::Outcome => return write!(f, "running it again gave other effects or other winners"),
+            Cause::Effect(index) => return write!(f, "running it again gave other effects, from index {index} on"),
+            Cause::Result => return write!(f, "running it again gave another result"),
             Cause::Refused(error) => return write!(f, "the game refuses its own state as an {error}"),
             Cause::Start => "on a second start".into(),
             Cause::Rollback(depth) => format!("after a rollback of depth {depth}"),

@@ -25,7 +25,7 @@ mod sync;
 
 #[cfg(not(target_family = "wasm"))]
 pub use budget::{Budget, budget};
-pub use failure::{Cause, Failure, Fault};
+pub use failure::{Cause, Divergence, Failure};
 pub use sync::sync_test;
 
 use crate::input::{Command, Input, InputLog};
@@ -33,28 +33,30 @@ use crate::math::Rng;
 use crate::replay::Header;
 use crate::{Frame, Game, Seat, Seats, Setup, limits};
 
-/// The match that a check plays. Start from the default and set what differs.
+/// The match that a check plays. Make it with `default()`, and then set the fields that differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Trial {
-    /// What it starts from: by default two seats and seed 0. Every seat has a player.
+    /// What it starts from: by default two seats and seed 0.
     pub setup: Setup,
     /// How long it lasts unless the game finishes first, 1,800 frames by default.
-    pub frames: u32,
+    pub frames: u64,
     /// The deepest rollback, 8 by default.
     pub window: u32,
     /// Commands, each with its frame and seat.
     pub commands: Vec<(Frame, Seat, Vec<u8>)>,
+    /// Frames from which on only these seats have a player. At first all have.
+    pub present: Vec<(Frame, Seats)>,
 }
 
 impl Default for Trial {
     fn default() -> Trial {
-        Trial { setup: Setup::new(2), frames: 1800, window: 8, commands: Vec::new() }
+        Trial { setup: Setup::new(2), frames: 1800, window: 8, commands: Vec::new(), present: Vec::new() }
     }
 }
 
 impl Trial {
-    /// A log with the commands in it and every seat present.
+    /// A log with the commands and the changes of seats in it.
     fn log<G: Game>(&self, game: &G) -> Result<InputLog, Failure> {
         let seats = Seats::first(self.setup.seats());
         let fits = |(_, seat, bytes): &(Frame, Seat, Vec<u8>)| seats.contains(*seat) && bytes.len() <= limits::COMMAND;
@@ -68,6 +70,10 @@ impl Trial {
                 let mut log = InputLog::new(seats.len(), game.input_size(), Frame(0), seats);
                 for (frame, seat, bytes) in self.commands.iter().cloned() {
                     log.add_command(Command { frame, seat, rematch: false, bytes });
+                }
+                for &(frame, present) in &self.present {
+                    log.seat(frame, seats - present, false);
+                    log.seat(frame, seats & present, true);
                 }
                 return Ok(log);
             }

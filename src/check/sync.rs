@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Cause, Failure, Fault, Trial, confirm_next};
+use super::{Cause, Divergence, Failure, Trial, confirm_next};
 use crate::input::InputLog;
 use crate::state::{Checksum, Difference, Portrait, State};
 use crate::timeline::Stepper;
@@ -31,7 +31,7 @@ pub fn sync_test<G: Game>(
     let (twin, blank) = (live.duplicate(), live.duplicate());
     let mut test = Test { stepper: Stepper::new(game), log, live, twin, blank, past: VecDeque::new() };
     test.remember(Frame(0), None);
-    for frame in Frame(0).until(Frame(trial.frames.into())) {
+    for frame in Frame(0).until(Frame(trial.frames)) {
         confirm_next(&mut test.log, &mut input);
         test.stepper.emitted.clear();
         let winners = test.stepper.step(&mut test.live, &mut test.log, frame, frame);
@@ -46,11 +46,11 @@ pub fn sync_test<G: Game>(
         }
         test.log.trim(test.past[0].frame);
     }
-    Ok(Frame(trial.frames.into()))
+    Ok(Frame(trial.frames))
 }
 
 fn fault(frame: Frame, cause: Cause, differences: Vec<Difference>) -> Failure {
-    Failure::Fault(Fault { frame, cause, differences })
+    Failure::Divergence(Divergence { frame, cause, differences })
 }
 
 /// The state at a frame as it was first reached, and what the step that led to it gave.
@@ -134,7 +134,7 @@ impl<G: Game> Test<G> {
         if let Err(mut failure) = run_again(&mut self.stepper, &mut self.log, state, after, Cause::Load) {
             before.load(state)?;
             let lost = before.differences(state);
-            if let (Failure::Fault(fault), false) = (&mut failure, lost.is_empty()) {
+            if let (Failure::Divergence(fault), false) = (&mut failure, lost.is_empty()) {
                 fault.cause = if fault.cause == Cause::Load { Cause::Lost(lost) } else { fault.cause.clone() };
             }
             return Err(failure);
@@ -161,8 +161,11 @@ fn run_again<G: Game>(
     let winners = stepper.step(state, log, frame, frame);
     if state.checksum() != past.checksum {
         Err(fault(frame, cause, past.differences(state)))
-    } else if (winners, &stepper.emitted) != (past.winners, &past.effects) {
-        Err(fault(frame, Cause::Outcome, Vec::new()))
+    } else if stepper.emitted != past.effects {
+        let same = stepper.emitted.iter().zip(&past.effects).take_while(|(again, first)| again == first).count();
+        Err(fault(frame, Cause::Effect(same), Vec::new()))
+    } else if winners != past.winners {
+        Err(fault(frame, Cause::Result, Vec::new()))
     } else {
         Ok(())
     }

@@ -5,8 +5,12 @@ use std::time::Duration;
 use super::{Error, SeatToken};
 use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
 
-/// A match's settings. Start from the default and set what differs. Those marked *host* are taken from the host
-/// or referee.
+/// A match's settings. Those marked *host* are taken from the host or referee.
+///
+/// ```
+/// let mut config = tickback::Config::default();
+/// config.seats = 4;
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Config {

@@ -41,7 +41,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.session.choose(|local| local.delay_may_change = allowed);
     }
 
-    /// Sends a message from a local seat. Every peer's step sees it on the same frame, in the order sent.
+    /// Sends up to 256 bytes from a local seat. Every peer's step sees them on the same frame, in the order sent.
     pub fn send_command(&mut self, seat: Seat, bytes: &[u8]) -> Result<(), Error> {
         self.needs_native("commands")?;
         within("command (bytes)", bytes.len(), 0, limits::COMMAND)?;

@@ -13,7 +13,8 @@ use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seat, Seats, limits};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event<E> {
-    /// There is a state: the match or a rematch has started, or this peer has come in late.
+    /// There is a state: the match or a rematch has started, or this peer has come in late. One that has come
+    /// late, or back, has no seats until `Joined`.
     Started,
     /// News of an effect.
     Effect(Effect<E>),

@@ -15,6 +15,7 @@ mod stats;
 mod training;
 mod update;
 
+use std::fmt;
 use std::time::Duration;
 
 pub use config::Config;
@@ -49,7 +50,7 @@ pub struct Match<G: Game, T: Transport = Udp> {
     samples: Vec<Option<update::Sample<G::Input>>>,
     checks: Vec<(Frame, u32)>,
     last_update: Option<Time>,
-    /// The frames that a fixed-step host has been advised to gain, and has not yet.
+    /// The frames that a fixed-step loop has been advised to gain, and has not yet.
     drift: f64,
     /// The origin of the round after which this peer has asked for a rematch.
     voted: Option<Frame>,
@@ -57,7 +58,12 @@ pub struct Match<G: Game, T: Transport = Udp> {
 }
 
 impl<G: Game, T: Transport> Match<G, T> {
-    /// Takes the events since the last call. Of more than 65,536, the oldest are lost.
+    /// Takes the oldest event. Of more than 65,536 that wait, the oldest are lost.
+    pub fn next_event(&mut self) -> Option<Event<G::Effect>> {
+        self.events.0.pop_front()
+    }
+
+    /// Takes all events at once, for a loop that does not need the match. Those that it leaves unread are dropped.
     pub fn events(&mut self) -> impl Iterator<Item = Event<G::Effect>> {
         self.events.0.drain(..)
     }
@@ -137,7 +143,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.running.as_ref().map(|running| &running.timeline.round().setup)
     }
 
-    /// The seats that this peer plays. They are known from the start, or once a late player is seated.
+    /// The seats that this peer plays. After a rejoin or a late join there are none until [`Event::Joined`].
     pub fn local_seats(&self) -> Seats {
         self.session.next_input().map_or(Seats::NONE, |(seats, _)| seats)
     }
@@ -155,6 +161,12 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// The transport, to change its settings.
     pub fn transport_mut(&mut self) -> Option<&mut T> {
         self.transport.as_mut()
+    }
+}
+
+impl<G: Game, T: Transport> fmt::Debug for Match<G, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Match({:?}, {:?} at frame {})", self.game().id(), self.phase(), self.frame())
     }
 }
 

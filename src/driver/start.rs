@@ -23,13 +23,13 @@ enum Part<'a, A> {
 impl<G: Game> Match<G> {
     /// A match with every seat at this machine, and no network. It has a state at once.
     pub fn offline(game: G, config: Config) -> Result<Self, Error> {
-        Match::offline_as(game, config)
+        Match::offline_generic(game, config)
     }
 }
 
 impl<G: Game, T: Transport> Match<G, T> {
-    /// [`offline`](Match::offline), with the type of a game whose online matches do not use [`Udp`](crate::transport::Udp).
-    pub fn offline_as(game: G, config: Config) -> Result<Self, Error> {
+    /// [`offline`](Match::offline), for a variable that otherwise holds matches over another transport than [`Udp`](crate::transport::Udp).
+    pub fn offline_generic(game: G, config: Config) -> Result<Self, Error> {
         let config = Config { local_seats: config.seats.max(1), token: None, backend: Default::default(), ..config };
         Match::new(game, config, None, Part::Host, &[])
     }

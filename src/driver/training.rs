@@ -64,6 +64,12 @@ impl fmt::Debug for SaveSlot {
     }
 }
 
+impl<G: Game> std::fmt::Debug for Training<G> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Training({:?} at frame {})", self.game().id(), self.frame())
+    }
+}
+
 impl<G: Game> Training<G> {
     /// Starts at frame 0, with every seat present.
     pub fn new(game: G, setup: &Setup) -> Result<Training<G>, Error> {

@@ -18,7 +18,7 @@ pub(super) struct Sample<I> {
     input: I,
 }
 
-/// What a host with a fixed step should do to keep pace with the other peers.
+/// What a loop with a fixed step should do to keep pace with the other peers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Advice {
@@ -49,7 +49,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.drive(now, Drive::Clock, &mut input);
     }
 
-    /// Runs one frame if the window allows, for a host that keeps its own fixed step.
+    /// Runs one frame if the window allows, for a loop that keeps its own fixed step.
     pub fn tick(&mut self, now: Time, mut input: impl FnMut(Seat, Frame) -> G::Input) -> Advice {
         let frame = |this: &Self| this.running.as_ref().map_or(Frame(0), |running| running.timeline.frame());
         let before = frame(self);

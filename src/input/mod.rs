@@ -1,4 +1,4 @@
-//! Inputs: the two kinds, their history, and the log that drives a game.
+//! Inputs: plain data or bounded serde, their history, and scripts of them.
 
 mod bounded;
 mod history;

@@ -11,6 +11,11 @@ use bytemuck::{Contiguous, Pod, Zeroable};
 pub struct Flag(u8);
 
 impl Flag {
+    /// A flag with this value.
+    pub const fn new(value: bool) -> Flag {
+        Flag(value as u8)
+    }
+
     /// The value. Any byte but 0 is true.
     pub const fn get(self) -> bool {
         self.0 != 0
@@ -45,7 +50,7 @@ impl Debug for Flag {
 /// enum Weapon { Fist, Sword }
 ///
 /// let held: Enum<Weapon> = Weapon::Sword.into();
-/// assert_eq!(held.get(), Weapon::Sword);
+/// assert!(held.get() == Weapon::Sword && held == Weapon::Sword && held != Weapon::Fist);
 /// assert_eq!(format!("{held:?}"), "Sword");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +85,12 @@ impl<E: Contiguous<Int = u8>> Enum<E> {
 impl<E: Contiguous<Int = u8>> From<E> for Enum<E> {
     fn from(value: E) -> Enum<E> {
         Enum(value.into_integer(), PhantomData)
+    }
+}
+
+impl<E: Contiguous<Int = u8>> PartialEq<E> for Enum<E> {
+    fn eq(&self, variant: &E) -> bool {
+        self.get().into_integer() == variant.into_integer()
     }
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 /// Names one object of a [`Pool`], and nothing once that object is removed. The default one names nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Handle {
     index: u32,
@@ -124,6 +124,13 @@ impl<T: Pod, const N: usize> Pool<T, N> {
     /// Every object.
     pub fn iter(&self) -> impl Iterator<Item = (Handle, &T)> {
         self.items.iter().enumerate().filter_map(|(index, item)| Some((self.handle(index)?, item)))
+    }
+
+    /// Every object, to change.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Handle, &mut T)> {
+        let () = Self::NO_PADDING;
+        let all = self.items.iter_mut().zip(&self.slots).enumerate();
+        all.filter_map(|(index, (item, slot))| Some((slot.handle(index)?, item)))
     }
 
     /// Visits every object, and removes those for which `keep` is false.

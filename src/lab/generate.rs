@@ -1,5 +1,7 @@
 //! Makes a whole scenario from a seed.
 
+use std::ops::RangeInclusive;
+
 use super::scenario::{AbsenceRule, DesyncRule, Fault, Link, Scenario};
 use crate::limits;
 use crate::math::Rng;
@@ -39,6 +41,13 @@ impl Dice {
 impl Scenario {
     /// The scenario of this seed: 2 to 16 peers, their settings, a link and faults.
     pub fn generate(seed: u64, mix: Mix) -> Scenario {
+        Scenario::generate_for(seed, mix, 2..=limits::SEATS)
+    }
+
+    /// The same for a game that takes only so many seats. The range is cut to 2 to 16.
+    pub fn generate_for(seed: u64, mix: Mix, seats: RangeInclusive<usize>) -> Scenario {
+        let least = (*seats.start()).clamp(2, limits::SEATS);
+        let most = (*seats.end()).clamp(least, limits::SEATS);
         let dice = &mut Dice(Rng::new(seed ^ (mix as u64) << 62));
         let referee = mix == Mix::Referee;
         let upheavals = mix == Mix::Roster || (referee && !dice.one_in(3));
@@ -50,11 +59,12 @@ impl Scenario {
             92..99 => dice.range(5, 6),
             _ => dice.range(7, 16),
         } as usize;
+        let peers = peers.clamp(least, most);
         let mut seats = vec![1; peers];
-        for _ in 0..dice.pick(&[0, 0, 0, 1, 2, 12]).min(limits::SEATS - peers) {
+        for _ in 0..dice.pick(&[0, 0, 0, 1, 2, 12]).min(most - peers) {
             seats[dice.index(peers)] += 1;
         }
-        let room = limits::SEATS - seats.iter().sum::<usize>();
+        let room = most - seats.iter().sum::<usize>();
         let mut scenario = Scenario {
             seed,
             seats,

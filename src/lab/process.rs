@@ -182,7 +182,7 @@ impl<G: Game> Process<G> {
                         self.flipped.take().map(|at| millis(now.since(at))).or(self.report.repair_ms);
                 }
                 Event::Left(seats, frame) => {
-                    self.report.departures.extend(seats.iter().map(|seat| Departure { seat: seat.0, frame: frame.0 }));
+                    self.report.departures.extend(seats.iter().map(|seat| Departure { seat, frame }));
                 }
                 Event::Substituted(..) | Event::Rejected(..) => {
                     ensure!(truth.court.is_some(), "it reported {event:?} with no referee");

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{End, Reason};
+use crate::{End, Frame, Reason, Seat};
 
 /// The result of one scenario.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -69,8 +69,8 @@ pub struct Report {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the type's comment names both")]
 pub struct Departure {
-    pub seat: u8,
-    pub frame: u64,
+    pub seat: Seat,
+    pub frame: Frame,
 }
 
 pub(super) fn end_word(end: &End) -> &'static str {

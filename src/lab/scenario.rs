@@ -33,6 +33,12 @@ pub struct Scenario {
     pub seats: Vec<usize>,
     /// Seats beyond those, for `join` faults.
     pub open_seats: usize,
+    /// [`Config::settings`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<u8>,
+    /// Each peer's loadout, which all its seats get. Missing ones are empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub loadouts: Vec<Vec<u8>>,
     /// [`Config::delay`].
     pub delay: u32,
     /// [`Config::auto_delay`].
@@ -198,6 +204,8 @@ impl Default for Scenario {
             frames: 3600,
             seats: vec![1, 1],
             open_seats: 0,
+            settings: Vec::new(),
+            loadouts: Vec::new(),
             delay: 0,
             auto_delay: false,
             window: 8,
@@ -263,6 +271,7 @@ impl Scenario {
         self.seats.iter().try_for_each(|&seats| within("seats", seats, 1, limits::SEATS))?;
         within("open_seats", self.open_seats, 0, limits::SEATS)?;
         within("seats (in all)", self.seats.iter().sum::<usize>() + self.open_seats, 1, limits::SEATS)?;
+        self.loadouts.iter().try_for_each(|loadout| within("loadouts (bytes)", loadout.len(), 0, limits::LOADOUT))?;
         within("frames", self.frames, 1, 10_000_000)?;
         within("state_bytes", self.state_bytes, 16, limits::STATE)?;
         within("timeout_ms", self.timeout_ms, 500, 60_000)?;
@@ -327,6 +336,7 @@ impl Scenario {
             tick_rate: self.tick_rate,
             window: self.window,
             seed: Some(self.seed),
+            settings: self.settings.clone(),
             absence: if self.absence == AbsenceRule::Wait { Absence::Wait(wait) } else { Absence::Continue },
             on_desync: match self.on_desync {
                 DesyncRule::Report => OnDesync::Report,

@@ -191,6 +191,7 @@ impl<'a, G: Game> World<'a, G> {
         let snapshots = [Snapshots::Ring, Snapshots::Trailing][self.rng.below(2) as usize];
         let mut config =
             Config { local_seats: machine.seats.max(1), token: machine.token.clone(), snapshots, ..scenario.config() };
+        config.loadouts = scenario.loadouts.get(at).map_or(Vec::new(), |it| vec![it.clone(); machine.seats]);
         super::repeatable(&mut config, self.rng.next_u64());
         let net = match (at, machine.seats) {
             // The list gives peer `n` the same seats whichever hello arrives first.

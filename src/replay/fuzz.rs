@@ -30,7 +30,7 @@ impl Game for Mimic {
     type Effect = u16;
 
     fn id(&self) -> &str {
-        &self.0.game
+        &self.0.game_id
     }
 
     fn version(&self) -> u32 {

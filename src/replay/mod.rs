@@ -40,7 +40,7 @@ use crate::{Frame, Game, Setup, limits};
 #[non_exhaustive]
 pub struct Header {
     /// [`Game::id`].
-    pub game: String,
+    pub game_id: String,
     /// [`Game::version`].
     pub version: u32,
     /// The bytes in one seat's input.
@@ -53,11 +53,11 @@ pub struct Header {
 
 impl Header {
     pub(crate) fn new<G: Game>(game: &G, setup: Setup, frame_limit: Option<Frame>) -> Header {
-        Header { game: game.id().into(), version: game.version(), input_size: game.input_size(), frame_limit, setup }
+        Header { game_id: game.id().into(), version: game.version(), input_size: game.input_size(), frame_limit, setup }
     }
 
     pub(crate) fn is_valid(&self) -> bool {
-        self.game.len() <= limits::GAME_ID && self.input_size <= limits::INPUT && self.setup.is_valid()
+        self.game_id.len() <= limits::GAME_ID && self.input_size <= limits::INPUT && self.setup.is_valid()
     }
 
     /// The bytes that hold one frame: the seats present, and every seat's input.
@@ -122,7 +122,7 @@ impl Replay {
         self.index().keyframes[0].frame
     }
 
-    /// The frame of its last state.
+    /// The frame of its last state. After a result this can lie a little past it, on frames that change nothing.
     pub fn end(&self) -> Frame {
         self.index().end
     }
@@ -162,6 +162,6 @@ impl Eq for Replay {}
 
 impl fmt::Debug for Replay {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Replay({:?}, frames {} to {})", self.header().game, self.start(), self.end())
+        write!(f, "Replay({:?}, frames {} to {})", self.header().game_id, self.start(), self.end())
     }
 }

@@ -13,12 +13,18 @@ pub struct Player<G: Game> {
     block: Decoded,
 }
 
+impl<G: Game> std::fmt::Debug for Player<G> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Player({:?} at frame {})", self.game().id(), self.frame())
+    }
+}
+
 impl<G: Game> Player<G> {
     /// A player at the replay's start. A replay of another game or simulation version is refused.
     pub fn new(game: G, replay: &Replay) -> Result<Player<G>, Error> {
         let (header, id, version, size) = (replay.header(), game.id(), game.version(), game.input_size());
-        let problem = if header.game != id {
-            format!("it is a replay of {:?}, and this game is {id:?}", header.game)
+        let problem = if header.game_id != id {
+            format!("it is a replay of {:?}, and this game is {id:?}", header.game_id)
         } else if header.version != version {
             format!("it was recorded with simulation version {}, and this is version {version}", header.version)
         } else if header.input_size != size {

@@ -83,9 +83,9 @@ pub struct Setup {
     pub seed: u64,
     /// Frames a second.
     pub tick_rate: u32,
-    /// The host's own bytes: stage, mode, rules.
+    /// Up to 4,096 of the host's own bytes: stage, mode, rules.
     pub settings: Vec<u8>,
-    /// Each seat's own bytes: character, colour, name. One entry a seat, empty for an open one.
+    /// Up to 256 of each seat's own bytes: character, colour, name. One entry a seat, empty for an open one.
     pub loadouts: Vec<Vec<u8>>,
 }
 
@@ -131,6 +131,12 @@ impl<'a, G: Game> Tick<'a, G> {
     /// Every seat's input, by seat index. An empty seat has the neutral one.
     pub fn inputs(&self) -> &'a [G::Input] {
         self.inputs
+    }
+
+    /// Each seat that has a player on this frame, with its input.
+    pub fn players(&self) -> impl Iterator<Item = (Seat, &'a G::Input)> + use<'a, G> {
+        let inputs = self.inputs;
+        self.present.iter().filter_map(|seat| Some((seat, inputs.get(seat.index())?)))
     }
 
     /// The seats that have a player on this frame.

@@ -38,7 +38,7 @@ impl Game for Darts {
             dart.position += dart.velocity;
             dart.position.y > fx!(0)
         });
-        for (seat, &button) in (0..).map(Seat).zip(tick.inputs()) {
+        for (seat, &button) in tick.players() {
             let dart = Dart { position: Vec2::ZERO, velocity: Vec2::int(1 + i32::from(seat.0), 6) };
             if button > 0 && tick.frame().0.is_multiple_of(30) && darts.insert(dart).is_ok() {
                 tick.emit(seat);

@@ -205,7 +205,7 @@ fn two_apps_play_a_match_and_their_entities_follow_it_smoothly() {
 
 #[test]
 fn a_finished_match_stands_still() {
-    let mut app = app(Match::offline_as(Yard, config(10)).unwrap());
+    let mut app = app(Match::offline_generic(Yard, config(10)).unwrap());
     (0..200).for_each(|_| app.update());
     for _ in 0..10 {
         app.update();
@@ -215,7 +215,7 @@ fn a_finished_match_stands_still() {
 
 #[test]
 fn entities_come_back_if_despawned_and_go_with_their_match() {
-    let mut app = app(Match::offline_as(Yard, config(600)).unwrap());
+    let mut app = app(Match::offline_generic(Yard, config(600)).unwrap());
     (0..30).for_each(|_| app.update());
     let first = entities::<ShownBall>(&mut app);
     app.world_mut().despawn(first[0]);
@@ -223,7 +223,7 @@ fn entities_come_back_if_despawned_and_go_with_their_match() {
     let mended = entities::<ShownBall>(&mut app);
     assert!(mended.len() == 2 && mended.contains(&first[1]));
 
-    app.insert_resource(Net::<_, Endpoint>(Match::offline_as(Yard, config(600)).unwrap())).update();
+    app.insert_resource(Net::<_, Endpoint>(Match::offline_generic(Yard, config(600)).unwrap())).update();
     let next = entities::<ShownBall>(&mut app);
     assert!(next.len() == 2 && !next.contains(&first[1]));
 

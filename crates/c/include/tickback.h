@@ -75,7 +75,8 @@ enum TbEventKind
   : int32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // There is a state: the match or a rematch has started, or this peer has come in late.
+    // There is a state: the match or a rematch has started, or this peer has come in late. One that has come
+    // late, or back, has no seats until `TB_EVENT_JOINED`.
     TB_EVENT_STARTED = 1,
     // An `effect` happened on `frame`, as far as this peer knows. Play it now.
     TB_EVENT_EFFECT_PREDICTED = 2,

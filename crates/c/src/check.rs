@@ -38,7 +38,7 @@ pub unsafe extern "C" fn tb_sync_test(game: *const TbGame, trial: *const TbTrial
         let (game, given) = unsafe { (CGame::read(game)?, raw::read("trial", trial)?) };
         let (config, mut trial) = (unsafe { config::read(given.config) }?, Trial::default());
         trial.window = config.window;
-        trial.frames = if given.frames == 0 { trial.frames } else { given.frames };
+        trial.frames = if given.frames == 0 { trial.frames } else { given.frames.into() };
         trial.setup.seed = config.seed.unwrap_or_default();
         trial.setup.tick_rate = config.tick_rate;
         trial.setup.settings = config.settings;

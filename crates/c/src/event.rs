@@ -2,7 +2,6 @@
 
 #![allow(non_camel_case_types, reason = "these are the names in C")]
 
-use std::collections::VecDeque;
 use std::ffi::{CString, c_char};
 use std::fmt::Display;
 
@@ -24,7 +23,8 @@ pub const TB_NO_PEER: u32 = 0xffff_ffff;
 #[derive(Clone, Copy)]
 #[repr(i32)]
 pub enum TbEventKind {
-    /// There is a state: the match or a rematch has started, or this peer has come in late.
+    /// There is a state: the match or a rematch has started, or this peer has come in late. One that has come
+    /// late, or back, has no seats until `TB_EVENT_JOINED`.
     TB_EVENT_STARTED = 1,
     /// An `effect` happened on `frame`, as far as this peer knows. Play it now.
     TB_EVENT_EFFECT_PREDICTED = 2,
@@ -188,10 +188,9 @@ impl TbEvent {
     }
 }
 
-/// Events on their way to C, and what the last one points to.
+/// What the last event points to, and the last desync's replay.
 #[derive(Default)]
 pub(crate) struct Inbox {
-    waiting: VecDeque<Event<Spark>>,
     spark: Option<Spark>,
     text: CString,
     pub desync: Option<Replay>,
@@ -248,17 +247,8 @@ pub unsafe extern "C" fn tb_match_next_event(r#match: *mut TbMatch, event: *mut 
     unsafe {
         TbMatch::with(r#match, |Live { net, inbox, .. }| {
             let out = SizedOut::new("event", event)?;
-            // Only when empty, so that the engine's bound on waiting events holds here too.
-            if inbox.waiting.is_empty() {
-                inbox.waiting.extend(net.events());
-            }
-            while let Some(event) = inbox.waiting.pop_front() {
-                if let Some(event) = inbox.translate(event) {
-                    out.put(event);
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+            let event = std::iter::from_fn(|| net.next_event()).find_map(|event| inbox.translate(event));
+            Ok(event.map(|event| out.put(event)).is_some())
         })
     }
 }

@@ -64,7 +64,7 @@ pub unsafe extern "C" fn tb_match_offline(
         TbMatch::create(out, || {
             let (game, config) = (CGame::read(game)?, config::read(config)?);
             let seats = config.seats;
-            Ok(TbMatch::new(Match::offline_as(game, config)?, seats))
+            Ok(TbMatch::new(Match::offline_generic(game, config)?, seats))
         })
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::time::Duration;
 
-use tickback::{Phase, Seats, Time};
+use tickback::{Phase, Seats};
 
 use crate::config::nanos;
 use crate::error::{Failure, TbResult};
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn tb_match_status(r#match: *mut TbMatch, status: *mut TbS
                 frame: net.frame().0,
                 confirmed_frame: net.confirmed_frame().0,
                 wait_left: nanos(wait),
-                next_update: nanos(net.next_update().since(Time::ZERO)),
+                next_update: nanos(net.next_update().into()),
             });
             Ok(())
         })

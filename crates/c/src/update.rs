@@ -35,7 +35,7 @@ pub struct TbAdvice {
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_now() -> u64 {
     static CLOCK: LazyLock<Clock> = LazyLock::new(Clock::start);
-    nanos(CLOCK.now().since(Time::ZERO))
+    nanos(CLOCK.now().into())
 }
 
 fn time(now: u64) -> Time {
@@ -66,7 +66,7 @@ unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat, Fr
     // The seats may become known only within this update, but they are first asked for in rising order.
     let mut local = live.net.local_seats();
     Ok(move |seat: Seat, _| {
-        local = local | seat.into();
+        local.insert(seat);
         inputs.chunks(size).nth((local & Seats::first(seat.index())).len()).and_then(Pad::decode).unwrap_or(neutral)
     })
 }

@@ -126,6 +126,6 @@ fn one_who_is_killed_comes_back_to_the_fight() {
     let faults = "fault = [{ kind = 'kill', peer = 5, at_ms = 4500 }, { kind = 'restart', peer = 5, at_ms = 5000 }]";
     for referee in [false, true] {
         let (outcome, _) = play(Mode::Flag, &format!("referee = {referee}\nframes = 660\n{faults}\n{LINK}"));
-        assert_eq!(outcome.peers[0].departures.iter().map(|it| it.seat).collect::<Vec<_>>(), [5]);
+        assert_eq!(outcome.peers[0].departures.iter().map(|it| it.seat).collect::<Vec<_>>(), [Seat(5)]);
     }
 }

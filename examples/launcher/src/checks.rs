@@ -46,7 +46,7 @@ impl<D: Demo> Plan<D> {
             row
         });
         let (inputs, mut trial) = (inputs.collect(), Trial::default());
-        (trial.setup, trial.frames, trial.window) = (setup, frames as u32, options.window);
+        (trial.setup, trial.frames, trial.window) = (setup, frames, options.window);
         Ok(Plan { trial, inputs })
     }
 
