@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::call::{Call, Progress};
 use super::line::Line;
-use super::{ClientId, Ice};
+use super::{ClientId, Ice, Refusal};
 use crate::Time;
 use crate::signalling::Signal;
 use crate::transport::{Address, Transport};
@@ -38,7 +38,8 @@ pub struct WebRtc {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Paths {
-    /// Whether the lobby is within reach. Play goes on without it, but nobody can enter.
+    /// False while the lobby is out of reach: play goes on without it, but nobody can enter. A lobby that has closed
+    /// the room at the end of the match does not count as lost.
     pub lobby: bool,
     /// Peers that are reached directly.
     pub direct: usize,
@@ -70,7 +71,9 @@ impl WebRtc {
     pub fn paths(&self) -> Paths {
         let calls = || self.peers.values().filter_map(|peer| peer.open.as_ref()?.is_relayed());
         let relayed = calls().filter(|&relayed| relayed).count();
-        Paths { lobby: self.line.board().connected, direct: calls().count() - relayed, relayed }
+        let board = self.line.board();
+        let lobby = board.connected || board.refusal == Some(Refusal::Finished);
+        Paths { lobby, direct: calls().count() - relayed, relayed }
     }
 
     fn peer(&mut self, now: Time, id: ClientId) -> Option<&mut Peer> {

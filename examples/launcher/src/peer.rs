@@ -88,6 +88,7 @@ impl<D: Demo, T: Wire> Peer<D, T> {
 fn describe<E>(event: &Event<E>) -> Option<String> {
     Some(match event {
         Event::Started => "the match is on".into(),
+        Event::Finished(_) => "the match is over".into(),
         Event::Interrupted(_, seats) => format!("connection interrupted: {}", name(*seats)),
         Event::Resumed(_, seats) => format!("connection resumed: {}", name(*seats)),
         Event::Dropped(_, seats, reason) => format!("{} {reason}", name(*seats)),

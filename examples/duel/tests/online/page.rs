@@ -114,7 +114,9 @@ fn a_page_that_comes_too_late_is_offered_to_watch() {
     stage.browser.until(&tab, "!document.getElementById('watch').click()");
     stage.browser.reads(&tab, "the match is on");
     let (report, _) = host.finished();
-    stage.browser.reads(&tab, "said goodbye");
+    // By then the lobby has closed the room, which must not be announced as a fault.
+    sleep(Duration::from_secs(2));
+    stage.browser.reads(&tab, "the match is over");
     stage.browser.press(&tab, "Escape");
     assert_agree(&[&stage.browser.until(&tab, "page.result"), &report], 1200);
 }
