@@ -124,11 +124,14 @@ impl Scenario {
                 ));
             }
         }
+        let alone = self.absence == AbsenceRule::Wait && fates.iter().filter(|fate| fate.entitled).count() == 1;
         for Fate { name, report, end, dropped, cut_off, .. } in fates.iter().copied().filter(|fate| fate.entitled) {
             ensure!(!calm || dropped.is_none(), "{name} dropped a peer without cause: {dropped:?}");
             let (started, gave_up) = (report.frames > 0, *cut_off && *end == Some(End::TimedOut));
+            // One who is left alone must end the match, though those that it kicked may never hear, and finish.
+            let abandoned = alone && matches!(end, Some(End::Abandoned(Reason::Kicked | Reason::Goodbye)));
             ensure!(
-                !(calm || (healed && mendable && started && !gave_up)) || report.end == "finished",
+                !(calm || (healed && mendable && started && !gave_up && !abandoned)) || report.end == "finished",
                 "{name} did not finish: {end:?}"
             );
         }
