@@ -10,7 +10,8 @@ use crate::handle::Opaque;
 use crate::raw::{self, TbBytes};
 use crate::start::{Net, TbMatch};
 
-unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut Net)) -> TbResult {
+/// Makes a call on the match that cannot fail.
+pub(crate) unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut Net)) -> TbResult {
     unsafe {
         TbMatch::with(this, |live| {
             order(&mut live.net);

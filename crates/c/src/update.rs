@@ -8,6 +8,7 @@ use tickback::input::Input;
 use tickback::{Advice, Clock, Frame, Game, Seat, Seats, Time};
 
 use crate::config::nanos;
+use crate::control::tell;
 use crate::error::{Failure, Fallible, TbResult};
 use crate::game::Pad;
 use crate::handle::Opaque;
@@ -130,10 +131,5 @@ pub unsafe extern "C" fn tb_match_tick(
 /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
-    unsafe {
-        TbMatch::with(r#match, |live| {
-            live.net.poll(time(now));
-            Ok(())
-        })
-    }
+    unsafe { tell(r#match, |net| net.poll(time(now))) }
 }
