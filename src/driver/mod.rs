@@ -92,12 +92,13 @@ impl<G: Game, T: Transport> Match<G, T> {
         let (Some(running), Some(play)) = (&self.running, &self.session.play) else { return false };
         let (Some(ending), Some(since)) = (running.timeline.round().ending, running.finished_at) else { return false };
         let disputed = running.inquiry.disputed && play.charter.on_desync != OnDesync::Report;
-        let thorough = self.session.now().awake < since + LINGER;
-        let last = ending.frame + 1;
+        let lingers = |since: Time| self.session.now().awake < since + LINGER;
+        let (thorough, last) = (lingers(since), ending.frame + 1);
         !running.inquiry.is_busy()
             && self.voted != Some(running.timeline.round().origin)
             && self.session.has_shared(last, thorough && !running.stops_early)
-            && (!thorough || (!disputed && self.session.has_fed(last)))
+            && !(thorough && disputed)
+            && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
     }
 
     /// The game that was passed in.

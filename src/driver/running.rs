@@ -42,6 +42,8 @@ pub(crate) struct Running<G: Game> {
     /// The round's origin and whether it had a result, as the game was last told.
     told: (Frame, bool),
     pub(super) finished_at: Option<Time>,
+    /// When every member had the result. Only from then on can spectators be fed it.
+    pub(super) shared_at: Option<Time>,
     pub desyncs: u64,
     pub repairs: u64,
     /// When the recent ones were made.
@@ -101,6 +103,7 @@ impl<G: Game> Running<G> {
             present: None,
             told: (Frame(0), false),
             finished_at: None,
+            shared_at: None,
             desyncs: 0,
             repairs: 0,
             repaired: Vec::new(),
@@ -147,6 +150,8 @@ impl<G: Game> Running<G> {
         let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN - self.check_every);
         play.log.trim(needed.max(play.applied - limits::BACKLOG));
         checks.drain(..).for_each(|(frame, vote)| session.check(frame, vote));
+        let shared = self.timeline.round().ending.is_some_and(|ending| session.has_shared(ending.frame + 1, false));
+        self.shared_at = self.shared_at.or(Some(now)).filter(|_| shared);
         if session.wants_state() && !(self.stops_early && self.told.1) {
             let mut body = codec::encode(self.timeline.round());
             self.timeline.save_confirmed(&mut body);

@@ -70,7 +70,7 @@ impl Links {
 
     pub(super) fn flush_dials(&mut self, wire: &mut dyn Wire) {
         let now = self.now;
-        self.half_open.retain(|half| now.awake < half.link.opened + HALF_OPEN_LIFE);
+        self.half_open.retain(|half| now.awake < half.link.opened.awake + HALF_OPEN_LIFE);
         let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
         for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
             let opening = dial.opening.get_or_insert_with(|| self.credentials.open(dial.slot));
@@ -149,8 +149,8 @@ impl Links {
             self.answered.pop_front();
         }
         self.answered.push_back(nonce);
-        link.probe = Probe::new(self.now, Some(self.now.awake.since(link.opened)));
-        link.opened = self.now.awake;
+        link.probe = Probe::new(self.now, Some(self.now.awake.since(link.opened.awake)));
+        link.opened = self.now;
         self.establish(link);
     }
 
@@ -161,7 +161,8 @@ impl Links {
             return;
         }
         if let Some(old) = self.to(&link.remote) {
-            let crossed = old.dialled != link.dialled && self.now.awake < old.opened + CROSSING + old.probe.round_trip;
+            let crossed =
+                old.dialled != link.dialled && self.now.time < old.opened.time + CROSSING + old.probe.round_trip;
             if crossed && old.dialled == (me.key < link.remote.key) && old.probe.is_up(self.now) {
                 return;
             }

@@ -37,7 +37,7 @@ pub(crate) struct Link {
     pub place: Place,
     /// Whether this peer sent the hello.
     pub dialled: bool,
-    pub opened: Time,
+    pub opened: Now,
     pub probe: Probe,
     /// Whether it leads to a player, whose transfers go before any spectator's.
     pub urgent: bool,
@@ -57,7 +57,7 @@ impl Link {
             place,
             dialled: false,
             urgent: false,
-            opened: now.awake,
+            opened: now,
             probe: Probe::new(now, None),
             channel,
             flood: Allowance::new(PACKET_RATE, PACKET_RATE),

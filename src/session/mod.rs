@@ -94,6 +94,7 @@ impl Session {
             notices: VecDeque::new(),
             end: None,
             stirred: true,
+            woke: Time::ZERO,
             #[cfg(any(test, fuzzing))]
             meddling: Default::default(),
             payload: Vec::with_capacity(2 * limits::DATAGRAM),
@@ -139,6 +140,9 @@ impl Session {
     /// The first half of an update: moves the clocks on by `elapsed`, and takes in what has arrived.
     pub fn receive(&mut self, wire: &mut dyn Wire, elapsed: Duration) {
         self.shared.links.now.advance(elapsed);
+        if elapsed > self.shared.local.timeout / 2 {
+            self.shared.woke = self.shared.awake();
+        }
         if let Some(play) = &mut self.play {
             play.pacer.elapse(elapsed);
         }

@@ -111,6 +111,8 @@ pub(super) struct Shared {
     pub end: Option<End>,
     /// Set by whatever happens that a role's upkeep should see at once.
     pub stirred: bool,
+    /// When this peer last woke from a pause in which the others may have dropped it.
+    pub woke: Time,
     pub payload: Vec<u8>,
     #[cfg(any(test, fuzzing))]
     pub meddling: super::rogue::Meddling,
@@ -215,7 +217,8 @@ impl Shared {
         let mut at = 0;
         while let Some(contact) = self.contacts.get(at) {
             let idle = |link: &Link| {
-                let aimless = contact.application.is_none() && self.awake().since(link.opened) > self.local.timeout;
+                let aimless =
+                    contact.application.is_none() && self.awake().since(link.opened.awake) > self.local.timeout;
                 aimless || (at >= CROWD && !contact.known) || self.silence(link) > self.local.timeout
             };
             if !needed(contact) && self.links.get(contact.link).is_none_or(idle) {

@@ -94,12 +94,15 @@ impl Visitor {
         // In a lobby the other guests are trusted with a link, but only the host decides.
         let from_guest = !self.lobby.is_empty() && !self.depends_on(shared, link);
         let engaged = self.following.is_some() || self.offer.is_some() || from_guest;
+        // The directory and the state travel in different lanes, so either may come first.
+        let offering = matches!(self.offer, Some(Offer::Welcome { link: from, .. }) if from == link);
         let from_sponsor = self.following.as_mut().filter(|following| following.sponsor == link);
         match (message, from_sponsor) {
             (Message::Promote(promotion), Some(following)) => following.promotion = Some(promotion),
             (Message::Roster(roster), Some(following)) => following.roster = Some(roster),
             (Message::Waiting(seats, left), Some(following)) => following.awaited = (seats, shared.awake() + left),
             (Message::Directory(directory), Some(_)) => self.set_directory(shared, directory),
+            (Message::Directory(directory), None) if offering => self.set_directory(shared, directory),
             _ if engaged => {}
             (Message::Directory(directory), _) => self.set_directory(shared, directory),
             _ if self.resume.is_some() => {}
@@ -279,7 +282,7 @@ impl Visitor {
                 // Waiting in a lobby or for a state is open-ended. Being ignored by a running match is not.
                 let host = self.lobby.first().map_or(self.directory.is_empty(), |host| host.identity == link.remote);
                 let in_lobby = host && self.resume.is_none();
-                if (in_lobby || link.is_receiving(Lane::Bulk)) && link.probe.answered > link.opened {
+                if (in_lobby || link.is_receiving(Lane::Bulk)) && link.probe.answered > link.opened.awake {
                     self.in_touch = self.in_touch.max(link.probe.answered);
                 }
             }

@@ -115,7 +115,7 @@ impl Mesh {
         if !self.is_arbiter() || !self.is_at_rest(cx) || self.peers.len() >= MAX_PEERS {
             return;
         }
-        let live = self.stable - cx.play.charter.frames_in(NEARLY_LIVE);
+        let live = self.stable.min(cx.play.applied) - cx.play.charter.frames_in(NEARLY_LIVE);
         let mut waiting = cx.audience.followers.iter().filter(|it| it.until.is_none() && it.next >= Some(live));
         let Some((link, delay)) = waiting.find_map(|follower| Some((follower.link, follower.ready?))) else { return };
         let wanted = cx

@@ -46,8 +46,10 @@ impl Mesh {
         }
         self.confirm(cx);
         self.report(cx.play.log.confirmed());
+        // An old report may be that of a member that has since dropped this peer. A cut made on it would outrank theirs.
+        let in_touch = |peer: &Peer| peer.via.is_some() && peer.reached > cx.shared.woke;
         if let Some(own) = self.own().status.as_ref().filter(|own| own.reporting)
-            && self.open().all(|peer| self.agrees(peer))
+            && self.open().all(|peer| self.agrees(peer) && (peer.member.id == own.peer || in_touch(peer)))
         {
             let cut = Cut { ends: own.closed.clone(), survivors: self.open().map(|peer| peer.member.id).collect() };
             self.cut(cx, cut);
