@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use tickback::lab::{InvalidScenario, Mix, Outcome, Scenario};
+use tickback::lab::{InvalidScenario, Mix, Outcome, Rule, Scenario};
 
 /// Plays matches in virtual time under scripted faults, and checks every frame.
 #[derive(Parser)]
@@ -39,9 +39,9 @@ struct Call {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Faults {
-    /// Bad links, clocks and hitches.
+    /// Bad links, clocks, hitches and spectators.
     Network,
-    /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
+    /// Those, and outages, crashes, returns, newcomers and desyncs.
     Roster,
     /// Either, under a referee, with lagging, flooding and cheating clients.
     Referee,
@@ -87,10 +87,16 @@ fn play_file(file: &PathBuf, call: &Call) -> Result<bool, InvalidScenario> {
 fn play_seeds(from: u64, count: u64, mix: Mix, jobs: usize) -> bool {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     let (bar, next, failed) = (ProgressBar::new(count).with_style(style), AtomicU64::new(0), AtomicU64::new(0));
+    let (digest, applied): (_, Vec<_>) = (AtomicU64::new(0), Rule::ALL.iter().map(|_| AtomicU64::new(0)).collect());
     let work = || {
         while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count) {
             let scenario = Scenario::generate(from + index, mix);
-            if let Some(violation) = scenario.play().map_or_else(|error| Some(error.to_string()), |it| it.violation) {
+            for (&rule, count) in Rule::ALL.iter().zip(&applied) {
+                count.fetch_add(scenario.demands(rule).into(), Ordering::Relaxed);
+            }
+            let outcome = scenario.play();
+            digest.fetch_add(outcome.as_ref().map_or(0, |it| it.digest), Ordering::Relaxed);
+            if let Some(violation) = outcome.map_or_else(|error| Some(error.to_string()), |it| it.violation) {
                 failed.fetch_add(1, Ordering::Relaxed);
                 bar.suspend(|| println!("# Seed {}: {}\n{scenario}", scenario.seed, violation.replace('\n', " ")));
             }
@@ -99,6 +105,10 @@ fn play_seeds(from: u64, count: u64, mix: Mix, jobs: usize) -> bool {
     };
     std::thread::scope(|threads| (0..jobs).for_each(|_| drop(threads.spawn(work))));
     bar.finish_and_clear();
+    for (rule, applied) in Rule::ALL.iter().zip(applied) {
+        eprintln!("{rule:<18} applied to {} of {count}", applied.into_inner());
+    }
+    eprintln!("digest {:016x}", digest.into_inner());
     let failed = failed.into_inner();
     eprintln!("{} passed, {failed} failed", count - failed);
     failed == 0

@@ -1,139 +1,110 @@
-//! What a scenario's faults excuse, and so what must be true when it is over.
+//! The rules of progress: who must finish, who must keep a seat, and that no one hangs.
 
+use std::fmt;
 use std::time::Duration;
 
+use super::forecast::{Duty, Forecast};
 use super::oracle::{Verdict, ensure};
 use super::report::Report;
-use super::scenario::{AbsenceRule, DesyncRule, Fault, Scenario};
-use crate::{End, Reason, Refusal, Time};
+use super::scenario::{FOR_GOOD, Fault, Scenario};
+use super::timing::Timing;
+use crate::{End, Phase, Refusal};
+
+/// A demand on a match's progress. Whether it is made follows from the scenario alone: see [`Scenario::demands`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The players that the faults leave in the match, or let back in, finish it in their seats.
+    PlayersFinish,
+    /// The spectators that the faults leave a way to the match follow it to its end.
+    SpectatorsFinish,
+    /// The players that no fault keeps away for the timeout are never dropped.
+    SeatsAreKept,
+    /// The others are not dropped before a fault, or the timeout after it, allows.
+    NoEarlyDrop,
+    /// Those who finish have one state.
+    OneResult,
+}
+
+impl Rule {
+    /// Every rule.
+    pub const ALL: &[Rule] =
+        &[Rule::PlayersFinish, Rule::SpectatorsFinish, Rule::SeatsAreKept, Rule::NoEarlyDrop, Rule::OneResult];
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Rule::PlayersFinish => "players finish",
+            Rule::SpectatorsFinish => "spectators finish",
+            Rule::SeatsAreKept => "seats are kept",
+            Rule::NoEarlyDrop => "no early drop",
+            Rule::OneResult => "one result",
+        })
+    }
+}
 
 /// How a machine's last process came to its end.
+#[derive(Default)]
 pub(super) struct Fate {
     pub name: String,
     pub report: Report,
     pub end: Option<End>,
-    pub finished: Option<Time>,
-    pub dropped: Option<Reason>,
-    /// Whether it holds a seat from the start or by its token, and nothing was done to put it out.
-    pub entitled: bool,
-    /// Whether the faults may keep it from its referee for longer than it tries to get back in.
-    pub cut_off: bool,
-    /// Whether it was kicked or removed. It may not hear of that, and play on alone.
-    pub put_out: bool,
+    /// Whether it had seats, and they were present on the match's last frame.
+    pub seated: bool,
 }
 
 impl Scenario {
-    /// How long the peers may take to come together again once the last fault is over.
-    pub(super) fn settling_ms(&self) -> u64 {
-        let link = &self.link;
-        let pace = u64::from(self.window + self.delay + 10) * 1000 / u64::from(self.tick_rate);
-        let rejoin =
-            6 * (link.rtt_ms + 2.0 * link.jitter_ms + link.burst_ms) as u64 + pace + self.state_bytes as u64 / 20;
-        self.timeout_ms + 1000 + rejoin * self.seats.len() as u64 / 2
+    /// Whether this scenario holds any of its peers to `rule`.
+    pub fn demands(&self, rule: Rule) -> bool {
+        if self.validate().is_err() {
+            return false;
+        }
+        let mut duties = Forecast::of(self).duties();
+        self.referee_index().map(|referee| duties.remove(referee));
+        let count = |holds: fn(&Duty) -> bool| duties.iter().filter(|duty| holds(duty)).count();
+        match rule {
+            Rule::PlayersFinish => count(|duty| duty.finishes && !duty.spectator) > 0,
+            Rule::SpectatorsFinish => count(|duty| duty.finishes && duty.spectator) > 0,
+            Rule::SeatsAreKept => count(|duty| duty.safe_until == FOR_GOOD) > 0,
+            Rule::NoEarlyDrop => count(|duty| duty.safe_until > 0) > 0,
+            Rule::OneResult => count(|duty| duty.finishes && duty.agrees) + usize::from(self.referee) > 1,
+        }
     }
 
-    /// Whether the link is good enough that a peer on it must never be lost.
-    fn has_fair_link(&self) -> bool {
-        let link = &self.link;
-        let worst_gap = 3.0 * link.rtt_ms + 4.0 * link.jitter_ms + 4.0 * link.burst_ms + 400.0;
-        link.loss + link.corrupt <= 0.25
-            && link.trace.is_none()
-            && worst_gap < self.timeout_ms as f64
-            && self.wait_ms >= 5000
-            && (self.display_hz == 0.0 || self.display_hz >= 20.0)
-    }
-
-    /// The longest that the faults can keep two peers apart, or `None` if they can cost someone a seat anyway.
-    fn outage_ms(&self) -> Option<u64> {
-        let rebinds = self.faults.iter().filter(|fault| matches!(fault, Fault::Rebind { .. })).count();
-        let outage = |fault: &Fault| match *fault {
-            Fault::Cut { for_ms, .. } | Fault::Freeze { for_ms, .. } | Fault::Throttle { for_ms, .. } => for_ms,
-            Fault::Spike { extra_ms, .. } | Fault::Lag { extra_ms, .. } => Some(2 * extra_ms),
-            // A referee dials no one, so it is followed only by packets that show who sent them.
-            Fault::Rebind { peer, .. } if Some(peer) == self.referee_index() && self.link.secure => None,
-            // A peer is followed only once it has been found, and two that move at once lose each other.
-            Fault::Rebind { at_ms, .. } => (rebinds == 1 && at_ms > 1000 + 5 * self.link.rtt_ms as u64).then_some(0),
-            Fault::Clock { .. } | Fault::Delay { .. } | Fault::Watch { .. } | Fault::Flood { .. } => Some(0),
-            _ => None,
-        };
-        self.faults.iter().map(outage).sum()
-    }
-
-    /// Whether the faults between a client and its referee span the timeout, and the two more for which it tries on.
-    pub(super) fn may_cut_off(&self, client: usize) -> bool {
-        let Some(referee) = self.referee_index() else { return false };
-        let between = self.faults.iter().filter(|fault| match **fault {
-            Fault::Cut { from, to, .. } => [from, to] == [client, referee] || [to, from] == [client, referee],
-            Fault::Freeze { peer, .. } => peer == referee,
-            _ => false,
-        });
-        let spans = between.map(Fault::outline).map(|(at_ms, _, for_ms)| (at_ms, at_ms + for_ms.unwrap_or(0)));
-        let whole = spans.reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)));
-        whole.is_some_and(|(from, to)| to - from + self.settling_ms() > 4 * self.timeout_ms)
-    }
-
-    /// How long a peer may go without a new frame or phase after the last fault.
-    pub(super) fn patience(&self, playing: bool) -> Duration {
-        let slowest = self.faults.iter().filter_map(|fault| match *fault {
-            Fault::Throttle { hz, for_ms: None, .. } => Some(hz),
-            _ => None,
-        });
+    /// Checks a peer that has gone for `idle` without a new frame or phase, since the last fault was over.
+    pub(super) fn check_progress(&self, idle: Duration, phase: &Phase) -> Verdict {
+        let timing = Timing::of(self);
         // Timeouts count waking time, of which a peer that is seldom updated has less.
-        let drowsiness = 8.0 / slowest.chain(Some(self.display_hz).filter(|&hz| hz > 0.0)).fold(8.0, f64::min);
-        let waiting = if playing { 0 } else { self.wait_ms + 2 * self.timeout_ms };
-        let bad_luck = if self.has_fair_link() { 1.0 } else { 10.0 };
-        Duration::from_millis(self.settling_ms() + 2 * self.timeout_ms + waiting).mul_f64(drowsiness * bad_luck)
+        let drowsiness = 8.0 / self.slowest_hz(|for_ms| for_ms.is_none()).min(8.0);
+        let waiting = if *phase == Phase::Playing { 0 } else { self.wait_ms + 2 * self.timeout_ms };
+        let bad_luck = if timing.fair { 1.0 } else { 10.0 };
+        let patience = Duration::from_millis(timing.recovery + 2 * self.timeout_ms + waiting);
+        ensure!(idle <= patience.mul_f64(drowsiness * bad_luck), "it has hung for {idle:?} in {phase:?}");
+        Ok(())
     }
 
-    /// Checks the ends of all machines. `quiet` is when the last fault was over, if all were.
-    pub(super) fn judge(&self, fates: &[&Fate], quiet: Time) -> Verdict {
-        let has = |kind: fn(&Fault) -> bool| self.faults.iter().any(kind);
-        let flips = has(|fault| matches!(fault, Fault::Desync { .. }));
-        for Fate { name, report, end, .. } in fates.iter().copied() {
+    /// Checks the ends of all machines against their duties.
+    pub(super) fn judge(&self, duties: &[Duty], fates: &[&Fate]) -> Verdict {
+        let flips = self.count(|fault| matches!(fault, Fault::Desync { .. })) > 0;
+        let mut result: Option<&Fate> = None;
+        for (at, (duty, &fate)) in duties.iter().zip(fates).enumerate() {
+            let Fate { name, report, end, seated } = fate;
             ensure!(report.max_depth <= self.window, "{name} rolled back {} frames", report.max_depth);
-            ensure!(
-                flips || (report.desyncs == 0 && *end != Some(End::Desync)),
-                "{name} saw a desync that no fault caused"
-            );
-            let misjudged =
-                matches!(end, Some(End::Refused(refusal)) if !matches!(refusal, Refusal::Full | Refusal::Banned));
-            ensure!(!misjudged, "{name} ended: {end:?}");
-        }
-        if !self.has_fair_link() {
-            return Ok(());
-        }
-        let calm = self
-            .outage_ms()
-            .filter(|_| fates.iter().all(|fate| !fate.put_out))
-            .is_some_and(|outage| outage + 1500 + 4 * self.link.rtt_ms as u64 <= self.timeout_ms.min(self.wait_ms));
-        let lasting = has(|fault| fault.outline().2.is_none() || matches!(fault, Fault::Rebind { .. }));
-        let first_finish = fates.iter().filter_map(|fate| fate.finished).min();
-        let healed = first_finish.is_some_and(|at| !lasting && at >= quiet + Duration::from_millis(self.settling_ms()));
-        let trusting =
-            self.on_desync == DesyncRule::TrustHost || (self.on_desync == DesyncRule::Repair && self.referee);
-        let mendable = !flips || (trusting && self.absence == AbsenceRule::Continue);
-        let mut finishers = fates.iter().filter(|fate| fate.report.end == "finished" && !fate.put_out);
-        if (calm || healed) && (mendable || self.on_desync != DesyncRule::Report) {
-            let first = finishers.next();
-            if let Some((first, other)) =
-                first.and_then(|first| Some((first, finishers.find(|it| it.report.checksum != first.report.checksum)?)))
-            {
-                return Err(format!(
-                    "{} and {} finished with different states on a healed network",
-                    first.name, other.name
-                ));
+            let desynced = report.desyncs > 0 || *end == Some(End::Desync);
+            ensure!(flips || !desynced, "{name} saw a desync that no fault caused");
+            if let Some(End::Refused(refusal)) = end {
+                ensure!(matches!(refusal, Refusal::Full | Refusal::Banned), "{name} was refused: {refusal}");
             }
-        }
-        let alone = self.absence == AbsenceRule::Wait && fates.iter().filter(|fate| fate.entitled).count() == 1;
-        for Fate { name, report, end, dropped, cut_off, .. } in fates.iter().copied().filter(|fate| fate.entitled) {
-            ensure!(!calm || dropped.is_none(), "{name} dropped a peer without cause: {dropped:?}");
-            let (started, gave_up) = (report.frames > 0, *cut_off && *end == Some(End::TimedOut));
-            // One who is left alone must end the match, though those that it kicked may never hear, and finish.
-            let abandoned = alone && matches!(end, Some(End::Abandoned(Reason::Kicked | Reason::Goodbye)));
-            ensure!(
-                !(calm || (healed && mendable && started && !gave_up && !abandoned)) || report.end == "finished",
-                "{name} did not finish: {end:?}"
-            );
+            let finished = report.end == "finished";
+            ensure!(finished || !duty.finishes, "{name} did not finish: {end:?}");
+            let plays = !duty.spectator && Some(at) != self.referee_index();
+            ensure!(*seated || !(plays && duty.finishes), "{name} finished without its seats");
+            if finished && duty.agrees {
+                let first = *result.get_or_insert(fate);
+                let same = first.report.checksum == report.checksum;
+                ensure!(same, "{} and {name} finished with different states", first.name);
+            }
         }
         Ok(())
     }

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use super::forecast::Forecast;
 use super::scenario::{AbsenceRule, DesyncRule, Fault, Link, Scenario};
+use super::timing::Timing;
 use crate::limits;
 use crate::math::Rng;
 
@@ -10,9 +12,9 @@ use crate::math::Rng;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mix {
-    /// Bad links, clocks and hitches, all too short to cost anyone a seat.
+    /// Bad links, clocks and hitches, all too short to cost anyone a seat, and spectators.
     Network,
-    /// Those, and outages, crashes, returns, newcomers, spectators and desyncs.
+    /// Those, and outages, crashes, returns, newcomers and desyncs.
     Roster,
     /// Those of either kind under a referee, with lagging, flooding and cheating clients, and the referee's own faults.
     Referee,
@@ -39,7 +41,8 @@ impl Dice {
 }
 
 impl Scenario {
-    /// The scenario of this seed: 2 to 16 peers, their settings, a link and faults.
+    /// The scenario of this seed: 2 to 16 peers, their settings, a link and faults. Every fault ends, and
+    /// the match then lasts long enough for all to recover.
     pub fn generate(seed: u64, mix: Mix) -> Scenario {
         Scenario::generate_for(seed, mix, 2..=limits::SEATS)
     }
@@ -78,9 +81,8 @@ impl Scenario {
             state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000]),
             change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
             command_rate: dice.pick(&[0.0, 0.02, 0.2]),
-            timeout_ms: if upheavals { dice.range(1200, 2000) } else { 10_000 },
+            timeout_ms: 10_000,
             absence: dice.pick(&[AbsenceRule::Continue, AbsenceRule::Continue, AbsenceRule::Wait]),
-            wait_ms: dice.range(6000, 12_000),
             on_desync: dice.pick(&[
                 DesyncRule::Repair,
                 DesyncRule::Repair,
@@ -96,31 +98,58 @@ impl Scenario {
         // A narrow window on a long link crawls, and would spend the run on waiting.
         let trip = (scenario.link.rtt_ms / 2000.0 * f64::from(scenario.tick_rate)) as u32;
         scenario.delay = scenario.delay.max((trip / 2).saturating_sub(scenario.window));
-        for _ in 0..dice.range(0, 4) {
-            scenario.faults.push(hiccup(dice, peers));
-        }
-        let mut seconds = 4;
-        if referee {
-            seconds = dice.pick(&[4, 4, 8]);
-            scenario.reject_rate = dice.pick(&[0.0, 0.0, 0.0, 0.0, 0.0, 0.02, 0.3]);
-            (0..dice.range(0, 2)).for_each(|_| scenario.faults.push(nuisance(dice, peers)));
+        add_hiccups(dice, &mut scenario, upheavals);
+        if !dice.one_in(20) {
+            let peer = dice.one_in(2).then(|| dice.index(peers));
+            scenario.faults.push(Fault::Watch { at_ms: dice.pick(&[0, 1]) * dice.range(0, 1000), peer });
         }
         if upheavals {
-            let mut at_ms = dice.range(0, 2000);
-            for _ in 0..dice.range(1, 4) {
-                upheaval(dice, at_ms, &mut scenario);
-                // Faults often come while the last is still being settled.
-                at_ms += dice.pick(&[0, 0, 1, 1]) * scenario.timeout_ms * dice.range(0, 1) + dice.range(0, 500);
-            }
-            let ends = scenario.faults.iter().map(Fault::outline).map(|(at_ms, _, for_ms)| at_ms + for_ms.unwrap_or(0));
-            let tail = if dice.one_in(5) { 0 } else { scenario.settling_ms() + 500 };
-            seconds = (ends.max().unwrap_or(0) + tail) / 1000 + 1;
+            add_upheavals(dice, &mut scenario);
         }
         if referee {
             scenario.faults.iter_mut().for_each(|fault| involve_referee(dice, fault, peers));
         }
-        scenario.frames = seconds * u64::from(scenario.tick_rate) + dice.range(0, 30);
+        let forecast = Forecast::of(&scenario);
+        let (outlasting, recovered) = (forecast.absence() + forecast.timing.recovery, forecast.recovered());
+        let last = scenario.faults.iter().map(|fault| fault.span().end).fold(3000, u64::max);
+        let ms = recovered.max(last + forecast.timing.relink);
+        scenario.wait_ms = if dice.one_in(12) { dice.range(6000, 12_000) } else { outlasting.max(6000) };
+        // The twentieth on top is for a clock that runs fast.
+        scenario.frames = (ms + ms / 20) * u64::from(scenario.tick_rate) / 1000 + dice.range(1, 30);
         scenario
+    }
+}
+
+/// Adds the faults that cost no one a seat by themselves.
+fn add_hiccups(dice: &mut Dice, scenario: &mut Scenario, upheavals: bool) {
+    let peers = scenario.seats.len();
+    let (most, longest) = if upheavals { (dice.pick(&[1, 3]), 500) } else { (4, 900) };
+    (0..dice.range(0, most)).for_each(|_| scenario.faults.push(hiccup(dice, peers, longest)));
+    if scenario.referee {
+        scenario.reject_rate = if dice.one_in(10) { dice.pick(&[0.02, 0.3]) } else { 0.0 };
+        (0..dice.range(0, 2)).for_each(|_| scenario.faults.push(nuisance(dice, peers)));
+    }
+    // A founder that moves before the start is no longer the one that the host was told to expect.
+    let started = Forecast::of(scenario).started();
+    for fault in &mut scenario.faults {
+        if let Fault::Rebind { at_ms, .. } = fault {
+            *at_ms += if dice.one_in(10) { 0 } else { started };
+        }
+    }
+}
+
+/// Shortens the timeout as far as the link allows, and adds the faults that change the roster.
+fn add_upheavals(dice: &mut Dice, scenario: &mut Scenario) {
+    scenario.timeout_ms = Timing::of(scenario).relink + dice.range(1000, 1600);
+    let forecast = Forecast::of(scenario);
+    let arrivals = scenario.faults.iter().filter(|fault| fault.is_arrival()).map(|fault| forecast.let_in(fault));
+    let gathered = arrivals.fold(forecast.started(), u64::max);
+    // A few strike while peers are still finding each other, though less can be demanded then.
+    let mut at_ms = if dice.one_in(16) { 0 } else { gathered } + dice.range(0, 1500);
+    for _ in 0..dice.pick(&[1, 1, 1, 1, 2, 2, 3, 4]) {
+        upheaval(dice, at_ms, scenario);
+        // Faults often come while the last is still being settled.
+        at_ms += dice.pick(&[0, 0, 0, 1]) * scenario.timeout_ms + dice.range(0, 500);
     }
 }
 
@@ -146,8 +175,8 @@ fn pair(dice: &mut Dice, peers: usize) -> (usize, usize) {
     (from, (from + 1 + dice.index(peers - 1)) % peers)
 }
 
-fn hiccup(dice: &mut Dice, peers: usize) -> Fault {
-    let (at_ms, (peer, to), for_ms) = (dice.range(0, 3500), pair(dice, peers), Some(dice.range(10, 900)));
+fn hiccup(dice: &mut Dice, peers: usize, longest: u64) -> Fault {
+    let (at_ms, (peer, to), for_ms) = (dice.range(0, 3500), pair(dice, peers), Some(dice.range(10, longest)));
     match dice.range(0, 7) {
         0 | 1 => Fault::Cut { at_ms, from: peer, to, for_ms },
         2 => Fault::Spike { at_ms, extra_ms: dice.range(10, 300), for_ms },
@@ -205,7 +234,7 @@ fn upheaval(dice: &mut Dice, at_ms: u64, scenario: &mut Scenario) {
             faults.push(Fault::Kill { at_ms: at_ms + dice.range(10, 200), peer });
         }
         9 => {
-            let for_ms = (!dice.one_in(3)).then_some(span);
+            let for_ms = Some(if dice.one_in(3) { 2 * span } else { span });
             faults.push(Fault::Cut { at_ms, from: peer, to: other, for_ms });
             faults.extend(dice.one_in(2).then_some(Fault::Cut { at_ms, from: other, to: peer, for_ms }));
         }

@@ -8,7 +8,9 @@
 //! # Ok::<(), tickback::lab::InvalidScenario>(())
 //! ```
 
+mod conduct;
 mod expect;
+mod forecast;
 mod generate;
 #[cfg(any(test, fuzzing))]
 pub mod hostile;
@@ -19,10 +21,15 @@ mod process;
 mod report;
 mod rulings;
 mod scenario;
+#[cfg(test)]
+mod tests;
+mod timing;
+mod wiretap;
 mod world;
 
 use std::panic::{self, AssertUnwindSafe};
 
+pub use expect::Rule;
 pub use generate::Mix;
 pub use report::{Departure, Outcome, Report};
 pub use scenario::{AbsenceRule, DesyncRule, Fault, InvalidScenario, Link, Scenario};
@@ -60,10 +67,13 @@ impl Scenario {
             Err(format!("a panic: {}", message.unwrap_or("it gave no message")))
         });
         let log = std::mem::take(&mut world.log);
+        let digest = world.digest.clone();
+        log.iter().for_each(|line| digest.add(line.as_bytes()));
+        let digest = digest.value();
         // After a panic a match may be in no state to report on itself.
         let (peers, spectators, referee) =
             panic::catch_unwind(AssertUnwindSafe(|| world.reports())).unwrap_or_default();
-        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, referee, log })
+        Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, referee, log, digest })
     }
 }
 

@@ -2,32 +2,36 @@
 
 use std::time::Duration;
 
+use super::conduct::{self, Conduct};
 use super::inputs::chance;
-use super::oracle::{Circle, Oracle, Seen, Truth, Verdict, ensure};
+use super::oracle::{Circle, Oracle, Seen, Truth, Verdict};
 use super::report::{self, Departure, Report};
 use super::scenario::Scenario;
+use super::wiretap::Wiretap;
 use crate::input::Command;
 use crate::link::Allowance;
 use crate::math::Rng;
 use crate::state::State;
-use crate::transport::Endpoint;
-use crate::{Effect, End, Event, Frame, Game, Match, Offence, Phase, Reason, Seats, Time, limits};
-
-/// Frames that any one queue may hold while no state is being sent: two windows and delays each way, and the margin
-/// that is kept for a repair.
-const QUEUE_BOUND: u64 = 1024;
+use crate::{Effect, End, Event, Frame, Game, Match, Phase, Seats, Time, limits};
 
 fn millis(span: Duration) -> f64 {
     span.as_micros() as f64 / 1000.0
 }
 
-/// Whether a referee has this reason to remove a client that keeps to the protocol.
-fn is_misconduct(reason: Reason) -> bool {
-    matches!(reason, Reason::Offence(Offence::Flood | Offence::Rejected))
+/// What the scenario demands at the moment of an update.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub now: Time,
+    /// The same moment on the process's own clock.
+    pub local: Time,
+    /// The newest frame that any process has run.
+    pub front: Frame,
+    /// The seats that no one may drop yet, and whether this process's machine is as safe.
+    pub safe: (Seats, bool),
 }
 
 pub(super) struct Process<G: Game> {
-    pub net: Match<G, Endpoint>,
+    pub net: Match<G, Wiretap>,
     oracle: Oracle<G>,
     rng: Rng,
     circle: Circle,
@@ -38,7 +42,7 @@ pub(super) struct Process<G: Game> {
     /// Keeps them within what a referee allows, so that none is held back.
     command_rate: Allowance,
     /// The seats that it has had.
-    pub seats: Seats,
+    seats: Seats,
     /// Up to when its flood has been sent.
     flooded: Option<Time>,
     pub born: Time,
@@ -48,10 +52,8 @@ pub(super) struct Process<G: Game> {
     /// When it last confirmed a frame or changed its phase.
     pub progressed: Time,
     progress: (Frame, std::mem::Discriminant<Phase>),
-    pub finished: Option<Time>,
+    pub finished: bool,
     pub end: Option<End>,
-    /// The first peer that it dropped before the match had finished.
-    pub dropped: Option<Reason>,
     flipped: Option<Time>,
     report: Report,
     /// What has happened since the world last took it.
@@ -59,7 +61,7 @@ pub(super) struct Process<G: Game> {
 }
 
 impl<G: Game> Process<G> {
-    pub fn new(mut net: Match<G, Endpoint>, seed: u64, now: Time) -> Self {
+    pub fn new(mut net: Match<G, Wiretap>, seed: u64, now: Time) -> Self {
         let oracle = Oracle::new();
         net.add_tap(Box::new(oracle.journal.clone()));
         Process {
@@ -77,9 +79,8 @@ impl<G: Game> Process<G> {
             newest: (Frame(0), now),
             progressed: now,
             progress: (Frame(0), std::mem::discriminant(&net.phase())),
-            finished: None,
+            finished: false,
             end: None,
-            dropped: None,
             flipped: None,
             report: Report::default(),
             log: Vec::new(),
@@ -87,18 +88,13 @@ impl<G: Game> Process<G> {
         }
     }
 
-    /// Updates the match and checks all that came of it. `front` is the newest frame that any process has run.
-    pub fn update(
-        &mut self,
-        truth: &mut Truth<'_, G>,
-        scenario: &Scenario,
-        (now, local): (Time, Time),
-        front: Frame,
-    ) -> Verdict {
+    /// Updates the match and checks all that came of it.
+    pub fn update(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, moment: Moment) -> Verdict {
+        let Moment { now, local, front, safe } = moment;
         self.send_command(truth, scenario, now);
         self.net.update_with(local, &mut truth.inputs);
         self.seats = self.seats | self.net.local_seats();
-        let announced = self.read_events(truth, now)?;
+        let announced = self.read_events(truth, now, safe)?;
         let member = self.net.session.circle(&mut self.circle.own, &mut self.circle.fellows);
         let progress = (self.net.confirmed_frame(), std::mem::discriminant(&self.net.phase()));
         if progress.1 != self.progress.1 {
@@ -122,7 +118,7 @@ impl<G: Game> Process<G> {
         if moved {
             self.progressed = now;
         }
-        self.check_bounds(scenario)?;
+        conduct::check_bounds(scenario, self.net.frame().since(progress.0), self.net.session.backlog())?;
         self.time_play(scenario, now, front);
         Ok(())
     }
@@ -160,12 +156,13 @@ impl<G: Game> Process<G> {
     }
 
     /// Returns whether a replacement of the state was announced.
-    fn read_events(&mut self, truth: &mut Truth<'_, G>, now: Time) -> Result<bool, String> {
+    fn read_events(&mut self, truth: &Truth<'_, G>, now: Time, (safe, bound): (Seats, bool)) -> Result<bool, String> {
         let mut announced = false;
         self.effects.clear();
         self.rulings.clear();
         let guilty = truth.court.as_ref().map_or(Seats::NONE, |court| court.guilty);
-        let deserved = |reason, seats: Seats| is_misconduct(reason) && !(seats & guilty).is_empty();
+        let mut conduct = Conduct { refereed: truth.court.is_some(), guilty, safe, own: self.seats, bound };
+        conduct.bound &= !self.finished;
         for event in self.net.events() {
             let event: Event<()> = match event.into_effect() {
                 Ok(effect) => {
@@ -175,6 +172,7 @@ impl<G: Game> Process<G> {
                 Err(event) => event,
             };
             self.log.push(format!("{event:?}"));
+            conduct.check(&event)?;
             match event {
                 Event::StateReplaced(_) => {
                     announced = true;
@@ -184,44 +182,18 @@ impl<G: Game> Process<G> {
                 Event::Left(seats, frame) => {
                     self.report.departures.extend(seats.iter().map(|seat| Departure { seat, frame }));
                 }
-                Event::Substituted(..) | Event::Rejected(..) => {
-                    ensure!(truth.court.is_some(), "it reported {event:?} with no referee");
-                    self.rulings.push(event);
-                }
-                Event::Dropped(_, seats, reason) if deserved(reason, seats) => {
-                    truth.court.iter_mut().for_each(|court| court.removed = court.removed | seats);
-                }
-                Event::Dropped(peer, _, reason) => {
-                    ensure!(!matches!(reason, Reason::Offence(_)), "it dropped honest peer {peer}, which {reason}");
-                    self.dropped = self.dropped.or(Some(reason).filter(|_| self.finished.is_none()));
-                }
-                Event::Refused(crate::Refusal::Offence(offence)) => {
-                    return Err(format!("it refused an honest peer, which {offence}"));
-                }
-                Event::Finished(_) => self.finished = Some(now),
-                Event::Ended(end) => {
-                    let accused = match end {
-                        End::Removed(reason @ Reason::Offence(_)) => !deserved(reason, self.seats),
-                        End::Abandoned(reason @ Reason::Offence(_)) => !deserved(reason, guilty),
-                        _ => false,
-                    };
-                    ensure!(!accused, "it ended over an offence among honest peers: {end}");
-                    self.end = Some(end);
-                }
+                Event::Substituted(..) | Event::Rejected(..) => self.rulings.push(event),
+                Event::Finished(_) => (self.finished, conduct.bound) = (true, false),
+                Event::Ended(end) => self.end = Some(end),
                 _ => {}
             }
         }
-        Ok(announced)
+        conduct.check_seats(self.net.local_seats()).map(|()| announced)
     }
 
-    fn check_bounds(&self, scenario: &Scenario) -> Verdict {
-        let predicted = self.net.frame().since(self.net.confirmed_frame());
-        ensure!(predicted <= u64::from(scenario.window), "it predicted {predicted} frames");
-        let (steady, transfer) = self.net.session.backlog();
-        let patience = u64::from(scenario.tick_rate) * scenario.timeout_ms / 1000;
-        ensure!(steady <= QUEUE_BOUND + patience, "a queue grew to {steady} frames");
-        ensure!(transfer <= limits::BACKLOG + QUEUE_BOUND, "it kept {transfer} frames for a transfer");
-        Ok(())
+    /// Whether it has seats, and they were present on the last frame that did anything.
+    pub fn is_seated(&self) -> bool {
+        !self.seats.is_empty() && (self.seats & self.oracle.present) != Seats::NONE
     }
 
     fn time_play(&mut self, scenario: &Scenario, now: Time, front: Frame) {

@@ -23,6 +23,9 @@ pub struct Outcome {
     /// The faults, and every peer's events and phases, one line each with its time.
     #[serde(skip)]
     pub log: Vec<String>,
+    /// A hash of every datagram and of the log. It stays the same while the engine's behaviour does.
+    #[serde(skip)]
+    pub digest: u64,
 }
 
 /// How one peer's match went.

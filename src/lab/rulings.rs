@@ -12,8 +12,6 @@ pub(super) struct Court {
     pub substitutes: BTreeMap<(Frame, Seat), bool>,
     /// The seats that have flooded, or given something that the game does not permit.
     pub guilty: Seats,
-    /// Those of them that were removed for it.
-    pub removed: Seats,
 }
 
 /// The reports that one process owes its game.
@@ -51,21 +49,5 @@ impl Debts {
             )),
             _ => Ok(()),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_report_of_the_same_seat_and_frame_settles_a_debt() {
-        let settle = |seat, frames: std::ops::Range<u64>| {
-            let mut debts = Debts::default();
-            debts.owe(Frame(7), Seat(1));
-            let event = Event::Substituted(Seat(seat), Frame(frames.start)..Frame(frames.end));
-            debts.settle(&Court::default(), &[event], Frame(8)).is_ok()
-        };
-        assert_eq!([settle(1, 5..8), settle(0, 5..8), settle(1, 5..7)], [true, false, false]);
     }
 }

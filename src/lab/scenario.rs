@@ -1,5 +1,6 @@
 //! What the lab plays: peers, settings, a link and faults. In TOML it is the scenario file.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -14,6 +15,8 @@ const MAX_BYTES: u64 = 1 << 20;
 const MAX_FAULTS: usize = 100;
 /// A day, which bounds every time in a scenario.
 const MAX_MS: u64 = 86_400_000;
+/// A time that never comes, and to which others can still be added.
+pub(super) const FOR_GOOD: u64 = 1 << 60;
 
 /// A scenario that cannot be played, and why.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -194,6 +197,28 @@ impl Fault {
             Fault::Watch { at_ms, peer } => (at_ms, [peer, None], Some(0)),
             Fault::Join { at_ms } => (at_ms, [None; 2], Some(0)),
         }
+    }
+
+    /// The milliseconds for which it lasts.
+    pub(super) fn span(&self) -> Range<u64> {
+        let (at_ms, _, for_ms) = self.outline();
+        at_ms..for_ms.map_or(FOR_GOOD, |for_ms| at_ms + for_ms)
+    }
+
+    /// The peers that it names.
+    pub(super) fn peers(&self) -> impl Iterator<Item = usize> + use<> {
+        self.outline().1.into_iter().flatten()
+    }
+
+    /// Whether it ends a peer's process, or puts it out of the match.
+    pub(super) fn is_departure(&self) -> bool {
+        use Fault::{Freeze, Kick, Kill, Leave, Restart};
+        matches!(self, Kill { .. } | Leave { .. } | Kick { .. } | Restart { .. } | Freeze { for_ms: None, .. })
+    }
+
+    /// Whether it adds a machine.
+    pub(super) fn is_arrival(&self) -> bool {
+        matches!(self, Fault::Watch { .. } | Fault::Join { .. })
     }
 }
 

@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use super::conduct;
 use super::expect::Fate;
+use super::forecast::{Duty, Forecast};
 use super::oracle::{Ledger, Truth, Verdict};
-use super::process::Process;
+use super::process::{Moment, Process};
 use super::report::Report;
 use super::rulings::Court;
 use super::scenario::{self, Fault, InvalidScenario, Scenario};
+use super::wiretap::{Digest, Wiretap};
 use crate::math::Rng;
 use crate::transport::{Address, Conditions, Network, Trace};
-use crate::{Config, Error, Frame, Game, Match, Phase, Seat, SeatToken, Seats, Snapshots, Time, limits};
+use crate::{Config, Error, Frame, Game, Match, Seat, SeatToken, Snapshots, Time, limits};
 
 /// Keeps virtual time moving whatever a peer asks for.
 const LEAST_STEP: Duration = Duration::from_micros(50);
@@ -30,8 +33,6 @@ struct Machine<G: Game> {
     process: Option<Process<G>>,
     /// Zero for a spectator or the referee.
     seats: usize,
-    /// Those that its processes have had.
-    held: Seats,
     /// Its address now, and the one that its cuts go by.
     address: u64,
     token: Option<SeatToken>,
@@ -56,6 +57,8 @@ pub(super) struct World<'a, G: Game> {
     conditions: Conditions,
     rng: Rng,
     machines: Vec<Machine<G>>,
+    /// One for each machine that there is or will be.
+    duties: Vec<Duty>,
     now: Time,
     /// When a fault last began or ended.
     disturbed: Time,
@@ -63,6 +66,7 @@ pub(super) struct World<'a, G: Game> {
     front: Frame,
     addresses: u64,
     pub log: Vec<String>,
+    pub digest: Digest,
 }
 
 impl<'a, G: Game> World<'a, G> {
@@ -94,6 +98,7 @@ impl<'a, G: Game> World<'a, G> {
             inputs,
             neutral_frames,
             frame_limit: Frame(scenario.frames),
+            decided: None,
             ledger: Ledger::default(),
             court: scenario.referee.then(Court::default),
         };
@@ -106,11 +111,13 @@ impl<'a, G: Game> World<'a, G> {
             conditions,
             rng,
             machines: Vec::new(),
+            duties: Forecast::of(scenario).duties(),
             now,
             disturbed: now,
             front: Frame(0),
             addresses: 1000,
             log: Vec::new(),
+            digest: Digest::default(),
         };
         for seats in scenario.seats.iter().copied().chain(scenario.referee.then_some(0)) {
             world.add_machine(seats, 0).map_err(|error| InvalidScenario(error.to_string()))?;
@@ -125,22 +132,11 @@ impl<'a, G: Game> World<'a, G> {
             0 => format!("spectator {}", self.others(true).count()),
             _ => format!("peer {}", self.others(false).count()),
         };
-        let entitled = at < self.scenario.seats.len() + usize::from(self.scenario.referee);
-        let fate = Fate {
-            name,
-            report: Report::default(),
-            end: None,
-            finished: None,
-            dropped: None,
-            entitled,
-            cut_off: self.scenario.may_cut_off(at),
-            put_out: false,
-        };
+        let fate = Fate { name, ..Fate::default() };
         let clock = (self.now, after_ms(self.rng.below(1 << 30).into()), 1.0);
         self.machines.push(Machine {
             process: None,
             seats,
-            held: Seats::NONE,
             address: at as u64,
             token: None,
             next: self.now,
@@ -188,6 +184,7 @@ impl<'a, G: Game> World<'a, G> {
         endpoint.rebind(machine.address);
         endpoint.set_secure(scenario.link.secure);
         endpoint.set_max_datagram(scenario.link.datagram.unwrap_or(limits::DATAGRAM));
+        let endpoint = Wiretap { endpoint, digest: self.digest.clone() };
         let snapshots = [Snapshots::Ring, Snapshots::Trailing][self.rng.below(2) as usize];
         let mut config =
             Config { local_seats: machine.seats.max(1), token: machine.token.clone(), snapshots, ..scenario.config() };
@@ -215,9 +212,8 @@ impl<'a, G: Game> World<'a, G> {
         let machine = &mut self.machines[at];
         let Some(mut process) = machine.process.take() else { return };
         machine.token = process.net.seat_token().or(machine.token.take());
-        machine.held = machine.held | process.seats;
         let fate = &mut machine.fate;
-        (fate.report, fate.finished, fate.dropped) = (process.report(end), process.finished, process.dropped);
+        (fate.report, fate.seated) = (process.report(end), process.is_seated());
         fate.end = process.end.take();
         if end == "killed" {
             process.net.transport = None;
@@ -244,35 +240,31 @@ impl<'a, G: Game> World<'a, G> {
             self.network.set_time(self.now);
             match (due, next) {
                 // Once a match has finished and all have gone, there is nothing left to disturb.
-                (Some(_), None) if self.machines.iter().any(|it| it.fate.finished.is_some()) => break,
+                (Some(_), None) if self.machines.iter().any(|it| it.fate.report.end == "finished") => break,
                 (Some((_, ending, index)), _) => {
                     self.disturb(&self.scenario.faults[index], ending).map_err(|error| error.to_string())?
                 }
-                (None, Some((_, at))) => self.update(at).map_err(|problem| {
-                    format!(
-                        "{} at {} ms: {problem}",
-                        self.machines[at].fate.name,
-                        self.now.since(Time::ZERO).as_millis()
-                    )
-                })?,
+                (None, Some((_, at))) => self
+                    .update(at)
+                    .map_err(|problem| format!("{} at {} ms: {problem}", self.machines[at].fate.name, self.now_ms()))?,
                 (None, None) => break,
             }
         }
-        let removed = self.truth.court.as_ref().map_or(Seats::NONE, |court| court.removed);
-        for machine in self.machines.iter_mut().filter(|machine| !(machine.held & removed).is_empty()) {
-            (machine.fate.entitled, machine.fate.put_out) = (false, true);
+        // A game that declares its own result makes the scenario that much shorter, and so leaves less time to recover.
+        if let Some(frames) = self.truth.decided {
+            self.duties = Forecast::of(&Scenario { frames: frames.0, ..self.scenario.clone() }).duties();
         }
-        let fates: Vec<_> = self.machines.iter().map(|machine| &machine.fate).collect();
-        self.scenario.judge(&fates, self.disturbed)
+        self.scenario.judge(&self.duties, &self.machines.iter().map(|machine| &machine.fate).collect::<Vec<_>>())
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.now.since(Time::ZERO).as_millis() as u64
     }
 
     /// The faults that have begun and not ended.
     fn active(&self) -> impl Iterator<Item = &'a Fault> + use<'a, G> {
-        let now = self.now;
-        self.scenario.faults.iter().filter(move |fault| {
-            let (at_ms, _, for_ms) = fault.outline();
-            after_ms(at_ms) <= now && for_ms.is_none_or(|ms| now < after_ms(at_ms + ms))
-        })
+        let now = self.now_ms();
+        self.scenario.faults.iter().filter(move |fault| fault.span().contains(&now))
     }
 
     fn update(&mut self, at: usize) -> Verdict {
@@ -292,11 +284,13 @@ impl<'a, G: Game> World<'a, G> {
                 _ => {}
             }
         }
+        let safe =
+            (conduct::safe_seats(scenario, &self.duties, self.now_ms()), self.now_ms() < self.duties[at].safe_until);
         let machine = &mut self.machines[at];
         let local = machine.local(now);
         let Some(process) = &mut machine.process else { return Ok(()) };
         process.flood(&mut self.truth, flood, now);
-        let verdict = process.update(&mut self.truth, scenario, (now, local), self.front);
+        let verdict = process.update(&mut self.truth, scenario, Moment { now, local, front: self.front, safe });
         self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
         verdict?;
         self.front = self.front.max(process.net.frame());
@@ -310,10 +304,7 @@ impl<'a, G: Game> World<'a, G> {
         if process.net.is_over() {
             self.stop(at, "left");
         } else if !troubled && idle > Duration::from_secs(1) {
-            let phase = process.net.phase();
-            if idle > scenario.patience(phase == Phase::Playing) {
-                return Err(format!("it has hung for {idle:?} in {phase:?} at frame {}", process.net.frame()));
-            }
+            scenario.check_progress(idle, &process.net.phase())?;
         }
         Ok(())
     }
@@ -338,27 +329,12 @@ impl<'a, G: Game> World<'a, G> {
             }
             Fault::Lag { .. } => self.set_lags(),
             _ if ending => {}
-            Fault::Kill { .. } | Fault::Freeze { for_ms: None, .. } => {
-                self.stop(at, "killed");
-                self.machines[at].fate.entitled = false;
-            }
+            Fault::Kill { .. } | Fault::Freeze { for_ms: None, .. } => self.stop(at, "killed"),
             Fault::Restart { .. } => {
                 self.stop(at, "killed");
-                let put_out = self
-                    .scenario
-                    .faults
-                    .iter()
-                    .any(|it| matches!(*it, Fault::Leave { peer, .. } | Fault::Kick { peer, .. } if peer == at));
-                self.machines[at].fate.entitled = self.machines[at].token.is_some() && !put_out;
                 self.launch(at, 0)?;
             }
-            Fault::Kick { .. } => {
-                let id = self.machines[at].process.as_ref().and_then(|process| process.net.session.id());
-                let mut hosts = self.machines.iter_mut().filter_map(|machine| machine.process.as_mut());
-                if id.is_some_and(|id| hosts.any(|process| process.net.kick(id).is_ok())) {
-                    (self.machines[at].fate.entitled, self.machines[at].fate.put_out) = (false, true);
-                }
-            }
+            Fault::Kick { .. } => self.kick(at),
             Fault::Clock { rate, .. } => self.machines[at].clock = (now, self.machines[at].local(now), rate),
             Fault::Watch { .. } => self.add_machine(0, at)?,
             Fault::Join { .. } => self.add_machine(1, at)?,
@@ -367,18 +343,32 @@ impl<'a, G: Game> World<'a, G> {
         Ok(())
     }
 
+    /// Asks each process in turn to kick a machine's. Two sides of a split may give one id to different peers.
+    fn kick(&mut self, at: usize) {
+        let Some(net) = self.machines[at].process.as_ref().map(|process| &process.net) else { return };
+        let Some(target) = net.peers().into_iter().find(|peer| peer.local && !net.local_seats().is_empty()) else {
+            return;
+        };
+        for net in self.machines.iter_mut().filter_map(|machine| Some(&mut machine.process.as_mut()?.net)) {
+            let known = net.peers().iter().any(|peer| (peer.id, peer.seats) == (target.id, target.seats));
+            if known && net.kick(target.id).is_ok() {
+                return;
+            }
+        }
+    }
+
     fn disturb_process(&mut self, at: usize, fault: &Fault) -> Result<(), Error> {
         let machine = &mut self.machines[at];
         let Some(process) = &mut machine.process else { return Ok(()) };
         match *fault {
             Fault::Leave { .. } => {
                 process.net.leave();
-                (machine.next, machine.fate.entitled) = (self.now, false);
+                machine.next = self.now;
             }
             Fault::Rebind { .. } => {
                 self.addresses += 1;
                 machine.address = self.addresses;
-                process.net.transport_mut().into_iter().for_each(|endpoint| endpoint.rebind(self.addresses));
+                process.net.transport_mut().into_iter().for_each(|tap| tap.endpoint.rebind(self.addresses));
             }
             Fault::Delay { frames, .. } => process.net.set_delay(frames)?,
             Fault::Desync { .. } => process.flip(&mut self.truth, self.now),

@@ -1,5 +1,8 @@
 //! Checks one process's confirmed frames and effects against an offline run, and against every other process's.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -115,6 +118,8 @@ pub(super) struct Truth<'a, G: Game> {
     /// The frames at the start that an input delay may have left neutral.
     pub neutral_frames: u64,
     pub frame_limit: Frame,
+    /// After how many frames the game itself first declared a result, if it did before the limit.
+    pub decided: Option<Frame>,
     pub ledger: Ledger,
     /// There is one under a referee.
     pub court: Option<Court>,
@@ -126,6 +131,8 @@ pub(super) struct Oracle<G: Game> {
     state: Option<G::State>,
     frame: Frame,
     over: bool,
+    /// Who was present on the last frame that did anything.
+    pub present: Seats,
     seats: usize,
     circle: Option<usize>,
     /// The commands that the process has sent and not yet confirmed.
@@ -156,6 +163,7 @@ impl<G: Game> Oracle<G> {
             state: None,
             frame: Frame(0),
             over: false,
+            present: Seats::NONE,
             seats: 0,
             circle: None,
             promised,
@@ -309,6 +317,7 @@ impl<G: Game> Oracle<G> {
         again: bool,
     ) -> Result<Checksum, String> {
         let (frame, size) = (self.frame, truth.game.input_size());
+        let state = self.state.as_mut().ok_or("it confirmed a frame before it had a state")?;
         let mut inputs = vec![truth.game.neutral(); self.seats];
         for (seat, agreed) in present.iter().zip(bytes.chunks(size.max(1))) {
             inputs[seat.index()] = G::Input::decode(agreed).unwrap_or_else(|| truth.game.neutral());
@@ -318,12 +327,12 @@ impl<G: Game> Oracle<G> {
             .iter()
             .fold(hash, |hash, command| xxh3_64_with_seed(&command.bytes, hash ^ u64::from(command.seat.0)));
         truth.ledger.enter(frame, hash, self.circle)?;
-
-        let state = self.state.as_mut().ok_or("it confirmed a frame before it had a state")?;
         if !self.over {
             let (effects, scratch) = (&mut Vec::new(), &mut Vec::new());
             let mut tick = Tick { frame, inputs: &inputs, present, commands, effects, scratch, winners: None };
             truth.game.step(state, &mut tick);
+            truth.decided = truth.decided.or(tick.winners.map(|_| frame + 1));
+            self.present = present;
             self.over = tick.winners.is_some() || frame + 1 >= truth.frame_limit;
             self.emitted.extend(effects.drain(..).filter(|_| !again).map(|effect| (frame, effect)));
         }
