@@ -315,24 +315,24 @@ fn survives_a_crash(venue: &Venue, victim: usize, pause: Duration) {
 /// Both at once, and after the others have given up on the old process.
 fn survives_crashes(victim: usize) {
     for pause in [0, 7] {
-        survives_a_crash(&Venue::recorded(900), victim, Duration::from_secs(pause));
+        survives_a_crash(&Venue::scripted(900), victim, Duration::from_secs(pause));
     }
 }
 
 #[test]
-#[ignore = "needs the recorded data"]
+#[ignore = "plays whole matches in real time"]
 fn a_killed_host_rejoins() {
     survives_crashes(0);
 }
 
 #[test]
-#[ignore = "needs the recorded data"]
+#[ignore = "plays whole matches in real time"]
 fn a_killed_guest_rejoins() {
     survives_crashes(1);
 }
 
 #[test]
-#[ignore = "needs the recorded data"]
+#[ignore = "plays whole matches in real time"]
 fn a_killed_spectator_comes_back() {
     survives_crashes(2);
 }
@@ -383,7 +383,7 @@ fn the_replay_of_a_killed_process_opens_and_verifies() {
 
 #[test]
 #[ignore = "needs the recorded data"]
-fn a_minute_of_replay_takes_under_ten_kilobytes() {
+fn a_recorded_minute_of_replay_takes_under_ten_kilobytes() {
     for number in 1..=9 {
         let venue = Venue::scripted(3600);
         fs::copy(common::recorded(number), venue.path("script")).unwrap();
