@@ -98,6 +98,13 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("the engine's types have known lengths, and a Vec has room")
 }
 
+/// The hash of that form. It allocates nothing if `scratch` has room for it.
+pub(crate) fn hash(value: &impl Serialize, scratch: &mut Vec<u8>) -> u64 {
+    scratch.clear();
+    postcard::to_io(value, &mut *scratch).expect("the engine's types have known lengths, and a Vec has room");
+    xxhash_rust::xxh3::xxh3_64(scratch)
+}
+
 /// A postcard value that takes up all of `bytes`.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
     match postcard::take_from_bytes(bytes) {

@@ -9,6 +9,7 @@
 pub mod check;
 mod clock;
 mod codec;
+mod desync;
 mod driver;
 mod ids;
 pub mod input;
@@ -17,8 +18,10 @@ pub mod lab;
 pub mod limits;
 mod link;
 pub mod math;
+mod net;
 #[cfg(feature = "webrtc")]
 pub mod online;
+mod protocol;
 pub mod replay;
 mod session;
 #[doc(hidden)]
@@ -32,5 +35,6 @@ pub use clock::Clock;
 pub use driver::{Advice, Config, DesyncReport, Error, Event, Match, Phase, SeatToken, Stats, generate_password};
 pub use driver::{Rejection, SaveSlot, Training};
 pub use ids::{Frame, PeerId, Seat, Seats, SeatsIter, Time};
-pub use session::{Absence, Backend, End, Offence, OnDesync, PeerInfo, Reason, Refusal, Stalls};
+pub use protocol::{Absence, Backend, End, Offence, OnDesync, Reason, Refusal};
+pub use session::{PeerInfo, Stalls};
 pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

@@ -1,11 +1,10 @@
-//! Joins a timeline, a session and a transport into a match.
+//! A match: it owns the links, the session and the timeline, and passes on what each has for the others.
 
 mod config;
 mod control;
+mod dispute;
 mod error;
 mod event;
-mod evidence;
-mod inquiry;
 mod recording;
 mod rulings;
 mod running;
@@ -29,6 +28,7 @@ pub use stats::Stats;
 pub use training::{SaveSlot, Training};
 pub use update::Advice;
 
+use crate::net::Net;
 use crate::session::{Session, Stage};
 use crate::state::Checksum;
 use crate::transport::{Transport, Udp};
@@ -40,7 +40,9 @@ const LINGER: Duration = Duration::from_secs(4);
 /// One peer's match, online or offline, from the lobby to the last rematch. Dropping it says goodbye.
 pub struct Match<G: Game, T: Transport = Udp> {
     pub(crate) session: Session,
+    pub(crate) net: Net,
     pub(crate) transport: Option<T>,
+    inbox: Box<update::Inbox>,
     /// The game and the taps are here until there is a timeline to hold them.
     game: Option<G>,
     pub(crate) taps: Vec<Box<dyn Tap<G>>>,
@@ -71,7 +73,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Where the match stands.
     pub fn phase(&self) -> Phase {
         let ending = self.running.as_ref().and_then(|running| running.timeline.round().ending);
-        match (self.session.end(), ending, self.session.stage()) {
+        match (self.session.end(), ending, self.session.stage(&self.net)) {
             (Some(End::Desync), ..) => Phase::Ended(End::Desync),
             (_, Some(ending), _) => Phase::Finished(ending.winners),
             (Some(end), ..) => Phase::Ended(end.clone()),
@@ -87,16 +89,16 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// a referee is needed until its players have left, since they may ask for a rematch.
     pub fn is_over(&self) -> bool {
         if self.session.end().is_some() {
-            return self.told_end && !self.session.is_closing();
+            return self.told_end && !self.net.links.is_closing();
         }
-        let (Some(running), Some(play)) = (&self.running, &self.session.play) else { return false };
+        let (Some(running), Some(frames)) = (&self.running, self.session.frames()) else { return false };
         let (Some(ending), Some(since)) = (running.timeline.round().ending, running.finished_at) else { return false };
-        let disputed = running.inquiry.disputed && play.charter.on_desync != OnDesync::Report;
-        let lingers = |since: Time| self.session.now().awake < since + LINGER;
+        let disputed = running.dispute.disputed && frames.rules.on_desync != OnDesync::Report;
+        let lingers = |since: Time| self.net.awake() < since + LINGER;
         let (thorough, last) = (lingers(since), ending.frame + 1);
-        !running.inquiry.is_busy()
+        !running.dispute.is_busy()
             && self.voted != Some(running.timeline.round().origin)
-            && self.session.has_shared(last, thorough && !running.stops_early)
+            && self.session.has_shared(&self.net, last, thorough && !running.stops_early)
             && !(thorough && disputed)
             && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
     }
@@ -135,8 +137,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Where to draw between the frame before and this one, from 0 to 1. It is 1 while the state stands still.
     pub fn blend(&self) -> f32 {
         let runs = self.running.as_ref().is_some_and(|running| !running.timeline.has_ended());
-        let moves = runs && self.session.end().is_none() && !matches!(self.session.stage(), Stage::Waiting(..));
-        self.session.play.as_ref().filter(|_| moves).map_or(1.0, |play| play.pacer.blend())
+        let moves =
+            runs && self.session.end().is_none() && !matches!(self.session.stage(&self.net), Stage::Waiting(..));
+        self.session.frames().filter(|_| moves).map_or(1.0, |frames| frames.pacer.blend())
     }
 
     /// What this match started from.
@@ -146,12 +149,13 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// The seats that this peer plays. After a rejoin or a late join there are none until [`Event::Joined`].
     pub fn local_seats(&self) -> Seats {
-        self.session.next_input().map_or(Seats::NONE, |(seats, _)| seats)
+        self.session.writer().map_or(Seats::NONE, |writer| writer.seats)
     }
 
     /// What lets a new process take over this peer's seats. There is one from [`Event::Started`] on.
     pub fn seat_token(&self) -> Option<SeatToken> {
-        self.session.token().map(|(match_id, key)| SeatToken { match_id, key })
+        let frames = self.session.frames().filter(|_| self.session.local().is_player())?;
+        Some(SeatToken { match_id: frames.rules.id, key: self.net.links.credentials.private })
     }
 
     /// The transport, unless the match is offline.
@@ -174,8 +178,8 @@ impl<G: Game, T: Transport> fmt::Debug for Match<G, T> {
 impl<G: Game, T: Transport> Drop for Match<G, T> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.session.finish(End::Left);
-            self.session.hurry_farewells(&mut self.transport);
+            self.session.finish(&mut self.net, End::Left);
+            self.net.links.hurry(&mut self.transport);
             if let Err(error) = self.stop_recording() {
                 tracing::warn!(%error, "the replay is incomplete");
             }

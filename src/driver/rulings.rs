@@ -2,7 +2,8 @@
 
 use super::event::{Event, Rejection};
 use crate::input::Input;
-use crate::session::{Judge, Ruling};
+use crate::protocol::record::Ruling;
+use crate::session::Judge;
 use crate::{Frame, Game, Seat, Seats, limits};
 
 impl<G: Game> Judge for G {

@@ -1,11 +1,12 @@
 //! A match that has a state: joins the timeline to the session.
 
 use super::event::Event;
-use super::evidence::Evidence;
-use super::inquiry::Inquiry;
 use super::rulings::Rulings;
+use crate::desync::{self, Dispute, Evidence, Repairs};
+use crate::net::Net;
+use crate::protocol::Rules;
 use crate::replay::Recorder;
-use crate::session::{Charter, Session};
+use crate::session::Session;
 use crate::state::{InvalidState, State};
 use crate::timeline::{Moment, Options, Round, SMALL_STATE, Timeline};
 use crate::{Frame, Game, Seats, Snapshots, Time, codec, limits};
@@ -28,7 +29,7 @@ pub(crate) struct Running<G: Game> {
     pub timeline: Timeline<G>,
     pub taps: Vec<Box<dyn Tap<G>>>,
     pub(super) evidence: Evidence,
-    pub(super) inquiry: Inquiry,
+    pub(super) dispute: Dispute,
     pub(super) rulings: Rulings,
     /// Events that are not effects, until the next flush.
     pub(super) news: Vec<Event<G::Effect>>,
@@ -45,9 +46,7 @@ pub(crate) struct Running<G: Game> {
     /// When every member had the result. Only from then on can spectators be fed it.
     pub(super) shared_at: Option<Time>,
     pub desyncs: u64,
-    pub repairs: u64,
-    /// When the recent ones were made.
-    pub(super) repaired: Vec<Time>,
+    pub repairs: Repairs,
 }
 
 /// This peer's own say in how a match runs.
@@ -66,62 +65,61 @@ pub(super) fn saved_size(state: &impl State) -> usize {
 }
 
 impl Preferences {
-    /// Fills in the part of a host's charter that depends on the state.
-    pub fn complete(&self, charter: &mut Charter, state: &impl State, size: usize) {
+    /// Fills in the part of a host's rules that depends on the state.
+    pub fn complete(&self, rules: &mut Rules, state: &impl State, size: usize) {
         let small = size <= SMALL_STATE;
-        charter.hash_all = self.online && self.check_every.is_none() && (small || state.written_bytes().is_some());
-        charter.check_every = self.check_every.unwrap_or(if small { charter.setup.tick_rate.div_ceil(2) } else { 60 });
+        rules.hash_all = self.online && self.check_every.is_none() && (small || state.written_bytes().is_some());
+        rules.check_every = self.check_every.unwrap_or(if small { rules.setup.tick_rate.div_ceil(2) } else { 60 });
     }
 }
 
 impl<G: Game> Running<G> {
-    pub(super) fn new(game: G, state: G::State, size: usize, charter: &Charter, own: Preferences) -> Running<G> {
-        let check_every = u64::from(charter.check_every);
-        let frame_limit = [charter.frame_limit, own.frame_limit].into_iter().flatten().min();
+    pub(super) fn new(game: G, state: G::State, size: usize, rules: &Rules, own: Preferences) -> Running<G> {
+        let check_every = u64::from(rules.check_every);
+        let frame_limit = [rules.frame_limit, own.frame_limit].into_iter().flatten().min();
         let options = Options {
             snapshots: own.snapshots,
-            window: charter.window,
+            window: rules.window,
             frame_limit,
             check_every,
-            hash_all: charter.hash_all,
+            hash_all: rules.hash_all,
         };
         let mut evidence = Evidence::default();
         if own.online {
-            evidence = Evidence::new(charter, size);
+            evidence = Evidence::new(rules, size);
             evidence.begin(Frame(0), |out| state.save(out));
         }
         Running {
-            timeline: Timeline::new(game, state, size, Round::first(charter.setup.clone()), options),
+            timeline: Timeline::new(game, state, size, Round::first(rules.setup.clone()), options),
             taps: Vec::new(),
             evidence,
-            inquiry: Inquiry::default(),
+            dispute: Dispute::default(),
             rulings: Rulings::default(),
             news: Vec::with_capacity(2 * limits::SEATS),
             check_every,
             online: own.online,
-            stops_early: frame_limit != charter.frame_limit,
+            stops_early: frame_limit != rules.frame_limit,
             present: None,
             told: (Frame(0), false),
             finished_at: None,
             shared_at: None,
             desyncs: 0,
-            repairs: 0,
-            repaired: Vec::new(),
+            repairs: Repairs::default(),
         }
     }
 
     /// Brings the timeline up to the session's clock.
     #[inline]
-    pub(super) fn advance(&mut self, session: &mut Session, checks: &mut Vec<(Frame, u32)>) {
-        let now = session.now().awake;
-        let Some(play) = session.play.as_mut().filter(|play| !play.abandoned) else { return };
-        self.timeline.advance(&mut play.log, play.pacer.frame, |moment| {
+    pub(super) fn advance(&mut self, session: &mut Session, net: &mut Net, checks: &mut Vec<(Frame, u32)>) {
+        let now = net.awake();
+        let Some(frames) = session.frames_mut() else { return };
+        self.timeline.advance(&mut frames.log, frames.pacer.frame, |moment| {
             let (count, round) = (moment.frame + 1, moment.round);
             if let Some(checksum) = moment.checksum.filter(|_| self.online) {
                 let checked = count.0.is_multiple_of(self.check_every);
                 self.evidence.keep(count, checksum, &moment.state, checked);
                 if checked && !moment.again && !(self.stops_early && round.ending.is_some()) {
-                    checks.push((count, super::inquiry::vote(checksum, round.ending)));
+                    checks.push((count, desync::vote(checksum, round.ending)));
                 }
             }
             if !moment.again {
@@ -133,8 +131,8 @@ impl<G: Game> Running<G> {
                     self.news.extend((!left.is_empty()).then_some(Event::Left(left, frame)));
                     self.news.extend((!joined.is_empty()).then_some(Event::Joined(joined, frame)));
                 }
-                if !play.rulings.is_empty() || !self.rulings.is_idle() {
-                    let ruling = play.rulings.pop_front_if(|it| it.0 <= moment.frame).unwrap_or_default().1;
+                if !frames.rulings.is_empty() || !self.rulings.is_idle() {
+                    let ruling = frames.rulings.pop_front_if(|it| it.0 <= moment.frame).unwrap_or_default().1;
                     let frame = Some(moment.frame - self.told.0.0).filter(|_| !self.told.1);
                     self.rulings.note(ruling, frame, round.setup.tick_rate.into(), &mut self.news);
                     round.ending.inspect(|_| self.rulings.flush(&mut self.news));
@@ -144,22 +142,23 @@ impl<G: Game> Running<G> {
             self.taps.iter_mut().for_each(|tap| tap.confirmed(&moment));
         });
         Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
-        (play.applied, play.finished) = (self.timeline.confirmed(), self.told.1);
-        self.finished_at = self.finished_at.or(Some(now)).filter(|_| play.finished);
-        play.state_size = self.evidence.size;
-        let needed = self.inquiry.needs().unwrap_or(play.applied - REPAIR_MARGIN - self.check_every);
-        play.log.trim(needed.max(play.applied - limits::BACKLOG));
-        checks.drain(..).for_each(|(frame, vote)| session.check(frame, vote));
-        let shared = self.timeline.round().ending.is_some_and(|ending| session.has_shared(ending.frame + 1, false));
+        (frames.applied, frames.finished) = (self.timeline.confirmed(), self.told.1);
+        self.finished_at = self.finished_at.or(Some(now)).filter(|_| frames.finished);
+        frames.state_size = self.evidence.size;
+        let needed = self.dispute.needs().unwrap_or(frames.applied - REPAIR_MARGIN - self.check_every);
+        frames.log.trim(needed.max(frames.applied - limits::BACKLOG));
+        checks.drain(..).for_each(|(frame, vote)| session.vote(frame, vote));
+        let shared =
+            self.timeline.round().ending.is_some_and(|ending| session.has_shared(net, ending.frame + 1, false));
         self.shared_at = self.shared_at.or(Some(now)).filter(|_| shared);
-        if session.wants_state() && !(self.stops_early && self.told.1) {
+        if session.wants_state(net) && !(self.stops_early && self.told.1) {
             let mut body = codec::encode(self.timeline.round());
             self.timeline.save_confirmed(&mut body);
-            session.provide_state(&body);
+            session.provide_state(net, &body);
         }
         self.mind_recorders();
-        if self.inquiry.is_busy() {
-            self.mind_inquiry(session);
+        if self.dispute.is_busy() {
+            self.mind_dispute(session, net);
         }
         if !self.rulings.is_idle() && session.end().is_some() {
             self.rulings.flush(&mut self.news);
@@ -176,12 +175,12 @@ impl<G: Game> Running<G> {
         *told = (round.origin, round.ending.is_some());
     }
 
-    /// Takes the round and state that a sponsor sent.
+    /// Takes the round and state that a feed's server sent.
     pub(super) fn load(&mut self, frame: Frame, body: &[u8], first: bool) -> Result<(), InvalidState> {
         let (round, state): (Round, _) = postcard::take_from_bytes(body).map_err(|_| InvalidState::new("no setup"))?;
         let origin = round.origin;
         self.replace(frame, round, state, false)?;
-        (self.inquiry, self.present) = (Inquiry::default(), None);
+        (self.dispute, self.present) = (Dispute::default(), None);
         if first {
             self.news.clear();
             self.told.0 = origin;

@@ -5,10 +5,14 @@ use std::collections::VecDeque;
 use super::config::within;
 use super::event::Events;
 use super::running::{Preferences, Running, Tap, saved_size};
+use super::update::Inbox;
 use super::{Config, Error, Event, Match, secrets};
 use crate::input::Input;
-use crate::link::{Credentials, Entropy, Place};
-use crate::session::{Build, Charter, Local, Opening, Session};
+use crate::link::{Addr, Credentials, Entropy};
+use crate::net::Net;
+use crate::protocol::Rules;
+use crate::protocol::message::Build;
+use crate::session::{Local, Opening, Session};
 use crate::state::{Checksum, State};
 use crate::transport::{Address, Transport};
 use crate::{Backend, End, Frame, Game, Refusal, Setup, limits};
@@ -49,7 +53,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     /// A referee that starts with the peers in `listed`, in that order. The first is the referee itself.
-    pub(crate) fn referee_for(game: G, config: Config, transport: T, listed: &[Place]) -> Result<Self, Error> {
+    pub(crate) fn referee_for(game: G, config: Config, transport: T, listed: &[Addr]) -> Result<Self, Error> {
         if config.backend != Backend::Native {
             return Err(Error::Unsupported("a referee"));
         }
@@ -86,7 +90,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     pub fn connect(game: G, config: Config, transport: T, peers: &[T::Address], me: usize) -> Result<Self, Error> {
         within("peers (count)", peers.len(), 1, if me == 0 { config.seats.max(1) } else { limits::SEATS })?;
         within("me", me, 0, peers.len() - 1)?;
-        let listed: Vec<Place> = peers.iter().map(Address::to_bytes).collect();
+        let listed: Vec<Addr> = peers.iter().map(Address::to_bytes).collect();
         if let Some(at) = (1..listed.len()).find(|&at| listed[..at].contains(&listed[at])) {
             return Err(Error::Setting { name: "peers", problem: format!("{:?} is listed twice", peers[at]) });
         }
@@ -100,7 +104,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         config: Config,
         transport: Option<T>,
         part: Part<'_, T::Address>,
-        listed: &[Place],
+        listed: &[Addr],
     ) -> Result<Self, Error> {
         config.validate(&game, if matches!(part, Part::Host) { config.seats } else { limits::SEATS - 1 })?;
         let (secure, datagram) =
@@ -114,7 +118,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             }
             Part::Guest(peers) | Part::Spectator(peers) => {
                 transport.iter().try_for_each(|transport| peers.iter().try_for_each(|peer| transport.check(peer)))?;
-                Opening::Visit(peers.iter().map(Address::to_bytes).collect())
+                Opening::Join(peers.iter().map(Address::to_bytes).collect())
             }
         };
         let token = config.token.filter(|_| !seatless);
@@ -138,15 +142,16 @@ impl<G: Game, T: Transport> Match<G, T> {
             auto_delay: config.auto_delay,
             delay_may_change: true,
             playback_delay: config.playback_delay,
-            timeout: config.timeout,
             stall_timeout: config.stall_timeout,
             connect_timeout: config.connect_timeout,
             token_match: token.map(|token| token.match_id),
             listed: listed.to_vec(),
         };
-        let online = transport.is_some();
+        let (online, net) = (transport.is_some(), Net::new(credentials, config.timeout));
         let mut new = Match {
-            session: Session::new(local, credentials, opening),
+            session: Session::new(local, &net, opening),
+            net,
+            inbox: Inbox::new(),
             transport,
             game: Some(game),
             running: None,
@@ -165,39 +170,39 @@ impl<G: Game, T: Transport> Match<G, T> {
             voted: None,
             told_end: false,
         };
-        new.session.settle();
+        new.session.settle(&mut new.net);
         new.read_notices();
         Ok(new)
     }
 
-    /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `charter` by it.
-    fn build(&mut self, charter: &mut Charter, host: bool) -> Option<Checksum> {
+    /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `rules` by it.
+    fn build(&mut self, rules: &mut Rules, host: bool) -> Option<Checksum> {
         let game = self.game.take()?;
-        let mut state = game.start(&charter.setup);
+        let mut state = game.start(&rules.setup);
         let (size, checksum) = (saved_size(&state), state.checksum());
         if host {
-            self.preferences.complete(charter, &state, size);
+            self.preferences.complete(rules, &state, size);
         }
-        let mut running = Running::new(game, state, size, charter, self.preferences);
+        let mut running = Running::new(game, state, size, rules, self.preferences);
         running.taps = std::mem::take(&mut self.taps);
         running.brief_recorders();
         self.running = Some(running);
         Some(checksum)
     }
 
-    pub(super) fn found(&mut self, mut charter: Charter) {
-        if let Some(checksum) = self.build(&mut charter, true) {
-            self.session.found(charter, checksum);
+    pub(super) fn found(&mut self, mut rules: Rules) {
+        if let Some(checksum) = self.build(&mut rules, true) {
+            self.session.found(&mut self.net, rules, checksum);
             self.announce_start();
         }
     }
 
-    pub(super) fn start(&mut self, mut charter: Charter, hosts: Checksum) {
-        if self.build(&mut charter, false) == Some(hosts) {
-            self.session.accept_offer();
+    pub(super) fn start(&mut self, mut rules: Rules, hosts: Checksum) {
+        if self.build(&mut rules, false) == Some(hosts) {
+            self.session.accept_offer(&mut self.net);
             self.announce_start();
         } else {
-            self.session.finish(End::Refused(Refusal::StartingState));
+            self.session.finish(&mut self.net, End::Refused(Refusal::StartingState));
         }
     }
 
@@ -211,8 +216,8 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     fn announce_start(&mut self) {
-        if let (Some(running), Some(play)) = (&mut self.running, &self.session.play) {
-            running.present = Some(play.log.present(Frame(0)));
+        if let (Some(running), Some(frames)) = (&mut self.running, self.session.frames()) {
+            running.present = Some(frames.log.present(Frame(0)));
         }
         if let Some(running) = self.running.as_mut().filter(|running| !running.taps.is_empty()) {
             let mut state = Vec::new();
@@ -222,12 +227,12 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.events.push(Event::Started);
     }
 
-    pub(super) fn come_in(&mut self, mut charter: Charter, frame: Frame, body: &[u8]) {
-        let first = self.build(&mut charter, false).is_some();
-        let same = self.session.play.as_ref().is_none_or(|play| play.charter == charter);
+    pub(super) fn come_in(&mut self, mut rules: Rules, frame: Frame, body: &[u8]) {
+        let first = self.build(&mut rules, false).is_some();
+        let same = self.session.frames().is_none_or(|frames| frames.rules == rules);
         match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, body, first)) {
             Some(Ok(())) => {
-                self.session.accept_offer();
+                self.session.accept_offer(&mut self.net);
                 self.voted = None;
                 if first {
                     self.events.push(Event::Started);
@@ -235,15 +240,15 @@ impl<G: Game, T: Transport> Match<G, T> {
             }
             refused => {
                 tracing::warn!(?refused, "the state that was sent could not be used");
-                self.session.finish(End::Refused(Refusal::InvalidState));
+                self.session.finish(&mut self.net, End::Refused(Refusal::InvalidState));
             }
         }
     }
 }
 
-fn draft(config: &Config, entropy: &mut Entropy) -> Charter {
+fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
     let seed = config.seed.unwrap_or_else(|| entropy.number());
-    Charter {
+    Rules {
         id: entropy.number(),
         setup: Setup {
             seed,

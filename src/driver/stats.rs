@@ -60,7 +60,7 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// This peer's totals.
     pub fn stats(&self) -> Stats {
-        let (traffic, running) = (self.session.traffic(), self.running.as_ref());
+        let (traffic, running) = (self.net.links.traffic(), self.running.as_ref());
         let scheme = |ring| if ring { Snapshots::Ring } else { Snapshots::Trailing };
         Stats {
             depths: self.depths(Seats::first(limits::SEATS)),
@@ -71,7 +71,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             packets_invalid: traffic.invalid,
             packets_replayed: traffic.replayed,
             desyncs: running.map_or(0, |it| it.desyncs),
-            repairs: running.map_or(0, |it| it.repairs),
+            repairs: running.map_or(0, |it| it.repairs.total),
             substituted: self.substituted(Seats::first(limits::SEATS)),
         }
     }
@@ -79,7 +79,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// The peers in the lobby or the match, this one included, in order of id. A referee comes first, and has no
     /// seats. A spectator sees none.
     pub fn peers(&self) -> Vec<PeerInfo> {
-        let mut peers = self.session.peers();
+        let mut peers = self.session.peers(&self.net);
         for peer in &mut peers {
             peer.depths = self.depths(peer.seats);
             peer.substituted = self.substituted(peer.seats);

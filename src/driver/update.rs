@@ -4,12 +4,30 @@ use std::time::Duration;
 
 use super::{Event, Match};
 use crate::input::Input;
-use crate::session::Notice;
+use crate::link::Wire;
+use crate::session::{Notice, Writer};
 use crate::transport::Transport;
-use crate::{Frame, Game, Seat, Time};
+use crate::{Frame, Game, Seat, Time, limits};
 
 /// Samples older than this are not merged, so that what was pressed during a long stall does not all fire at once.
 const SAMPLE_LIFE: Duration = Duration::from_millis(200);
+/// Datagrams that one update reads, so that a flood cannot hold up the game.
+const DATAGRAMS: usize = 4096;
+/// Errors that one update reads past.
+const ERRORS: usize = 256;
+
+/// Room for the datagram that is being read.
+pub(super) struct Inbox {
+    /// One byte longer than any datagram, to show one that was cut to fit.
+    datagram: [u8; limits::DATAGRAM + 1],
+    body: [u8; limits::DATAGRAM],
+}
+
+impl Inbox {
+    pub fn new() -> Box<Inbox> {
+        Box::new(Inbox { datagram: [0; _], body: [0; _] })
+    }
+}
 
 /// An input that waits for its frame to be written.
 pub(super) struct Sample<I> {
@@ -54,7 +72,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let frame = |this: &Self| this.running.as_ref().map_or(Frame(0), |running| running.timeline.frame());
         let before = frame(self);
         self.drive(now, Drive::OneTick, &mut input);
-        let speed = self.session.play.as_ref().map_or(1.0, |play| play.pacer.speed);
+        let speed = self.session.frames().map_or(1.0, |frames| frames.pacer.speed);
         self.drift += speed - 1.0;
         let correction = self.drift.round().clamp(-1.0, 1.0);
         self.drift = (self.drift - correction).clamp(-0.5, 0.5);
@@ -71,7 +89,7 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// When the next update has work, for a loop that can sleep.
     pub fn next_update(&self) -> Time {
-        let (now, due) = (self.session.now().time, self.session.next_due());
+        let (now, due) = (self.net.links.now.time, self.session.next_due(&self.net));
         let due =
             self.transport.as_ref().and_then(T::next_due).filter(|&held| held > now).map_or(due, |held| held.min(due));
         self.last_update.unwrap_or(Time::ZERO) + due.since(now)
@@ -79,18 +97,22 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     fn drive(&mut self, now: Time, drive: Drive, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
         let elapsed = self.last_update.replace(now).map_or(Duration::ZERO, |last| now.since(last));
-        self.session.receive(&mut self.transport, elapsed);
+        self.net.elapse(elapsed);
+        self.session.elapse(elapsed);
+        self.receive();
+        self.session.digest(&mut self.net);
         self.read_notices();
         if drive != Drive::Idle || self.session.is_referee() {
-            if let (Drive::OneTick, Some(play)) = (drive, &mut self.session.play) {
-                play.pacer.grant_one();
+            if let (Drive::OneTick, Some(frames)) = (drive, self.session.frames_mut()) {
+                frames.pacer.grant_one();
             }
             self.run_clock(elapsed, input);
         }
         // Sending comes before simulating, so that a costly rollback does not delay this peer's input.
-        self.session.send(&mut self.transport);
+        self.session.send(&mut self.net, &mut self.transport);
+        self.net.links.flush(&mut self.transport);
         if let Some(running) = self.running.as_mut().filter(|_| self.session.end().is_none() || !self.told_end) {
-            running.advance(&mut self.session, &mut self.checks);
+            running.advance(&mut self.session, &mut self.net, &mut self.checks);
             running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
             running.news.drain(..).for_each(|event| self.events.push(event));
         }
@@ -100,14 +122,37 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
     }
 
+    /// Gives the session what has arrived.
+    #[inline]
+    fn receive(&mut self) {
+        let Match { session, net, transport, inbox, .. } = self;
+        let mut errors = 0;
+        session.handle_all(net);
+        for _ in 0..DATAGRAMS {
+            let (from, length) = match Wire::receive(transport, net.links.now.time, &mut inbox.datagram) {
+                Ok(Some(_)) if session.end().is_some() => continue,
+                Ok(Some(arrival)) => arrival,
+                Err(error) if errors < ERRORS => {
+                    tracing::debug!(%error, "a datagram was not received");
+                    errors += 1;
+                    continue;
+                }
+                _ => break,
+            };
+            let payload = net.links.receive(transport, from, &inbox.datagram[..length], &mut inbox.body);
+            session.handle_all(net);
+            payload.into_iter().for_each(|payload| session.handle_packet(net, payload));
+        }
+    }
+
     #[inline]
     fn run_clock(&mut self, elapsed: Duration, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
         let Some(running) = &self.running else { return };
         if self.session.is_referee() {
-            return self.session.close_frames(running.timeline.game());
+            return self.session.close_frames(&mut self.net, running.timeline.game());
         }
-        let (origin, now) = (running.timeline.round().origin.0, self.session.now().time);
-        if let Some((seats, frame)) = self.session.next_input() {
+        let (origin, now) = (running.timeline.round().origin.0, self.net.links.now.time);
+        if let Some(Writer { seats, next: frame, .. }) = self.session.writer() {
             for seat in seats.iter() {
                 let (later, kept) = (input(seat, frame - origin), &mut self.samples[seat.index()]);
                 *kept = Some(match kept.take().filter(|it| it.frame == frame && now < it.since + SAMPLE_LIFE) {
@@ -116,7 +161,7 @@ impl<G: Game, T: Transport> Match<G, T> {
                 });
             }
         }
-        self.session.run_clock(elapsed, &mut |seat, frame, out| {
+        self.session.run_clock(&mut self.net, elapsed, &mut |seat, frame, out| {
             let sample = self.samples[seat.index()].take().filter(|it| it.frame == frame);
             sample.map_or_else(|| input(seat, frame - origin), |it| it.input).encode(out);
         });
@@ -124,9 +169,9 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     #[inline]
     pub(super) fn read_notices(&mut self) {
-        while let Some(notice) = self.session.next_notice() {
+        while let Some(notice) = self.session.poll_notice() {
             self.read_notice(notice);
-            self.session.settle();
+            self.session.settle(&mut self.net);
         }
     }
 
@@ -137,13 +182,15 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Interrupted(peer, seats), _) => self.events.push(Event::Interrupted(peer, seats)),
             (Notice::Resumed(peer, seats), _) => self.events.push(Event::Resumed(peer, seats)),
             (Notice::Dropped(peer, seats, reason), _) => self.events.push(Event::Dropped(peer, seats, reason)),
-            (Notice::Ballot(ballot), Some(running)) => running.on_ballot(&mut self.session, &ballot),
+            (Notice::Votes(votes), Some(running)) => running.handle_votes(&self.session, &mut self.net, &votes),
             _ if self.session.end().is_some() => {}
-            (Notice::Propose(charter), _) => self.found(*charter),
-            (Notice::Start(charter, checksum), _) => self.start(*charter, checksum),
-            (Notice::Welcome(charter, frame, body), _) => self.come_in(*charter, frame, &body),
-            (Notice::Inquiry(peer, note), Some(running)) => running.on_note(&mut self.session, peer, &note),
-            (Notice::Astray(frame), Some(running)) => running.on_astray(&mut self.session, frame),
+            (Notice::Propose(rules), _) => self.found(*rules),
+            (Notice::Start(rules, checksum), _) => self.start(*rules, checksum),
+            (Notice::Welcome(rules, frame, body), _) => self.come_in(*rules, frame, &body),
+            (Notice::Evidence(peer, note), Some(running)) => {
+                running.handle_note(&mut self.session, &mut self.net, peer, &note)
+            }
+            (Notice::Astray(frame), Some(running)) => running.handle_astray(&mut self.session, &mut self.net, frame),
             (_, None) => {}
         }
     }

@@ -185,6 +185,15 @@ impl InputLog {
         seats.iter().for_each(|seat| self.touch(frame, seat));
     }
 
+    /// Makes `seats` the present ones from `frame` on, which is not confirmed.
+    pub fn set_present(&mut self, frame: Frame, seats: Seats) {
+        let before = self.present(frame);
+        if before != seats {
+            self.seat(frame, before - seats, false);
+            self.seat(frame, seats - before, true);
+        }
+    }
+
     #[inline]
     pub fn present(&self, frame: Frame) -> Seats {
         if frame < self.confirmed {

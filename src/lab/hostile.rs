@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::mixer::Mixer;
-use crate::codec::Reader;
-use crate::session::Session;
+use crate::codec::{self, Reader};
+use crate::link::{Lane, LinkId};
+use crate::net::Meddling;
+use crate::session::parsers;
 use crate::transport::{Endpoint, Network, Transport};
 use crate::{Config, Match, Time};
 
@@ -59,16 +61,33 @@ impl Table {
         }
     }
 
+    /// A peer's links, and the room in a packet on each.
+    fn links(&self, peer: usize) -> Vec<(LinkId, usize)> {
+        self.peers[peer].net.links.iter().map(|link| (link.id, link.room())).collect()
+    }
+
+    /// Has a peer send a packet with these flags and this rest on every link, genuinely sealed.
     fn inject(&mut self, rogue: usize, flags: u8, rest: &[u8]) {
-        let peer = &mut self.peers[rogue];
-        peer.session.inject(&mut peer.transport, flags, rest);
+        for (link, room) in self.links(rogue) {
+            let peer = &mut self.peers[rogue];
+            peer.net.links.send(&mut peer.transport, link, flags, &rest[..rest.len().min(room)]);
+        }
+    }
+
+    /// Has a peer post a message on every link. On the bulk lane `body` follows it, properly packed.
+    fn inject_message(&mut self, rogue: usize, message: &[u8], body: Option<&[u8]>) {
+        let (mut bytes, lane) = (message.to_vec(), if body.is_some() { Lane::Bulk } else { Lane::Control });
+        body.inspect(|body| codec::pack(body, &mut bytes));
+        for (link, _) in self.links(rogue) {
+            self.peers[rogue].net.links.get_mut(link).into_iter().for_each(|link| link.post(lane, &bytes));
+        }
     }
 }
 
 /// Gives `data` to every decoder, and to a host as a stranger's datagram. The host must not answer with more.
 pub fn packet(data: &[u8]) {
     let Some((&width, data)) = data.split_first() else { return };
-    Session::parse_all(data, width);
+    parsers::parse_all(data, width);
     let mut table = Table::new(2);
     let (mut stranger, mut buffer) = (table.network.endpoint(9), [0; 1200]);
     // The second copy has a right hash, to get past the test for damage.
@@ -97,15 +116,16 @@ pub fn session(data: &[u8]) {
     let rogue = if scene & 0x08 == 0 { 0 } else { table.peers.len() - 1 };
     for _ in 0..24 {
         let (Ok([action, argument]), Ok(bytes)) = (script.array(), script.blob(1200)) else { break };
-        let session = &mut table.peers[rogue].session;
         match (action % 6, bytes) {
             (0 | 1, _) => table.inject(rogue, argument, bytes),
-            (2, _) => session.inject_message(bytes, None),
+            (2, _) => table.inject_message(rogue, bytes, None),
             (3, _) => {
                 let (message, body) = bytes.split_at(bytes.len().min(argument.into()));
-                session.inject_message(message, Some(body));
+                table.inject_message(rogue, message, Some(body));
             }
-            (4, &[at, byte, ..]) => session.meddle(argument % 16, at, byte),
+            (4, &[at, byte, ..]) => {
+                table.peers[rogue].net.meddling.push(Meddling { messages_from_now: argument % 16, at, byte })
+            }
             _ => table.run(argument % 16),
         }
     }
@@ -125,7 +145,7 @@ mod tests {
         table.run(3);
         table.join();
         table.run(60);
-        let next = table.peers[2].session.next_input().unwrap().1;
+        let next = table.peers[2].session.writer().unwrap().next;
         misbehave(&mut table, next.0 as u16);
         table.run(120);
         for peer in &mut table.peers[..2] {
@@ -182,7 +202,7 @@ mod tests {
         for tokens in [with_records(&[0, 0, 1, 7]), with_records(&long_command), vec![1, 0b0001, 31, 0], vec![1, 0]] {
             expect(Offence::Malformed, |table, next| table.inject(2, 0x40, &block(next, &tokens)));
         }
-        expect(Offence::Malformed, |table, _| table.peers[2].session.inject_message(&[0; 40_000], None));
+        expect(Offence::Malformed, |table, _| table.inject_message(2, &[0; 40_000], None));
     }
 
     /// Lets client 2 of three misbehave. It must be removed for `offence`, and cost the others no frame.
@@ -193,7 +213,7 @@ mod tests {
             table.run(5);
         }
         table.run(60);
-        let next = table.peers[2].session.next_input().unwrap().1;
+        let next = table.peers[2].session.writer().unwrap().next;
         let (began, first) = (table.now, table.peers[1].frame());
         misbehave(&mut table, next.0 as u16);
         table.run(120);
@@ -231,7 +251,7 @@ mod tests {
         let records = [&[0, 1, 100], &[7; 100][..]].concat().repeat(9);
         expect_of_referee(Offence::Flood, |table, _| {
             for _ in 0..300 {
-                let next = table.peers[2].session.next_input().unwrap().1;
+                let next = table.peers[2].session.writer().unwrap().next;
                 table.inject(2, 0x40, &frame_with(next.0 as u16, &records));
                 table.run(1);
             }

@@ -11,8 +11,9 @@ use super::wiretap::Wiretap;
 use crate::input::Command;
 use crate::link::Allowance;
 use crate::math::Rng;
+use crate::session::Writer;
 use crate::state::State;
-use crate::{Effect, End, Event, Frame, Game, Match, Phase, Seats, Time, limits};
+use crate::{Effect, End, Event, Frame, Game, Match, PeerId, Phase, Seats, Time, limits};
 
 fn millis(span: Duration) -> f64 {
     span.as_micros() as f64 / 1000.0
@@ -31,7 +32,7 @@ pub(super) struct Moment {
 }
 
 pub(super) struct Process<G: Game> {
-    pub net: Match<G, Wiretap>,
+    pub peer: Match<G, Wiretap>,
     oracle: Oracle<G>,
     rng: Rng,
     circle: Circle,
@@ -61,9 +62,9 @@ pub(super) struct Process<G: Game> {
 }
 
 impl<G: Game> Process<G> {
-    pub fn new(mut net: Match<G, Wiretap>, seed: u64, now: Time) -> Self {
+    pub fn new(mut peer: Match<G, Wiretap>, seed: u64, now: Time) -> Self {
         let oracle = Oracle::new();
-        net.add_tap(Box::new(oracle.journal.clone()));
+        peer.add_tap(Box::new(oracle.journal.clone()));
         Process {
             oracle,
             rng: Rng::new(seed),
@@ -78,13 +79,13 @@ impl<G: Game> Process<G> {
             in_play: None,
             newest: (Frame(0), now),
             progressed: now,
-            progress: (Frame(0), std::mem::discriminant(&net.phase())),
+            progress: (Frame(0), std::mem::discriminant(&peer.phase())),
             finished: false,
             end: None,
             flipped: None,
             report: Report::default(),
             log: Vec::new(),
-            net,
+            peer,
         }
     }
 
@@ -92,22 +93,23 @@ impl<G: Game> Process<G> {
     pub fn update(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, moment: Moment) -> Verdict {
         let Moment { now, local, front, safe } = moment;
         self.send_command(truth, scenario, now);
-        self.net.update_with(local, &mut truth.inputs);
-        self.seats = self.seats | self.net.local_seats();
+        self.peer.update_with(local, &mut truth.inputs);
+        self.seats = self.seats | self.peer.local_seats();
         let announced = self.read_events(truth, now, safe)?;
-        let member = self.net.session.circle(&mut self.circle.own, &mut self.circle.fellows);
-        let progress = (self.net.confirmed_frame(), std::mem::discriminant(&self.net.phase()));
+        self.circle.own = self.peer.net.me().incarnation;
+        let member = self.peer.session.list_members(&self.peer.net, &mut self.circle.fellows);
+        let progress = (self.peer.confirmed_frame(), std::mem::discriminant(&self.peer.phase()));
         if progress.1 != self.progress.1 {
-            self.log.push(format!("now {:?} at frame {}", self.net.phase(), progress.0));
+            self.log.push(format!("now {:?} at frame {}", self.peer.phase(), progress.0));
         }
         let moved = std::mem::replace(&mut self.progress, progress) != progress;
         let seen = Seen {
             effects: &self.effects,
             announced,
-            own_seats: self.net.local_seats(),
-            own_from: self.net.session.first_frame().unwrap_or_default(),
+            own_seats: self.peer.local_seats(),
+            own_from: self.peer.session.writer().map_or(Frame(0), |writer| writer.start),
             circle: member.then_some(&self.circle),
-            checksum: if moved { self.net.checksum() } else { None },
+            checksum: if moved { self.peer.checksum() } else { None },
         };
         self.oracle.check(truth, &seen)?;
         if let Some(court) = &truth.court {
@@ -118,7 +120,7 @@ impl<G: Game> Process<G> {
         if moved {
             self.progressed = now;
         }
-        conduct::check_bounds(scenario, self.net.frame().since(progress.0), self.net.session.backlog())?;
+        conduct::check_bounds(scenario, self.peer.frame().since(progress.0), self.peer.session.backlog())?;
         self.time_play(scenario, now, front);
         Ok(())
     }
@@ -130,13 +132,18 @@ impl<G: Game> Process<G> {
             let from = self.flooded.unwrap_or(now).max(now.earlier(Duration::from_secs(1)));
             let packets = (now.since(from).as_secs_f64() * hz).floor();
             court.guilty = court.guilty | self.seats;
-            self.net.session.flood(&mut self.net.transport, packets as u64);
+            let Match { session, net, transport, .. } = &mut self.peer;
+            if let Some(link) = session.link_to(PeerId(0)).filter(|_| session.is_client()) {
+                (0..packets as u64).for_each(|_| net.links.send(transport, link, 0, &[]));
+            }
             from + Duration::from_secs_f64(packets / hz)
         });
     }
 
     fn send_command(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, now: Time) {
-        let Some((seats, frame)) = self.net.session.next_input().filter(|it| it.1.0 > u64::from(limits::DELAY)) else {
+        let Some(Writer { seats, next: frame, .. }) =
+            self.peer.session.writer().filter(|it| it.next.0 > u64::from(limits::DELAY))
+        else {
             return;
         };
         // A few at most wait for one frame, so that all of them fit on it.
@@ -147,7 +154,7 @@ impl<G: Game> Process<G> {
             self.commands_sent += 1;
             self.command_rate.spend(now);
             let bytes = [frame.0.to_le_bytes(), self.commands_sent.to_le_bytes()].concat();
-            let sent = self.net.send_command(seat, &bytes).is_ok();
+            let sent = self.peer.send_command(seat, &bytes).is_ok();
             match &mut truth.court {
                 Some(court) if !truth.game.permits_command(seat, &bytes) => court.guilty = court.guilty | seat.into(),
                 _ => self.oracle.promised.extend(sent.then_some(Command { frame, seat, rematch: false, bytes })),
@@ -163,7 +170,7 @@ impl<G: Game> Process<G> {
         let guilty = truth.court.as_ref().map_or(Seats::NONE, |court| court.guilty);
         let mut conduct = Conduct { refereed: truth.court.is_some(), guilty, safe, own: self.seats, bound };
         conduct.bound &= !self.finished;
-        for event in self.net.events() {
+        for event in self.peer.events() {
             let event: Event<()> = match event.into_effect() {
                 Ok(effect) => {
                     self.effects.push(effect);
@@ -188,7 +195,7 @@ impl<G: Game> Process<G> {
                 _ => {}
             }
         }
-        conduct.check_seats(self.net.local_seats()).map(|()| announced)
+        conduct.check_seats(self.peer.local_seats()).map(|()| announced)
     }
 
     /// Whether it has seats, and they were present on the last frame that did anything.
@@ -197,7 +204,7 @@ impl<G: Game> Process<G> {
     }
 
     fn time_play(&mut self, scenario: &Scenario, now: Time, front: Frame) {
-        let frame = self.net.frame();
+        let frame = self.peer.frame();
         if frame > self.newest.0 {
             self.newest = (frame, now);
         }
@@ -207,10 +214,10 @@ impl<G: Game> Process<G> {
                 + ((scenario.link.rtt_ms + 200.0) * f64::from(scenario.tick_rate) / 1000.0) as u64
         };
         let live =
-            || !self.net.local_seats().is_empty() || self.net.session.is_referee() || front.since(frame) <= lag();
+            || !self.peer.local_seats().is_empty() || self.peer.session.is_referee() || front.since(frame) <= lag();
         if self.in_play.is_none()
             && frame > Frame(0)
-            && matches!(self.net.phase(), Phase::Playing | Phase::Finished(_))
+            && matches!(self.peer.phase(), Phase::Playing | Phase::Finished(_))
             && live()
         {
             self.in_play = Some(now);
@@ -219,7 +226,7 @@ impl<G: Game> Process<G> {
 
     /// Flips one bit of the confirmed state, in a place where the game accepts the result.
     pub fn flip(&mut self, truth: &mut Truth<'_, G>, now: Time) {
-        let Some(timeline) = self.net.running.as_mut().map(|running| &mut running.timeline) else { return };
+        let Some(timeline) = self.peer.running.as_mut().map(|running| &mut running.timeline) else { return };
         for _ in 0..64 {
             let (mut bytes, before) = (Vec::new(), timeline.checksum());
             timeline.save_confirmed(&mut bytes);
@@ -238,15 +245,15 @@ impl<G: Game> Process<G> {
 
     /// The report so far. `unfinished` is its end if the match has neither finished nor ended.
     pub fn report(&mut self, unfinished: &'static str) -> Report {
-        let (stats, in_play) = (self.net.stats(), self.in_play.unwrap_or(self.newest.1));
+        let (stats, in_play) = (self.peer.stats(), self.in_play.unwrap_or(self.newest.1));
         Report {
-            end: match self.net.phase() {
+            end: match self.peer.phase() {
                 Phase::Finished(_) => "finished",
                 Phase::Ended(end) => report::end_word(&end),
                 _ => unfinished,
             },
-            frames: self.net.confirmed_frame().0,
-            checksum: self.net.checksum().unwrap_or_default().to_string(),
+            frames: self.peer.confirmed_frame().0,
+            checksum: self.peer.checksum().unwrap_or_default().to_string(),
             rollbacks: stats.rollbacks(),
             max_depth: stats.max_depth(),
             mean_depth: stats.mean_depth(),

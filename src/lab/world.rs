@@ -211,12 +211,12 @@ impl<'a, G: Game> World<'a, G> {
     fn stop(&mut self, at: usize, end: &'static str) {
         let machine = &mut self.machines[at];
         let Some(mut process) = machine.process.take() else { return };
-        machine.token = process.net.seat_token().or(machine.token.take());
+        machine.token = process.peer.seat_token().or(machine.token.take());
         let fate = &mut machine.fate;
         (fate.report, fate.seated) = (process.report(end), process.is_seated());
         fate.end = process.end.take();
         if end == "killed" {
-            process.net.transport = None;
+            process.peer.transport = None;
         }
     }
 
@@ -293,18 +293,18 @@ impl<'a, G: Game> World<'a, G> {
         let verdict = process.update(&mut self.truth, scenario, Moment { now, local, front: self.front, safe });
         self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
         verdict?;
-        self.front = self.front.max(process.net.frame());
+        self.front = self.front.max(process.peer.frame());
         let wait = if hz > 0.0 {
             Duration::from_secs_f64(1.0 / hz)
         } else {
-            process.net.next_update().since(local).div_f64(machine.clock.2)
+            process.peer.next_update().since(local).div_f64(machine.clock.2)
         };
         machine.next = now + wait.max(LEAST_STEP);
         let idle = now.since(process.progressed.max(self.disturbed));
-        if process.net.is_over() {
+        if process.peer.is_over() {
             self.stop(at, "left");
         } else if !troubled && idle > Duration::from_secs(1) {
-            scenario.check_progress(idle, &process.net.phase())?;
+            scenario.check_progress(idle, &process.peer.phase())?;
         }
         Ok(())
     }
@@ -345,11 +345,11 @@ impl<'a, G: Game> World<'a, G> {
 
     /// Asks each process in turn to kick a machine's. Two sides of a split may give one id to different peers.
     fn kick(&mut self, at: usize) {
-        let Some(net) = self.machines[at].process.as_ref().map(|process| &process.net) else { return };
+        let Some(net) = self.machines[at].process.as_ref().map(|process| &process.peer) else { return };
         let Some(target) = net.peers().into_iter().find(|peer| peer.local && !net.local_seats().is_empty()) else {
             return;
         };
-        for net in self.machines.iter_mut().filter_map(|machine| Some(&mut machine.process.as_mut()?.net)) {
+        for net in self.machines.iter_mut().filter_map(|machine| Some(&mut machine.process.as_mut()?.peer)) {
             let known = net.peers().iter().any(|peer| (peer.id, peer.seats) == (target.id, target.seats));
             if known && net.kick(target.id).is_ok() {
                 return;
@@ -362,15 +362,15 @@ impl<'a, G: Game> World<'a, G> {
         let Some(process) = &mut machine.process else { return Ok(()) };
         match *fault {
             Fault::Leave { .. } => {
-                process.net.leave();
+                process.peer.leave();
                 machine.next = self.now;
             }
             Fault::Rebind { .. } => {
                 self.addresses += 1;
                 machine.address = self.addresses;
-                process.net.transport_mut().into_iter().for_each(|tap| tap.endpoint.rebind(self.addresses));
+                process.peer.transport_mut().into_iter().for_each(|tap| tap.endpoint.rebind(self.addresses));
             }
-            Fault::Delay { frames, .. } => process.net.set_delay(frames)?,
+            Fault::Delay { frames, .. } => process.peer.set_delay(frames)?,
             Fault::Desync { .. } => process.flip(&mut self.truth, self.now),
             _ => {}
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::handshake::{self, Greeting, Nonce, Opening, VERSION};
 use super::probe::Probe;
-use super::{Link, LinkEvent, LinkId, Links, Outlet, Place, Wire};
+use super::{Addr, Link, LinkEvent, LinkId, Links, Outlet, Wire};
 use crate::Time;
 use crate::codec::Malformed;
 
@@ -19,7 +19,7 @@ const CROSSING: Duration = Duration::from_millis(400);
 const HEAD_START: Duration = Duration::from_millis(300);
 
 pub(super) struct Dial {
-    place: Place,
+    address: Addr,
     slot: u8,
     opening: Option<Opening>,
     attempts: u64,
@@ -36,15 +36,15 @@ pub(super) struct HalfOpen {
 }
 
 impl Links {
-    /// Dials these places until each answers, and stops dialling all others. Those in `later` are dialling this peer
+    /// Dials these addresses until each answers, and stops dialling all others. Those in `later` are dialling this peer
     /// too, and get a head start: one handshake will do, unless a router must be opened from this side as well.
-    pub fn dial_only(&mut self, places: &[Place], later: &[Place]) {
-        self.dials.retain(|dial| places.contains(&dial.place) || later.contains(&dial.place));
-        for &place in places.iter().chain(later) {
-            if self.dials.len() < MAX_DIALS && self.dials.iter().all(|dial| dial.place != place) {
-                let due = self.now.time + if places.contains(&place) { Duration::ZERO } else { HEAD_START };
+    pub fn dial_only(&mut self, addresses: &[Addr], later: &[Addr]) {
+        self.dials.retain(|dial| addresses.contains(&dial.address) || later.contains(&dial.address));
+        for &address in addresses.iter().chain(later) {
+            if self.dials.len() < MAX_DIALS && self.dials.iter().all(|dial| dial.address != address) {
+                let due = self.now.time + if addresses.contains(&address) { Duration::ZERO } else { HEAD_START };
                 let slot = self.free_slot();
-                self.dials.push(Dial { place, slot, opening: None, attempts: 0, sent: [Time::ZERO; 16], due });
+                self.dials.push(Dial { address, slot, opening: None, attempts: 0, sent: [Time::ZERO; 16], due });
             }
         }
     }
@@ -74,14 +74,14 @@ impl Links {
         let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
         for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
             let opening = dial.opening.get_or_insert_with(|| self.credentials.open(dial.slot));
-            out.send(&dial.place, &self.credentials.hello(opening, dial.attempts as u8));
+            out.send(&dial.address, &self.credentials.hello(opening, dial.attempts as u8));
             dial.sent[dial.attempts as usize % 16] = now.time;
             dial.attempts += 1;
             dial.due = now.time + Duration::from_millis(if dial.attempts < 30 { 70 } else { 200 });
         }
     }
 
-    pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Place, datagram: &[u8]) -> Result<(), Malformed> {
+    pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Addr, datagram: &[u8]) -> Result<(), Malformed> {
         match Greeting::parse(datagram)? {
             Greeting::Hello { nonce, version, signed, rest } => {
                 let admitted = if version == VERSION { self.credentials.admit(signed, rest)? } else { None };
@@ -101,7 +101,7 @@ impl Links {
                 let agreed = self.credentials.finish(&mut self.dials[at].opening, noise);
                 if self.dials[at].opening.is_none() {
                     let dial = self.dials.swap_remove(at);
-                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, dial.place, self.now));
+                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, dial.address, self.now));
                     let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
                     link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
                     link.dialled = true;
@@ -113,8 +113,8 @@ impl Links {
                 }
             }
             Greeting::Reject { nonce, version } => {
-                let place = self.dials[self.find_dial(nonce)?].place;
-                self.events.push_back(LinkEvent::Rejected { place, version });
+                let address = self.dials[self.find_dial(nonce)?].address;
+                self.events.push_back(LinkEvent::Rejected { address, version });
             }
         }
         Ok(())
@@ -125,7 +125,7 @@ impl Links {
     }
 
     /// The Noise message that answers a hello. A repeated hello gets the same one, at no cost.
-    fn answer(&mut self, from: Place, nonce: Nonce, noise: &[u8]) -> Result<&[u8], Malformed> {
+    fn answer(&mut self, from: Addr, nonce: Nonce, noise: &[u8]) -> Result<&[u8], Malformed> {
         if let Some(at) = self.half_open.iter().position(|half| half.nonce == nonce) {
             return Ok(&self.half_open[at].noise);
         }

@@ -84,7 +84,7 @@ pub(super) fn reject(nonce: Nonce) -> Vec<u8> {
 /// What each side tells the other inside its Noise message.
 struct Offer {
     slot: u8,
-    life: u64,
+    incarnation: u64,
     secure: bool,
     datagram: u16,
 }
@@ -94,7 +94,7 @@ impl Offer {
         let mut reader = Reader(bytes);
         let offer = Offer {
             slot: reader.u8()?,
-            life: u64::from_le_bytes(reader.array()?),
+            incarnation: u64::from_le_bytes(reader.array()?),
             secure: reader.u8()? == 1,
             datagram: reader.u16()?,
         };
@@ -127,7 +127,7 @@ impl Credentials {
         let private = key.unwrap_or_else(|| entropy.secret());
         Credentials {
             private,
-            identity: Identity { key: keys::public_key(&private), life: entropy.number() },
+            identity: Identity { key: keys::public_key(&private), incarnation: entropy.number() },
             entropy,
             shared: keys::hmac(b"tickback psk", password.as_bytes()),
             gate: keys::hmac(b"tickback gate", password.as_bytes()),
@@ -148,7 +148,7 @@ impl Credentials {
 
     fn write_offer(&self, state: &mut HandshakeState, slot: u8) -> Vec<u8> {
         let mut offer = vec![slot];
-        offer.extend_from_slice(&self.identity.life.to_le_bytes());
+        offer.extend_from_slice(&self.identity.incarnation.to_le_bytes());
         offer.push(self.secure.into());
         offer.put_u16(self.datagram as u16);
         let mut noise = vec![0; NOISE_BYTES];
@@ -169,7 +169,7 @@ impl Credentials {
         let key = state.get_remote_static().and_then(|key| key.try_into().ok()).ok_or(Malformed)?;
         let datagram = self.datagram.min(offer.datagram.into());
         let channel = Channel::new(state, offer.slot, datagram, self.secure && offer.secure)?;
-        Ok((channel, Identity { key, life: offer.life }))
+        Ok((channel, Identity { key, incarnation: offer.incarnation }))
     }
 
     pub(super) fn open(&mut self, slot: u8) -> Opening {

@@ -13,7 +13,7 @@ pub(crate) type PublicKey = [u8; 32];
 pub(crate) struct Identity {
     pub key: PublicKey,
     /// Drawn anew whenever the key's holder starts over, to tell it from its former self.
-    pub life: u64,
+    pub incarnation: u64,
 }
 
 fn sha256() -> Box<dyn Hash> {

@@ -17,7 +17,7 @@ use std::time::Duration;
 pub(crate) use handshake::{Credentials, VERSION};
 pub(crate) use keys::{Entropy, Identity, PublicKey, hmac};
 pub(crate) use open::{Lane, Link, PACKET_RATE};
-pub(crate) use wire::{Allowance, Now, Place, Wire};
+pub(crate) use wire::{Addr, Allowance, Now, Wire};
 
 use self::channel::Unopened;
 use crate::codec::Reader;
@@ -46,7 +46,7 @@ pub(crate) enum LinkEvent {
     Flooded(LinkId),
     /// A dial was rejected by a peer of this protocol version. If that is ours, the password is wrong.
     Rejected {
-        place: Place,
+        address: Addr,
         version: u16,
     },
     /// A hello of this protocol version was rejected here.
@@ -83,12 +83,12 @@ struct Outlet<'a> {
 }
 
 impl Outlet<'_> {
-    fn send(&mut self, to: &Place, datagram: &[u8]) {
+    fn send(&mut self, to: &Addr, datagram: &[u8]) {
         self.buffers.datagram[..datagram.len()].copy_from_slice(datagram);
         self.send_sealed(to, datagram.len());
     }
 
-    fn send_sealed(&mut self, to: &Place, length: usize) {
+    fn send_sealed(&mut self, to: &Addr, length: usize) {
         self.buffers.traffic.packets_sent += 1;
         self.buffers.traffic.bytes_sent += length as u64;
         self.wire.send(self.now, to, &self.buffers.datagram[..length]);
@@ -170,9 +170,9 @@ impl Links {
         self.iter().find(|link| link.remote == *remote)
     }
 
-    /// Whether a link to `place` works both ways.
-    pub fn reaches(&self, place: &Place) -> bool {
-        self.iter().any(|link| link.place == *place && link.probe.is_up(self.now))
+    /// Whether a link to `address` works both ways.
+    pub fn reaches(&self, address: &Addr) -> bool {
+        self.iter().any(|link| link.address == *address && link.probe.is_up(self.now))
     }
 
     /// Drops a link without a word.
@@ -190,7 +190,7 @@ impl Links {
         }
     }
 
-    /// Closes every link, and becomes a new life of the same key.
+    /// Closes every link, and becomes a new incarnation of the same key.
     pub fn start_over(&mut self, reason: &[u8]) {
         while let Some(id) = self.slots.first().and_then(|&slot| Some(self.open[usize::from(slot)].as_ref()?.id)) {
             self.close(id, reason.to_vec());
@@ -198,7 +198,7 @@ impl Links {
         self.dials.clear();
         self.half_open.clear();
         self.events.clear();
-        self.credentials.identity.life = self.credentials.entropy.number();
+        self.credentials.identity.incarnation = self.credentials.entropy.number();
     }
 
     pub fn is_closing(&self) -> bool {
@@ -209,7 +209,7 @@ impl Links {
     pub fn receive<'a>(
         &mut self,
         wire: &mut dyn Wire,
-        from: Place,
+        from: Addr,
         datagram: &[u8],
         body: &'a mut [u8],
     ) -> Option<Payload<'a>> {
@@ -230,7 +230,7 @@ impl Links {
     fn open_packet<'a>(
         &mut self,
         slot: u8,
-        from: Place,
+        from: Addr,
         datagram: &[u8],
         body: &'a mut [u8],
     ) -> Result<Option<Payload<'a>>, Unopened> {
@@ -243,7 +243,7 @@ impl Links {
             }
         };
         // Without our own encryption, the sender's address is what the transport vouches for.
-        if !link.channel.is_sealed() && from != link.place {
+        if !link.channel.is_sealed() && from != link.address {
             return Err(Unopened::Invalid);
         }
         let opened = link.channel.open(datagram, body)?;
@@ -256,7 +256,7 @@ impl Links {
             return Ok(None);
         }
         if opened.advance > 0 {
-            link.place = from;
+            link.address = from;
         }
         link.probe.count(opened.advance);
         let mut reader = Reader(&body[..opened.length]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::channel::{self, Channel};
 use super::pipe::Pipe;
 use super::probe::Probe;
-use super::wire::{Allowance, Now, Place};
+use super::wire::{Addr, Allowance, Now};
 use super::{Identity, LinkEvent, LinkId, Outlet};
 use crate::Time;
 use crate::codec::{Malformed, Put, Reader};
@@ -34,7 +34,7 @@ pub(crate) enum Lane {
 pub(crate) struct Link {
     pub id: LinkId,
     pub remote: Identity,
-    pub place: Place,
+    pub address: Addr,
     /// Whether this peer sent the hello.
     pub dialled: bool,
     pub opened: Now,
@@ -50,11 +50,11 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(id: LinkId, (channel, remote): (Channel, Identity), place: Place, now: Now) -> Link {
+    pub(super) fn new(id: LinkId, (channel, remote): (Channel, Identity), address: Addr, now: Now) -> Link {
         Link {
             id,
             remote,
-            place,
+            address,
             dialled: false,
             urgent: false,
             opened: now,
@@ -120,7 +120,7 @@ impl Link {
         }
         body.extend_from_slice(payload);
         let length = self.channel.seal(body, &mut out.buffers.datagram);
-        out.send_sealed(&self.place, length);
+        out.send_sealed(&self.address, length);
         self.last_sent = out.now;
     }
 

@@ -7,16 +7,16 @@ use crate::Time;
 use crate::transport::{Address, Transport};
 
 /// A transport's address as bytes.
-pub(crate) type Place = [u8; 32];
+pub(crate) type Addr = [u8; 32];
 
 pub(crate) trait Wire {
-    fn send(&mut self, now: Time, to: &Place, datagram: &[u8]);
-    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Place, usize)>>;
+    fn send(&mut self, now: Time, to: &Addr, datagram: &[u8]);
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Addr, usize)>>;
 }
 
 /// Offline play has no transport.
 impl<T: Transport> Wire for Option<T> {
-    fn send(&mut self, now: Time, to: &Place, datagram: &[u8]) {
+    fn send(&mut self, now: Time, to: &Addr, datagram: &[u8]) {
         if let (Some(transport), Some(to)) = (self, T::Address::from_bytes(to))
             && let Err(error) = transport.send(now, &to, datagram)
         {
@@ -24,7 +24,7 @@ impl<T: Transport> Wire for Option<T> {
         }
     }
 
-    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Place, usize)>> {
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Addr, usize)>> {
         let Some(transport) = self else { return Ok(None) };
         Ok(transport.receive(now, buffer)?.map(|(from, length)| (from.to_bytes(), length.min(buffer.len()))))
     }

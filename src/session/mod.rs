@@ -1,354 +1,519 @@
 //! Agrees on an input log with other peers. It has no game state, socket, clock or entropy of its own.
+//!
+//! This file holds the states and the changes between them. A module uses only those listed above it.
 
-mod audience;
-mod ballot;
-mod feed;
-mod follow;
+mod info;
+mod local;
+mod outbox;
+mod pacing;
+mod stream;
+
+mod frames;
 mod ggrs;
-mod history;
-mod inbox;
+mod sender;
+
+mod roster;
+
+mod feed;
+
+mod role;
+
+mod join;
 mod lobby;
 mod mesh;
-mod message;
-mod pacing;
-mod packet;
-mod reasons;
-mod record;
-mod refereed;
-mod requests;
-#[cfg(any(test, fuzzing))]
-mod rogue;
-mod rules;
-mod shared;
-mod stream;
-mod view;
-mod visitor;
+mod referee;
 
-use std::collections::VecDeque;
+#[cfg(test)]
+mod fixtures;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod parsers;
+
 use std::time::Duration;
 
-pub(crate) use ballot::Ballot;
-pub(crate) use mesh::Sampler;
-pub(crate) use message::Build;
-pub use reasons::{End, Offence, Reason, Refusal};
-pub(crate) use refereed::{Judge, Ruling};
-pub(crate) use rules::Charter;
-pub use rules::{Absence, Backend, OnDesync};
-pub(crate) use shared::{Local, Notice, Play};
-pub use view::{PeerInfo, Stalls};
+pub(crate) use frames::{Frames, Sampler};
+pub use info::{PeerInfo, Stalls};
+pub(crate) use local::Local;
+pub(crate) use outbox::Notice;
+pub(crate) use referee::Judge;
+pub(crate) use role::{Stage, Writer};
 
-use self::audience::Audience;
+use self::join::{Accepted, Follower, Joiner};
 use self::lobby::Lobby;
-use self::mesh::{Context, Mesh};
-use self::message::{Farewell, Start};
-use self::refereed::{Client, Referee};
-use self::shared::Shared;
-use self::visitor::{Offer, Visitor};
-use crate::link::{Credentials, Links, Now, Place, Wire};
+use self::mesh::Mesh;
+use self::outbox::Outbox;
+use self::referee::{Client, Referee};
+use self::role::{Change, POLL, Role};
+use crate::input::Command;
+use crate::link::{Addr, LinkId, Payload, Wire};
+use crate::net::{Incoming, Net};
+use crate::protocol::Rules;
+use crate::protocol::message::{Disconnect, Message, Start};
 use crate::state::Checksum;
-use crate::{Seats, Time, limits};
+use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Time, limits};
 
-/// The time between two upkeeps when nothing stirs.
+/// The time between two upkeeps when nothing happens.
 const UPKEEP: Duration = Duration::from_millis(50);
 
-enum Role {
-    Host(Lobby),
-    Visitor(Box<Visitor>),
-    Member(Box<Mesh>),
+enum State {
+    /// A host or referee before frame 0.
+    Lobby(Lobby),
+    /// Looking for a match, or waiting in its lobby.
+    Joining(Box<Joiner>),
+    /// A spectator, or a player on the way to a seat.
+    Following(Box<Follower>),
+    Mesh(Box<Mesh>),
     Referee(Box<Referee>),
     Client(Box<Client>),
+    /// The state that it ended in stays, for the game to ask about.
+    Ended(End, Option<Box<State>>),
+}
+
+/// The role of a session that ended between two states.
+struct Nobody;
+
+impl Role for Nobody {
+    fn stage(&self, _: Time) -> Stage {
+        Stage::Connecting
+    }
+}
+
+impl State {
+    #[inline]
+    fn role(&self) -> &dyn Role {
+        match self {
+            State::Lobby(lobby) => lobby,
+            State::Joining(joiner) => &**joiner,
+            State::Following(follower) => &**follower,
+            State::Mesh(mesh) => &**mesh,
+            State::Referee(referee) => &**referee,
+            State::Client(client) => &**client,
+            State::Ended(_, last) => last.as_deref().map_or(&Nobody, State::role),
+        }
+    }
+
+    /// The role, unless the session has ended.
+    #[inline]
+    fn active(&mut self) -> Option<&mut dyn Role> {
+        Some(match self {
+            State::Lobby(lobby) => lobby,
+            State::Joining(joiner) => &mut **joiner,
+            State::Following(follower) => &mut **follower,
+            State::Mesh(mesh) => &mut **mesh,
+            State::Referee(referee) => &mut **referee,
+            State::Client(client) => &mut **client,
+            State::Ended(..) => return None,
+        })
+    }
+
+    fn take(&mut self) -> State {
+        std::mem::replace(self, State::Ended(End::Left, None))
+    }
 }
 
 /// How a session begins.
 pub(crate) enum Opening {
     /// As host of this draft, to start once this many seats are taken. With no seats of its own it is a referee.
-    Host(Charter, usize),
-    Visit(Vec<Place>),
-}
-
-/// Where a session stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stage {
-    Connecting,
-    Lobby,
-    Joining,
-    Playing,
-    Waiting(Seats, Duration),
+    Host(Rules, usize),
+    /// As a guest of whichever of these answers.
+    Join(Vec<Addr>),
 }
 
 pub(crate) struct Session {
-    shared: Shared,
-    role: Role,
-    pub play: Option<Play>,
-    audience: Audience,
-    inbox: Option<Box<inbox::Inbox>>,
+    local: Local,
+    state: State,
+    out: Outbox,
     upkeep_due: Time,
 }
 
+/// What the driver tells a session.
 impl Session {
-    pub fn new(local: Local, credentials: Credentials, opening: Opening) -> Session {
-        let shared = Shared {
-            local,
-            links: Links::new(credentials),
-            contacts: Vec::new(),
-            notices: VecDeque::new(),
-            end: None,
-            stirred: true,
-            woke: Time::ZERO,
-            #[cfg(any(test, fuzzing))]
-            meddling: Default::default(),
-            payload: Vec::with_capacity(2 * limits::DATAGRAM),
+    pub fn new(local: Local, net: &Net, opening: Opening) -> Session {
+        let state = match opening {
+            Opening::Host(draft, quorum) => State::Lobby(Lobby::new(draft, quorum)),
+            Opening::Join(addresses) => State::Joining(Box::new(Joiner::new(&local, net, addresses))),
         };
-        let role = match opening {
-            Opening::Host(draft, quorum) => Role::Host(Lobby::new(draft, quorum)),
-            Opening::Visit(places) => Role::Visitor(Box::new(Visitor::new(&shared, places, None))),
-        };
-        let inbox = Some(inbox::Inbox::new());
-        Session { shared, role, play: None, audience: Audience::default(), inbox, upkeep_due: Time::ZERO }
+        Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO }
     }
 
+    /// Lets the role act, and then ends the session if it said so.
     #[inline]
-    fn member(&mut self) -> Option<(&mut Mesh, Context<'_>)> {
-        match (&mut self.role, &mut self.play) {
-            (Role::Member(mesh), Some(play)) if self.shared.end.is_none() => {
-                Some((mesh, Context { shared: &mut self.shared, play, audience: &mut self.audience }))
+    fn act<R>(
+        &mut self,
+        net: &mut Net,
+        act: impl FnOnce(&mut dyn Role, &Local, &mut Net, &mut Outbox) -> R,
+    ) -> Option<R> {
+        let result = act(self.state.active()?, &self.local, net, &mut self.out);
+        if let Some(end) = self.out.end.take() {
+            self.finish(net, end);
+        }
+        Some(result)
+    }
+
+    /// Starts an update that comes `elapsed` after the last.
+    #[inline]
+    pub fn elapse(&mut self, elapsed: Duration) {
+        if let Some(frames) = self.frames_mut() {
+            frames.pacer.elapse(elapsed);
+        }
+    }
+
+    /// Takes all that has come in on the links, besides frames.
+    #[inline]
+    pub fn handle_all(&mut self, net: &mut Net) {
+        while !net.links.events.is_empty() {
+            net.poll().into_iter().for_each(|incoming| self.handle(net, incoming));
+        }
+    }
+
+    #[cold]
+    fn handle(&mut self, net: &mut Net, incoming: Incoming) {
+        let (link, result) = match incoming {
+            Incoming::Opened => return self.state.active().into_iter().for_each(|role| role.handle_opened(net)),
+            Incoming::TurnedAway(refusal) => return self.out.notify(Notice::Refused(refusal)),
+            Incoming::Rejected(address, refusal) => {
+                if matches!(&self.state, State::Joining(joiner) if joiner.heeds_rejection(address)) {
+                    self.finish(net, End::Refused(refusal));
+                }
+                return;
             }
-            _ => None,
+            Incoming::Disconnected(link, why) => {
+                self.act(net, |role, _, net, out| role.handle_disconnect(net, out, link, why));
+                return net.forget(link);
+            }
+            Incoming::Offence(link, offence) => (link, Some(Err(offence))),
+            Incoming::Message(link, message) => {
+                (link, self.act(net, |role, local, net, out| route(role, local, net, out, link, message)))
+            }
+            Incoming::Transfer(link, transfer, packed) => {
+                (link, self.act(net, |role, _, net, out| role.handle_transfer(net, out, link, (transfer, &packed))))
+            }
+        };
+        if let Some(Err(offence)) = result {
+            self.punish(net, link, offence);
         }
     }
 
-    /// The role and what it works with, while there is a match under way.
     #[inline]
-    fn in_play(&mut self) -> Option<(&mut Role, Context<'_>)> {
-        let play = self.play.as_mut().filter(|_| self.shared.end.is_none())?;
-        Some((&mut self.role, Context { shared: &mut self.shared, play, audience: &mut self.audience }))
+    pub fn handle_packet(&mut self, net: &mut Net, payload: Payload<'_>) {
+        let link = payload.link;
+        if let Some(Err(offence)) = self.state.active().map(|role| role.handle_packet(net, payload)) {
+            self.punish(net, link, offence);
+        }
     }
 
+    #[cold]
+    fn punish(&mut self, net: &mut Net, link: LinkId, offence: Offence) {
+        self.act(net, |role, _, net, out| {
+            if role.handle_offence(net, out, link, offence) {
+                return;
+            }
+            tracing::warn!(%offence, "a peer broke the protocol");
+            if role.depends_on(net, link) {
+                net.close(link, &Disconnect::Dropped(Reason::Offence(offence)));
+                out.finish(End::Abandoned(Reason::Offence(offence)));
+            } else if net.links.get(link).is_some() {
+                out.refuse(net, link, Refusal::Offence(offence));
+            }
+        });
+    }
+
+    /// Acts on all that this update has brought.
     #[inline]
-    pub fn is_referee(&self) -> bool {
-        matches!(self.role, Role::Referee(_))
+    pub fn digest(&mut self, net: &mut Net) {
+        let urgent = self.act(net, |role, _, net, out| role.digest(net, out));
+        if urgent == Some(true) || net.links.now.time >= self.upkeep_due {
+            self.upkeep(net);
+        }
+        self.settle(net);
     }
 
-    pub fn is_client(&self) -> bool {
-        matches!(self.role, Role::Client(_))
-    }
-
-    fn mesh(&self) -> Option<&Mesh> {
-        if let Role::Member(mesh) = &self.role { Some(mesh) } else { None }
-    }
-
-    /// The first half of an update: moves the clocks on by `elapsed`, and takes in what has arrived.
-    pub fn receive(&mut self, wire: &mut dyn Wire, elapsed: Duration) {
-        self.shared.links.now.advance(elapsed);
-        if elapsed > self.shared.local.timeout / 2 {
-            self.shared.woke = self.shared.awake();
-        }
-        if let Some(play) = &mut self.play {
-            play.pacer.elapse(elapsed);
-        }
-        self.read_all(wire);
-        let mut urgent = false;
-        if let Some((mesh, mut cx)) = self.member() {
-            mesh.confirm(&mut cx);
-            mesh.find_stable(cx.play);
-            mesh.count_ballots(&mut cx);
-            urgent = mesh.is_cutting() || cx.audience.has_players();
-        } else if let Role::Visitor(visitor) = &self.role {
-            urgent = visitor
-                .following
-                .as_ref()
-                .is_some_and(|following| following.promotion.is_some() || following.roster.is_some());
-        } else if let Some((Role::Client(client), cx)) = self.in_play() {
-            client.compare(cx.shared);
-        }
-        if urgent || self.shared.links.now.time >= self.upkeep_due {
-            self.upkeep();
-        }
-        self.settle();
-    }
-
-    /// Runs upkeeps until nothing stirs. A few suffice, and the bound keeps a bug from hanging the game.
-    pub fn settle(&mut self) {
+    pub fn settle(&mut self, net: &mut Net) {
         for _ in 0..4 {
-            if !self.shared.stirred {
+            if !net.stirred {
                 break;
             }
-            self.upkeep();
+            self.upkeep(net);
         }
     }
 
-    fn upkeep(&mut self) {
-        self.upkeep_due = self.shared.links.now.time + UPKEEP;
-        let stirred = std::mem::take(&mut self.shared.stirred);
-        let (shared, audience) = (&mut self.shared, &mut self.audience);
-        match (&mut self.role, &mut self.play) {
-            _ if shared.end.is_some() => {}
-            (Role::Host(lobby), _) if lobby.is_recalled(shared) => self.become_visitor(Vec::new(), None),
-            (Role::Host(lobby), _) => lobby.upkeep(shared),
-            (Role::Visitor(visitor), play) => {
-                visitor.upkeep(shared, audience, play.as_ref());
-                let Some(play) = play else { return };
-                audience.upkeep(shared, play);
-                if let Some(promotion) = visitor.take_promotion(play) {
-                    let mesh = Mesh::promoted(shared, play, *promotion);
-                    self.assume(mesh.map(Box::new).map(Role::Member));
-                } else if let Some((following, roster)) = visitor.take_seats(play) {
-                    let client = Client::new(shared, play, following, roster);
-                    self.assume(client.map(Box::new).map(Role::Client));
-                }
+    fn upkeep(&mut self, net: &mut Net) {
+        self.upkeep_due = net.links.now.time + UPKEEP;
+        if std::mem::take(&mut net.stirred) {
+            self.state.active().into_iter().for_each(|role| role.handle_news());
+        }
+        if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
+            let lost = matches!(change, Change::FeedLost);
+            self.change(net, change);
+            if lost {
+                self.act(net, |role, local, net, out| role.upkeep(local, net, out));
             }
-            (Role::Referee(referee), Some(play)) => referee.upkeep(&mut Context { shared, play, audience }),
-            (Role::Client(client), Some(play)) => {
-                if let Some(place) = client.upkeep(&mut Context { shared, play, audience }) {
-                    shared.start_over(&Farewell::Leaving(Reason::TimedOut));
-                    self.role = Role::Visitor(Box::new(Visitor::returning(shared, place)));
-                }
-            }
-            (Role::Member(mesh), Some(play)) => {
-                if let Some(side) = mesh.upkeep(&mut Context { shared, play, audience }, stirred) {
-                    shared.start_over(&Farewell::Leaving(Reason::TimedOut));
-                    *audience = Audience::default();
-                    play.abandoned = true;
-                    self.become_visitor(side.places, Some(side.standing));
-                }
-            }
-            (_, None) => {}
         }
     }
 
-    fn become_visitor(&mut self, places: Vec<Place>, standing: Option<history::History>) {
-        self.role = Role::Visitor(Box::new(Visitor::new(&self.shared, places, standing)));
-        self.shared.stirred = true;
-    }
-
-    /// Takes on a role. There is none if what this peer was sent made no sense.
-    fn assume(&mut self, role: Option<Role>) {
-        let Some(role) = role else { return self.shared.finish(End::Abandoned(Reason::Offence(Offence::Malformed))) };
-        self.role = role;
-        self.shared.stirred = true;
-    }
-
-    fn begin(&mut self, start: Box<Start>) {
-        let shared = &mut self.shared;
-        let begun = match self.role {
-            _ if !start.is_refereed() => Mesh::found(shared, start).map(|it| (Role::Member(Box::new(it.0)), it.1)),
-            Role::Host(_) => Some(Referee::found(shared, start)).map(|it| (Role::Referee(Box::new(it.0)), it.1)),
-            _ => Client::found(shared, &start).map(|it| (Role::Client(Box::new(it.0)), it.1)),
+    fn change(&mut self, net: &mut Net, change: Change) {
+        if self.end().is_some() {
+            return;
+        }
+        if matches!(change, Change::FeedLost | Change::Yielded(..) | Change::RefereeLost(_)) {
+            net.start_over(&Disconnect::Leaving(Reason::TimedOut));
+        }
+        let (local, joining) = (&self.local, |joiner| Some(State::Joining(Box::new(joiner))));
+        let next = match (self.state.take(), change) {
+            (State::Lobby(_), Change::Recalled) => joining(Joiner::new(local, net, Vec::new())),
+            (State::Following(follower), Change::FeedLost) => joining(follower.into_joiner(net)),
+            (State::Following(follower), Change::Promoted(promotion)) => {
+                Mesh::promoted(local, net, follower.into_parts().0, *promotion).map(Box::new).map(State::Mesh)
+            }
+            (State::Following(follower), Change::Seated(lineup)) => {
+                let (frames, feed) = follower.into_parts();
+                Client::new(local, net, frames, feed, lineup).map(Box::new).map(State::Client)
+            }
+            (State::Mesh(mesh), Change::Yielded(addresses, winner)) => {
+                joining(Joiner::yielding(local, net, mesh.into_frames(), addresses, winner))
+            }
+            (State::Client(client), Change::RefereeLost(address)) => {
+                joining(Joiner::returning(local, net, client.into_frames(), address))
+            }
+            _ => unreachable!("a state asks only for its own changes"),
         };
-        let (role, play) = begun.unzip();
-        self.play = play;
-        self.assume(role);
+        self.enter(net, next);
+    }
+
+    /// There is no next state if what this peer was sent made no sense.
+    fn enter(&mut self, net: &mut Net, next: Option<State>) {
+        match next {
+            Some(next) => self.state = next,
+            None => self.close(net, End::Abandoned(Reason::Offence(Offence::Malformed)), None),
+        }
+        net.stirred = true;
+    }
+
+    fn begin(&mut self, net: &mut Net, start: Box<Start>) {
+        let next = match self.state {
+            _ if !start.is_refereed() => Mesh::found(&self.local, net, start).map(Box::new).map(State::Mesh),
+            State::Lobby(_) => Some(State::Referee(Box::new(Referee::found(&self.local, net, start)))),
+            _ => Client::found(&self.local, net, &start).map(Box::new).map(State::Client),
+        };
+        self.enter(net, next);
     }
 
     /// Answers [`Notice::Propose`].
-    pub fn found(&mut self, charter: Charter, checksum: Checksum) {
-        if let Role::Host(lobby) = &self.role {
-            self.begin(Box::new(lobby.start(charter, checksum)));
+    pub fn found(&mut self, net: &mut Net, rules: Rules, checksum: Checksum) {
+        if let State::Lobby(lobby) = &self.state {
+            self.begin(net, Box::new(lobby.start(rules, checksum)));
         }
     }
 
     /// Answers [`Notice::Start`] or [`Notice::Welcome`], if the state was good.
-    pub fn accept_offer(&mut self) {
-        let Role::Visitor(visitor) = &mut self.role else { return };
-        match visitor.offer.take() {
-            Some(Offer::Start(start))
-                if start.is_refereed() && self.shared.links.to(&start.founders[0].identity).is_none() =>
-            {
-                self.play = Some(visitor.miss_start(&mut self.shared, start.charter));
-            }
-            Some(Offer::Start(start)) => self.begin(start),
-            Some(Offer::Welcome { link, charter, frame, row }) => {
-                self.play = Some(visitor.follow(&mut self.shared, link, charter, frame, row));
-            }
-            None => {}
+    pub fn accept_offer(&mut self, net: &mut Net) {
+        match self.state.take() {
+            State::Joining(joiner) => match joiner.accept(&self.local, net) {
+                Accepted::Start(start) => self.begin(net, start),
+                Accepted::Following(follower) => self.enter(net, Some(State::Following(follower))),
+                Accepted::TooLate(joiner) => self.state = State::Joining(joiner),
+            },
+            other => self.state = other,
         }
+    }
+
+    /// Answers [`Notice::Astray`]: gives up the feed, to fetch a new state. Returns whether there was one to give up.
+    pub fn refetch(&mut self, net: &mut Net) -> bool {
+        let following = matches!(self.state, State::Following(_));
+        if following {
+            self.change(net, Change::FeedLost);
+        }
+        following
+    }
+
+    /// Ends the session, unless it has ended.
+    #[cold]
+    pub fn finish(&mut self, net: &mut Net, end: End) {
+        if self.end().is_none() {
+            let last = self.state.take();
+            self.close(net, end, Some(Box::new(last)));
+        }
+    }
+
+    fn close(&mut self, net: &mut Net, end: End, last: Option<Box<State>>) {
+        net.start_over(&Disconnect::after(&end));
+        self.state = State::Ended(end, last);
     }
 
     /// Moves the frame clock. `elapsed` is the time since the last update.
     #[inline]
-    pub fn run_clock(&mut self, elapsed: Duration, sampler: Sampler<'_>) {
-        if let Some((mesh, mut cx)) = self.member() {
-            mesh.run_clock(&mut cx, elapsed, sampler);
-        } else if let (Role::Visitor(visitor), Some(play), None) = (&self.role, &mut self.play, &self.shared.end) {
-            visitor.run_clock(&self.shared, play);
-        } else if let Some((Role::Client(client), mut cx)) = self.in_play() {
-            client.run_clock(&mut cx, elapsed, sampler);
-        }
+    pub fn run_clock(&mut self, net: &mut Net, elapsed: Duration, sampler: Sampler<'_>) {
+        self.act(net, |role, local, net, out| role.run_clock(local, net, out, elapsed, sampler));
     }
 
     /// Moves a referee's frame clock.
-    pub fn close_frames(&mut self, judge: &dyn Judge) {
-        if let Some((Role::Referee(referee), mut cx)) = self.in_play() {
-            referee.run_clock(&mut cx, judge);
+    pub fn close_frames(&mut self, net: &mut Net, judge: &dyn Judge) {
+        if let State::Referee(referee) = &mut self.state {
+            referee.close_frames(net, &mut self.out, judge);
         }
     }
 
-    /// The second half of an update.
     #[inline]
-    pub fn send(&mut self, wire: &mut dyn Wire) {
-        if let Some((mesh, mut cx)) = self.member() {
-            mesh.send(&mut cx, wire);
-            cx.audience.send(cx.shared, wire, cx.play, mesh.stable);
-        } else if let (Role::Visitor(visitor), Some(play)) = (&mut self.role, &self.play) {
-            visitor.following.iter_mut().for_each(|following| following.send(&mut self.shared, wire));
-            self.audience.send(&mut self.shared, wire, play, play.log.confirmed());
-        } else if let Some((Role::Referee(referee), mut cx)) = self.in_play() {
-            referee.send(&mut cx, wire);
-            cx.audience.send(cx.shared, wire, cx.play, cx.play.applied);
-        } else if let Some((Role::Client(client), mut cx)) = self.in_play() {
-            client.send(&mut cx, wire);
-        }
-        self.shared.links.flush(wire);
-    }
-
-    /// When the next update has work, on the session's own clock.
-    pub fn next_due(&self) -> Time {
-        /// A stalled or connecting peer looks for packets this often.
-        const POLL: Duration = Duration::from_millis(1);
-        let now = self.now().time;
-        let own = match (&self.play, self.mesh()) {
-            _ if self.shared.end.is_some() => now + UPKEEP,
-            (Some(play), Some(mesh)) if mesh.has_begun(play) && !play.pacer.stalled => now + play.pacer.until_due(),
-            // A referee steers its clients by when it reads their packets.
-            (Some(play), None) if self.is_referee() => now + play.pacer.until_due().min(POLL * 4),
-            (Some(play), None) => now + play.pacer.until_due(),
-            (Some(play), Some(_)) if !play.pacer.stalled => now + play.pacer.until_due().min(POLL),
-            (Some(_), Some(mesh)) if mesh.open().any(|peer| peer.interrupted) => now + POLL * 8,
-            (Some(_), Some(_)) => now + POLL,
-            (None, _) => now + POLL * 2,
-        };
-        self.shared.links.next_due().map_or(own, |links| own.min(links.max(now + POLL)))
-    }
-
-    pub fn now(&self) -> Now {
-        self.shared.links.now
-    }
-
-    pub fn local(&self) -> &Local {
-        &self.shared.local
+    pub fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
+        self.state.active().into_iter().for_each(|role| role.send(net, wire));
     }
 
     /// Changes one of this peer's choices.
-    pub fn choose(&mut self, change: impl FnOnce(&mut Local)) {
-        change(&mut self.shared.local);
-        self.shared.stirred |= self.play.is_none();
+    pub fn choose(&mut self, net: &mut Net, change: impl FnOnce(&mut Local)) {
+        change(&mut self.local);
+        net.stirred |= self.frames().is_none();
+    }
+
+    pub fn command(&mut self, command: Command) {
+        if let Some(role) = self.state.active() {
+            role.command(command);
+        }
+    }
+
+    pub fn vote(&mut self, frame: Frame, vote: u32) {
+        self.state.active().into_iter().for_each(|role| role.vote(frame, vote));
+    }
+
+    pub fn kick(&mut self, net: &mut Net, peer: PeerId) -> bool {
+        self.act(net, |role, _, net, out| role.kick(net, out, peer)) == Some(true)
+    }
+
+    /// Sends the round and state at [`Frames::applied`] to the followers that wait for one.
+    pub fn provide_state(&mut self, net: &mut Net, body: &[u8]) {
+        if let Some((feed, frames)) = self.state.active().and_then(|role| role.feed_mut()) {
+            feed.welcome(net, frames, body);
+        }
+    }
+}
+
+/// Keeps what a contact says of itself, and passes any other message to the part that it is for.
+fn route(
+    role: &mut dyn Role,
+    local: &Local,
+    net: &mut Net,
+    out: &mut Outbox,
+    link: LinkId,
+    message: Message,
+) -> Result<(), Offence> {
+    match message {
+        Message::Join(request) => match local.build.refuse(&request.build) {
+            Some(refusal) => out.refuse(net, link, refusal),
+            None => net.file_request(link, request),
+        },
+        Message::Claim(claim) => net.file_claim(link, claim),
+        Message::Ready { delay } => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_ready(link, delay)),
+        message => return role.handle_message(net, out, link, message),
+    }
+    Ok(())
+}
+
+/// What the driver asks a session. [`Role`] says what most of it means.
+impl Session {
+    #[inline]
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        self.out.notices.pop_front()
+    }
+
+    /// When the next update has work, on the session's own clock.
+    pub fn next_due(&self, net: &Net) -> Time {
+        let now = net.links.now.time;
+        let own = now + if self.end().is_some() { UPKEEP } else { self.state.role().until_due() };
+        net.links.next_due().map_or(own, |links| own.min(links.max(now + POLL)))
     }
 
     #[inline]
-    pub fn next_notice(&mut self) -> Option<Notice> {
-        self.shared.notices.pop_front()
-    }
-
     pub fn end(&self) -> Option<&End> {
-        self.shared.end.as_ref()
+        if let State::Ended(end, _) = &self.state { Some(end) } else { None }
     }
 
-    pub fn finish(&mut self, end: End) {
-        self.shared.finish(end);
+    pub fn local(&self) -> &Local {
+        &self.local
     }
 
-    /// Whether farewells are still going out.
-    pub fn is_closing(&self) -> bool {
-        self.shared.links.is_closing()
+    pub fn stage(&self, net: &Net) -> Stage {
+        self.state.role().stage(net.awake())
+    }
+
+    pub fn peers(&self, net: &Net) -> Vec<PeerInfo> {
+        self.state.role().peers(net)
+    }
+
+    pub fn frames(&self) -> Option<&Frames> {
+        self.state.role().frames()
+    }
+
+    /// The frames that the timeline is to run. After the end, the last of them may hold the result.
+    #[inline]
+    pub fn frames_mut(&mut self) -> Option<&mut Frames> {
+        match &mut self.state {
+            State::Ended(_, last) => last.as_mut()?.active()?.frames_mut(),
+            state => state.active()?.frames_mut(),
+        }
+    }
+
+    pub fn id(&self) -> Option<PeerId> {
+        self.state.role().id()
+    }
+
+    #[inline]
+    pub fn writer(&self) -> Option<Writer> {
+        self.state.role().writer()
+    }
+
+    #[inline]
+    pub fn is_referee(&self) -> bool {
+        matches!(self.state, State::Referee(_))
+    }
+
+    pub fn is_client(&self) -> bool {
+        matches!(self.state, State::Client(_))
+    }
+
+    pub fn delay(&self) -> u32 {
+        self.state.role().delay(&self.local)
+    }
+
+    pub fn has_room_for_command(&self) -> bool {
+        self.state.role().queued_commands().is_some_and(|queued| queued < limits::QUEUED_COMMANDS)
+    }
+
+    pub fn has_shared(&self, net: &Net, frame: Frame, compared: bool) -> bool {
+        self.state.role().has_shared(net, frame, compared)
+    }
+
+    /// Whether every follower has the frames before `frame`.
+    pub fn has_fed(&self, frame: Frame) -> bool {
+        self.state.role().feed().is_none_or(|feed| feed.has_delivered(frame))
+    }
+
+    #[inline]
+    pub fn wants_state(&self, net: &Net) -> bool {
+        self.state.role().feed().is_some_and(|feed| feed.wants_state(net.awake()))
+    }
+
+    pub fn has_member(&self, peer: PeerId) -> bool {
+        self.state.role().has_member(peer)
+    }
+
+    pub fn link_to(&self, peer: PeerId) -> Option<LinkId> {
+        self.state.role().link_to(peer)
+    }
+
+    /// For the lab: the incarnations of the members that this one has not closed. False if it is no member.
+    pub fn list_members(&self, net: &Net, members: &mut Vec<u64>) -> bool {
+        members.clear();
+        let last = if let State::Ended(_, Some(last)) = &self.state { last } else { &self.state };
+        match last {
+            State::Mesh(mesh) => members.extend(mesh.members().map(|member| member.identity.incarnation)),
+            State::Referee(_) => members.push(net.me().incarnation),
+            _ => {}
+        }
+        !members.is_empty()
+    }
+
+    /// For the lab: the longest queue of steady play, and the longest that grows while a state is sent, in frames.
+    pub fn backlog(&self) -> (u64, u64) {
+        let role = self.state.role();
+        let log = role.frames().map_or(0, |frames| frames.log.confirmed().since(frames.log.first()));
+        (role.backlog(), log.max(role.feed().map_or(0, |feed| feed.backlog())))
     }
 }

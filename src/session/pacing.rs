@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use crate::Frame;
+use crate::protocol::packet::Pace;
 
+/// The time between two reports of a peer's clock.
+pub(super) const PACE_INTERVAL: Duration = Duration::from_millis(55);
 /// The parts of a frame in which positions go on the wire.
 pub(super) const UNITS: f64 = 16.0;
 /// Offsets that are remembered for each peer: about half a second's.
@@ -25,14 +28,6 @@ const SNAP: f64 = 0.35;
 const STALL_DEBT: f64 = 2.5;
 /// The most time that is made up after a hitch.
 const HITCH_DEBT: Duration = Duration::from_millis(100);
-
-/// What a peer says of its clock, in sixteenths of a frame.
-#[derive(Clone, Copy)]
-pub(super) struct Pace {
-    pub position: u16,
-    /// How far its clock was past the receiver's last `position` when that arrived.
-    pub lead: i16,
-}
 
 /// The `lead` of one who has heard no position.
 const NO_LEAD: i16 = i16::MIN;
@@ -90,6 +85,7 @@ pub(crate) struct Pacer {
     /// 1 at the nominal tick rate.
     pub speed: f64,
     rate: f64,
+    period: Duration,
     /// Frames that are due. One is run at 1.
     owed: f64,
     /// What must be owed for this update's next frame to run.
@@ -102,12 +98,23 @@ pub(crate) struct Pacer {
 
 impl Pacer {
     pub fn new(frame: Frame, rate: u32) -> Pacer {
-        let rate = rate.into();
-        Pacer { frame, speed: 1.0, rate, owed: 1.0, threshold: 1.0, snapping: false, ticked: false, stalled: false }
+        let rate = f64::from(rate);
+        let period = Duration::from_secs_f64(1.0 / rate);
+        Pacer {
+            frame,
+            speed: 1.0,
+            rate,
+            period,
+            owed: 1.0,
+            threshold: 1.0,
+            snapping: false,
+            ticked: false,
+            stalled: false,
+        }
     }
 
     pub fn period(&self) -> Duration {
-        Duration::from_secs_f64(1.0 / self.rate)
+        self.period
     }
 
     pub fn frames_in(&self, span: Duration) -> f64 {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use crate::Frame;
 use crate::codec::{Malformed, Put, Reader, expand};
+use crate::protocol::packet::Form;
 
 /// Bytes in one frame's entry. The feed's are the longest: a row of 16 inputs, and 16 members' records.
 const MAX_ENTRY: usize = 32 << 10;
@@ -170,10 +171,24 @@ impl Stream {
         self.changes_from(frame).next().filter(|change| change.frame == frame).map_or(&[], |change| self.entry(change))
     }
 
-    /// Reads a block, and keeps the frames that follow on from those held, up to `limit`. Each is first given to
-    /// `take`, as its frame, row and records, and is not kept if `take` refuses it.
+    /// Reads frames, and keeps those that follow on from the ones held, up to `limit`. Each is first given to `take`,
+    /// as its frame, row and records, and is not kept if `take` refuses it.
     #[inline]
-    pub fn read_block(
+    pub fn read(
+        &mut self,
+        form: Form,
+        reader: &mut Reader<'_>,
+        limit: Frame,
+        take: impl FnMut(Frame, &[u8], &[u8]) -> Result<(), Malformed>,
+    ) -> Result<Findings, Malformed> {
+        match form {
+            Form::Block => self.read_block(reader, limit, take),
+            Form::Piece => self.read_piece(reader, limit, take),
+        }
+    }
+
+    #[inline]
+    fn read_block(
         &mut self,
         reader: &mut Reader<'_>,
         limit: Frame,
@@ -218,7 +233,7 @@ impl Stream {
     }
 
     /// Reads a piece of one frame's entry. Pieces are kept only in order; the sender repeats them all.
-    pub fn read_piece(
+    fn read_piece(
         &mut self,
         reader: &mut Reader<'_>,
         limit: Frame,

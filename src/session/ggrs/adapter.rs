@@ -39,7 +39,7 @@ impl ggrs::Config for Types {
 pub(super) struct Ggrs {
     session: P2PSession<Types>,
     socket: Socket,
-    /// By a peer's place among the members. This peer has none.
+    /// By a peer's index among the members. This peer has none.
     channels: Vec<Option<Channel>>,
     /// The seat of each of ggrs's players, and which of them are local.
     seats: Vec<Seat>,

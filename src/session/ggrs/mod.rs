@@ -10,13 +10,12 @@ mod socket;
 #[cfg(all(test, feature = "ggrs"))]
 mod tests;
 
-use super::Backend;
-use super::shared::Local;
+use super::local::Local;
 use crate::codec::{Malformed, Reader};
 use crate::input::InputLog;
-use crate::{Frame, Seats};
+use crate::{Backend, Frame, Seats};
 
-/// Agrees on the inputs in the streams' stead. A peer is named by its place among the members.
+/// Agrees on the inputs in the streams' stead. A peer is named by its index among the members.
 pub(super) trait Foreign: Send + Sync {
     /// Reads a section from a peer.
     fn read(&mut self, from: usize, reader: &mut Reader<'_>) -> Result<(), Malformed>;

@@ -27,7 +27,7 @@ fn recast<T: DeserializeOwned>(value: &impl Serialize) -> T {
     codec::decode(&codec::encode(value)).expect("`Layout` is that of the pinned version of ggrs")
 }
 
-/// Messages, each with the place of the peer that it is to or from.
+/// Messages, each with the index of the peer that it is to or from.
 #[derive(Default)]
 pub(super) struct Queues {
     pub outgoing: Vec<(usize, Body)>,

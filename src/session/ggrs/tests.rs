@@ -7,7 +7,7 @@ use super::adapter::Ggrs;
 use crate::codec::{Put, Reader};
 use crate::input::InputLog;
 use crate::math::Rng;
-use crate::session::packet::FOREIGN;
+use crate::protocol::packet::FOREIGN;
 use crate::transport::Network;
 use crate::{Backend, Config, End, Frame, Game, Match, Phase, Reason, Seat, Seats, Setup, Tick};
 
@@ -103,7 +103,7 @@ fn altered_sections_on_a_genuine_link_end_the_match_without_a_panic() {
                 return end;
             }
             let section = altered_section(&mut rng, liar.frame(), [10, 40, 1000][seed as usize % 3]);
-            let links = &mut liar.session.shared.links;
+            let links = &mut liar.net.links;
             let link = links.iter().map(|link| link.id).find(|_| host.frame() > Frame(0));
             if let Some(link) = link {
                 links.send(&mut liar.transport, link, FOREIGN, &section);

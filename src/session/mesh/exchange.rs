@@ -2,202 +2,170 @@
 
 use std::time::Duration;
 
-use super::{Context, Mesh};
-use crate::codec::{Malformed, Reader, expand};
-use crate::link::{Payload, Wire};
-use crate::session::Offence;
-use crate::session::packet::{self, Section, Sender, Source};
-use crate::session::record::{self, Record};
-use crate::{Frame, PeerId, Time, limits};
+use super::paths::Paths;
+use super::streams::Streams;
+use crate::codec::expand;
+use crate::link::Wire;
+use crate::net::Net;
+use crate::protocol::message::MAX_MEMBERS;
+use crate::protocol::packet::Source;
+use crate::session::frames::Frames;
+use crate::session::pacing::{Offset, PACE_INTERVAL};
+use crate::session::roster::Roster;
+use crate::session::sender::Sender;
+use crate::{Frame, Offence, PeerId, Time};
 
-/// The time between two reports of this peer's clock.
-pub(in crate::session) const PACE_INTERVAL: Duration = Duration::from_millis(55);
 /// Another's stream is served for this long after it was last asked for.
 const WANT_LIFE: Duration = Duration::from_millis(250);
 /// Above this loss, packets go twice while the window is nearly full.
 const LOSSY: f32 = 0.01;
 
+/// What goes on between this peer and one other.
+#[derive(Default)]
+pub(super) struct Neighbour {
+    /// The first frame of this peer's stream that it lacks.
+    acknowledged: Frame,
+    /// Others' streams that it has asked for: from which frame, and when it last asked.
+    wants: Vec<(PeerId, Frame, Time)>,
+    /// Others' streams that it has been asked for.
+    asked_for: Vec<PeerId>,
+    pub offset: Offset,
+}
+
+impl Neighbour {
+    /// One that has confirmed `floor` frames.
+    pub fn new(floor: Frame) -> Neighbour {
+        Neighbour { acknowledged: floor, ..Neighbour::default() }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Exchange {
+    pub with: Vec<Neighbour>,
     /// The end of this peer's stream when packets last went out.
     sent: Frame,
-    pub resend: Time,
+    resend: Time,
     pace_due: Time,
-    parsed: Vec<Record>,
     /// Streams to ask for that are not the neighbour's own, and of whom. `None` is everyone.
-    pub detours: Vec<(PeerId, Option<PeerId>)>,
+    detours: Vec<(PeerId, Option<PeerId>)>,
 }
 
-impl From<Malformed> for Offence {
-    fn from(_: Malformed) -> Offence {
-        Offence::Malformed
+impl Exchange {
+    pub fn new(members: usize, floor: Frame) -> Exchange {
+        Exchange { with: (0..members).map(|_| Neighbour::new(floor)).collect(), ..Exchange::default() }
     }
-}
 
-impl Mesh {
+    /// Works out whom to ask for the streams of the members to which there is no link.
+    pub fn plan_detours(&mut self, roster: &Roster, paths: &Paths, streams: &Streams) {
+        self.detours.clear();
+        for (at, (player, path)) in roster.players.iter().zip(&paths.to).enumerate() {
+            if !path.direct && !streams.of[at].is_complete(player) {
+                self.detours.extend((!player.is_open() || path.via.is_some()).then_some((player.member.id, path.via)));
+                self.with[at].offset = Offset::default();
+            }
+        }
+    }
+
+    /// The speed that brings this peer to the middle of the others' clocks.
+    pub fn speed(&self, paths: &Paths) -> f64 {
+        let bends = self.with.iter().zip(&paths.to).filter(|(_, path)| path.direct).map(|(it, _)| it.offset.bend());
+        let range = bends.map(|bend| (bend, bend)).reduce(|all, one| (all.0.min(one.0), all.1.max(one.1)));
+        1.0 + range.map_or(0.0, |(least, most)| (least + most) / 2.0)
+    }
+
+    /// Whose frames the neighbour at `from` has sent, if that member is still known.
     #[inline]
-    pub fn read_payload(&mut self, cx: &mut Context<'_>, payload: Payload<'_>) -> Result<(), Offence> {
-        let Payload { link, mut kinds, mut reader } = payload;
-        let sender = self.at_link(link);
-        if kinds & packet::FOREIGN != 0 {
-            let Some(from) = sender else { return Ok(()) };
-            self.foreign.as_mut().ok_or(Malformed)?.read(from, &mut reader)?;
+    pub fn writer(&self, roster: &Roster, from: usize, source: Source) -> Result<Option<usize>, Offence> {
+        match source {
+            Source::Member(id) if !self.with[from].asked_for.contains(&id) => Err(Offence::UnaskedStream),
+            Source::Member(id) => Ok(roster.find(id)),
+            _ => Ok(Some(from)),
         }
-        while let Some(section) = packet::next_section(&mut kinds, &mut reader)? {
-            let (source, from) = match (&section, sender) {
-                (&Section::Want(Source::Feed, low), _) => {
-                    cx.audience.read_want(link, low);
-                    continue;
-                }
-                // The last of a feed may still be on its way to one who was promoted.
-                (Section::Block(Source::Feed) | Section::Piece(Source::Feed), _) | (_, None) => break,
-                (&Section::Pace(pace), Some(from)) => {
-                    if self.has_begun(cx.play) && !self.waiting && !cx.shared.links.now.paused {
-                        self.peers[from].offset.read(cx.play.pacer.position(), pace);
-                    }
-                    continue;
-                }
-                (&Section::Want(source, low), Some(from)) => {
-                    self.read_want(from, source, low, cx.shared.awake());
-                    continue;
-                }
-                (&Section::Block(source) | &Section::Piece(source), Some(from)) => (source, from),
-            };
-            let writer = match source {
-                Source::Member(id) if !self.peers[from].asked_for.contains(&id) => return Err(Offence::UnaskedStream),
-                Source::Member(id) => self.find(id),
-                _ => Some(from),
-            };
-            let Some(writer) = writer else { break };
-            self.read_frames(cx, writer, writer == from, matches!(section, Section::Piece(_)), &mut reader)?;
-        }
-        Ok(())
     }
 
     #[inline]
-    fn read_want(&mut self, from: usize, source: Source, low: u16, now: Time) {
-        let writer = if let Source::Member(id) = source { self.find(id) } else { Some(self.me) };
+    pub fn handle_want(
+        &mut self,
+        roster: &Roster,
+        streams: &Streams,
+        from: usize,
+        (source, low): (Source, u16),
+        now: Time,
+    ) {
+        let writer = if let Source::Member(id) = source { roster.find(id) } else { Some(streams.me) };
         let Some(writer) = writer else { return };
-        let (id, end) = (self.peers[writer].member.id, self.peers[writer].stream.end());
-        let (next, peer) = (Frame(expand(low, end.0)), &mut self.peers[from]);
-        if writer == self.me {
-            peer.acknowledged = peer.acknowledged.max(next.min(end));
-        } else if let Some(want) = peer.wants.iter_mut().find(|want| want.0 == id) {
+        let (id, end) = (roster.players[writer].member.id, streams.of[writer].stream.end());
+        let (next, neighbour) = (Frame(expand(low, end.0)), &mut self.with[from]);
+        if writer == streams.me {
+            neighbour.acknowledged = neighbour.acknowledged.max(next.min(end));
+        } else if let Some(want) = neighbour.wants.iter_mut().find(|want| want.0 == id) {
             *want = (id, next.max(want.1), now);
         } else {
-            peer.wants.push((id, next, now));
+            neighbour.wants.push((id, next, now));
         }
     }
 
+    /// Whether a round of packets is to go out: there is a new frame, or there has been none for a frame's time.
     #[inline]
-    fn read_frames(
+    pub fn is_due(&self, streams: &Streams, now: Time) -> bool {
+        streams.own().end() != self.sent || now >= self.resend
+    }
+
+    /// Sends a round of packets. A clock that is `in_step` with the others' says where it stands.
+    #[inline]
+    pub fn send(
         &mut self,
-        cx: &mut Context<'_>,
-        writer: usize,
-        direct: bool,
-        piece: bool,
-        reader: &mut Reader<'_>,
-    ) -> Result<(), Offence> {
-        // No one can have confirmed more than this peer has written.
-        let horizon = self.own().stream.end() + u64::from(cx.play.charter.window + limits::DELAY + 1);
-        let peer = &mut self.peers[writer];
-        let limit = peer.end.unwrap_or(horizon.max(peer.member.start + 1));
-        let (id, seats, size, held) = (peer.member.id, peer.member.seats, cx.play.log.input_size(), peer.stream.end());
-        let arrived = self.foreign.as_ref().map(|foreign| foreign.arrived(writer));
-        let limit = arrived.map_or(limit, |arrived| limit.min(arrived));
-        let cut = peer.end.is_some();
-        let take = |frame: Frame, row: &[u8], records: &[u8]| {
-            if u32::from(row[0]) > limits::DELAY || records.len() > record::PER_FRAME {
-                return Err(Malformed);
-            }
-            if !records.is_empty() {
-                Record::read_all(records, frame, seats, &mut self.exchange.parsed)?;
-                // What arrives of a stream after its cut may hold such votes as the cut struck.
-                self.exchange.parsed.retain(|record| !(cut && matches!(record, Record::Check(..))));
-                for record in self.exchange.parsed.drain(..) {
-                    if matches!(record, Record::Ruling(_))
-                        || (arrived.is_some() && !matches!(record, Record::Check(..)))
-                    {
-                        return Err(Malformed);
-                    }
-                    super::clock::enter(record, frame, id, &mut cx.play.log, &mut self.ballots, &mut self.seatings);
-                }
-            }
-            for (index, seat) in seats.iter().enumerate().filter(|_| arrived.is_none()) {
-                cx.play.log.set(frame, seat, &row[1 + index * size..][..size]);
-            }
-            Ok(())
-        };
-        let stream = &mut peer.stream;
-        let findings =
-            if piece { stream.read_piece(reader, limit, take) } else { stream.read_block(reader, limit, take) };
-        peer.second_hand |= !direct && peer.stream.end() > held;
-        // Two copies that conflict cannot be pinned on anyone. The checksums will show what came of it.
-        match findings? {
-            _ if !direct => Ok(()),
-            findings if findings.beyond && arrived.is_none() => Err(Offence::TooFarAhead),
-            findings if findings.conflict && !peer.second_hand => Err(Offence::RewroteInput),
-            _ => Ok(()),
-        }
-    }
-
-    /// Sends one round of packets if there is a new frame, or if there has been none for a frame's time.
-    #[inline]
-    pub fn send(&mut self, cx: &mut Context<'_>, wire: &mut dyn Wire) {
-        let (now, own_end) = (cx.shared.links.now, self.own().stream.end());
-        if own_end == self.exchange.sent && now.time < self.exchange.resend {
-            return;
-        }
-        let pacer = &cx.play.pacer;
+        (roster, paths, streams): (&Roster, &Paths, &Streams),
+        frames: &Frames,
+        in_step: bool,
+        net: &mut Net,
+        wire: &mut dyn Wire,
+    ) {
+        let (now, pacer, own) = (net.links.now, &frames.pacer, streams.own());
         // A little more than a period, so that the next frame's packet comes first in steady play.
-        self.exchange.resend =
-            now.time + if pacer.stalled { self.clock.period } else { self.clock.period + self.clock.period / 2 };
-        self.exchange.sent = own_end;
-        let pacing = now.time >= self.exchange.pace_due && self.has_begun(cx.play) && !self.waiting;
+        self.resend = now.time + if pacer.stalled { pacer.period() } else { pacer.period() + pacer.period() / 2 };
+        self.sent = own.end();
+        let pacing = in_step && now.time >= self.pace_due;
         if pacing {
-            self.exchange.pace_due = now.time + PACE_INTERVAL;
+            self.pace_due = now.time + PACE_INTERVAL;
         }
-        let window = u64::from(cx.play.charter.window);
-        let nearly_full = pacer.frame + 1 >= cx.play.log.confirmed() + window;
-        for at in 0..self.peers.len() {
-            let peer = &mut self.peers[at];
-            let Some(link) = peer.link.filter(|_| peer.greeted) else { continue };
-            let twice = nearly_full && cx.shared.links.get(link).is_some_and(|link| link.probe.loss > LOSSY);
-            let Some(mut sender) = Sender::new(&mut cx.shared.links, wire, link, &mut cx.shared.payload) else {
-                continue;
-            };
+        let nearly_full = pacer.frame + 1 >= frames.window_end();
+        for (at, player) in roster.players.iter().enumerate() {
+            let Some(link) = player.link.filter(|_| paths.to[at].greeted) else { continue };
+            let twice = nearly_full && net.links.get(link).is_some_and(|link| link.probe.loss > LOSSY);
+            let Some(mut sender) = Sender::new(net, wire, link) else { continue };
+            let neighbour = &self.with[at];
             sender.twice = twice;
-            if let Some(foreign) = &self.foreign {
+            if let Some(foreign) = &streams.foreign {
                 sender.foreign(foreign.as_ref(), at);
             }
             if pacing {
-                sender.pace(peer.offset.pace(pacer.position()));
+                sender.pace(neighbour.offset.pace(pacer.position()));
             }
-            sender.want(Source::Direct, peer.stream.end());
-            let (acknowledged, own) = (peer.acknowledged, &self.own().stream);
-            sender.frames(Source::Direct, own, acknowledged.max(own.first()), own_end);
-            if !self.exchange.detours.is_empty() || !self.peers[at].wants.is_empty() {
-                self.send_detours(at, &mut sender, now.awake);
+            sender.want(Source::Direct, streams.of[at].stream.end());
+            sender.frames(Source::Direct, own, neighbour.acknowledged.max(own.first()), own.end());
+            if !self.detours.is_empty() || !neighbour.wants.is_empty() {
+                self.send_detours(roster, streams, at, &mut sender, now.awake);
             }
             sender.send();
         }
     }
 
-    fn send_detours(&mut self, at: usize, sender: &mut Sender<'_>, now: Time) {
-        let neighbour = self.peers[at].member.id;
-        for &(id, _) in self.exchange.detours.iter().filter(|(_, via)| via.is_none_or(|via| via == neighbour)) {
-            if let Some(writer) = self.find(id).filter(|&writer| !self.peers[writer].is_complete()) {
-                sender.want(Source::Member(id), self.peers[writer].stream.end());
-                let asked_for = &mut self.peers[at].asked_for;
-                if !asked_for.contains(&id) {
-                    asked_for.drain(..asked_for.len().saturating_sub(super::roster::MAX_PEERS));
-                    asked_for.push(id);
+    fn send_detours(&mut self, roster: &Roster, streams: &Streams, at: usize, sender: &mut Sender<'_>, now: Time) {
+        let (neighbour, its_id) = (&mut self.with[at], roster.players[at].member.id);
+        for &(id, _) in self.detours.iter().filter(|(_, via)| via.is_none_or(|via| via == its_id)) {
+            if let Some(writer) = roster.find(id).filter(|&it| !streams.of[it].is_complete(&roster.players[it])) {
+                sender.want(Source::Member(id), streams.of[writer].stream.end());
+                if !neighbour.asked_for.contains(&id) {
+                    neighbour.asked_for.drain(..neighbour.asked_for.len().saturating_sub(MAX_MEMBERS));
+                    neighbour.asked_for.push(id);
                 }
             }
         }
-        self.peers[at].wants.retain(|want| now < want.2 + WANT_LIFE);
-        for &(id, from, _) in &self.peers[at].wants {
-            if let Some(stream) = self.find(id).map(|writer| &self.peers[writer].stream).filter(|it| it.first() <= from)
+        neighbour.wants.retain(|want| now < want.2 + WANT_LIFE);
+        for &(id, from, _) in &neighbour.wants {
+            if let Some(stream) =
+                roster.find(id).map(|writer| &streams.of[writer].stream).filter(|it| it.first() <= from)
             {
                 sender.frames(Source::Member(id), stream, from, stream.end());
             }

@@ -1,0 +1,265 @@
+//! A peer's links, with typed messages on them. A match owns this, and lends it to its session.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links, VERSION};
+use crate::protocol::message::{Claim, Disconnect, JoinRequest, Message, Transfer};
+use crate::{Offence, Reason, Refusal, Time, codec, limits};
+
+/// What has come in on the links, besides packets of frames.
+pub(crate) enum Incoming {
+    Opened,
+    Message(LinkId, Message),
+    /// With its body, which is still packed.
+    Transfer(LinkId, Transfer, Vec<u8>),
+    /// The link stays until it is [forgotten](Net::forget), so that its far end can be looked up.
+    Disconnected(LinkId, Disconnect),
+    Offence(LinkId, Offence),
+    /// The peer at this address would not link up.
+    Rejected(Addr, Refusal),
+    /// This peer would not link up with one that dialled it.
+    TurnedAway(Refusal),
+}
+
+/// What the far end of a link has last said. It is kept here, so that no change of the session's state loses it.
+pub(crate) struct Contact {
+    pub link: LinkId,
+    pub identity: Identity,
+    pub request: Option<JoinRequest>,
+    pub claim: Option<Claim>,
+    /// Whether its key has had seats in this match.
+    pub known: bool,
+    /// For each topic, a hash of what it was last told.
+    told: [u64; 2],
+}
+
+/// A state of affairs, of which a contact is told only when it changes.
+#[derive(Clone, Copy)]
+pub(crate) enum Topic {
+    /// This peer's request or claim.
+    Own,
+    /// The lobby, the start or the directory.
+    Match,
+}
+
+pub(crate) struct Net {
+    pub links: Links,
+    /// One for each link, oldest first.
+    pub contacts: Vec<Contact>,
+    /// How long a peer may be out of reach.
+    pub timeout: Duration,
+    /// When this peer last woke from a pause in which the others may have dropped it.
+    pub woke: Time,
+    pub stirred: bool,
+    /// Room to build a packet or a message in.
+    pub scratch: Vec<u8>,
+    #[cfg(any(test, fuzzing))]
+    pub meddling: Vec<Meddling>,
+}
+
+/// A byte that a hostile peer changes in a message that it will post.
+#[cfg(any(test, fuzzing))]
+pub(crate) struct Meddling {
+    pub messages_from_now: u8,
+    pub at: u8,
+    pub byte: u8,
+}
+
+impl Net {
+    pub fn new(credentials: Credentials, timeout: Duration) -> Net {
+        Net {
+            links: Links::new(credentials),
+            contacts: Vec::new(),
+            timeout,
+            woke: Time::ZERO,
+            stirred: true,
+            scratch: Vec::with_capacity(2 * limits::DATAGRAM),
+            #[cfg(any(test, fuzzing))]
+            meddling: Vec::new(),
+        }
+    }
+
+    /// Moves the clocks on.
+    #[inline]
+    pub fn elapse(&mut self, elapsed: Duration) {
+        self.links.now.advance(elapsed);
+        if self.links.now.paused && elapsed > self.timeout / 2 {
+            self.woke = self.awake();
+        }
+    }
+
+    /// The time, without this peer's own pauses.
+    pub fn awake(&self) -> Time {
+        self.links.now.awake
+    }
+
+    pub fn me(&self) -> Identity {
+        self.links.credentials.identity
+    }
+
+    /// Whether a peer that last answered at `answered` has been silent for the timeout.
+    pub fn has_timed_out(&self, answered: Time) -> bool {
+        self.awake().since(answered) > self.timeout
+    }
+
+    /// Whether a link is open, and has not timed out.
+    pub fn is_alive(&self, link: LinkId) -> bool {
+        self.links.get(link).is_some_and(|link| !self.has_timed_out(link.probe.answered))
+    }
+
+    /// Whether a link works both ways just now.
+    pub fn is_up(&self, link: &Link) -> bool {
+        link.probe.is_up(self.links.now)
+    }
+
+    pub fn contact(&self, link: LinkId) -> Option<&Contact> {
+        self.contacts.iter().find(|contact| contact.link == link)
+    }
+
+    /// Takes the next thing that has come in.
+    #[cold]
+    pub fn poll(&mut self) -> Option<Incoming> {
+        loop {
+            let event = self.links.events.pop_front()?;
+            self.stirred = true;
+            return Some(match event {
+                LinkEvent::Opened(link) => {
+                    self.contacts.retain(|contact| self.links.get(contact.link).is_some());
+                    let Some(identity) = self.links.get(link).map(|link| link.remote) else { continue };
+                    self.contacts.push(Contact {
+                        link,
+                        identity,
+                        request: None,
+                        claim: None,
+                        known: false,
+                        told: [0; 2],
+                    });
+                    Incoming::Opened
+                }
+                LinkEvent::Message(link, ..) if self.links.get(link).is_none() => continue,
+                LinkEvent::Message(link, lane, bytes) => match read(link, lane, bytes) {
+                    Ok(Some(incoming)) => incoming,
+                    Ok(None) => continue,
+                    Err(codec::Malformed) => Incoming::Offence(link, Offence::Malformed),
+                },
+                LinkEvent::Closed(link, why) => {
+                    let unreadable = Disconnect::Leaving(Reason::Offence(Offence::Malformed));
+                    Incoming::Disconnected(link, codec::decode(&why).unwrap_or(unreadable))
+                }
+                LinkEvent::Malformed(link) => Incoming::Offence(link, Offence::Malformed),
+                LinkEvent::Flooded(link) => Incoming::Offence(link, Offence::Flood),
+                LinkEvent::Rejected { address, version } => {
+                    let wrong_version = Refusal::ProtocolVersion { host: version, guest: VERSION };
+                    Incoming::Rejected(address, if version == VERSION { Refusal::Password } else { wrong_version })
+                }
+                LinkEvent::TurnedAway { version } => {
+                    let wrong_version = Refusal::ProtocolVersion { host: VERSION, guest: version };
+                    Incoming::TurnedAway(if version == VERSION { Refusal::Password } else { wrong_version })
+                }
+            });
+        }
+    }
+
+    /// Keeps a request. It voids those of the key's former incarnations, whose links may not have died yet.
+    pub fn file_request(&mut self, link: LinkId, request: JoinRequest) {
+        let key = self.contact(link).map(|contact| contact.identity.key);
+        for contact in self.contacts.iter_mut().filter(|contact| Some(contact.identity.key) == key) {
+            contact.request = (contact.link == link).then(|| request.clone());
+        }
+    }
+
+    /// Keeps a claim. Only a member claims, so it no longer wants what it asked for.
+    pub fn file_claim(&mut self, link: LinkId, claim: Claim) {
+        if let Some(contact) = self.contacts.iter_mut().find(|contact| contact.link == link) {
+            (contact.claim, contact.request) = (Some(claim), None);
+        }
+    }
+
+    /// Who asks for seats on a link, and for how many.
+    pub fn applicant(&self, link: LinkId) -> Option<(Identity, usize)> {
+        let contact = self.contact(link)?;
+        Some((contact.identity, contact.request.as_ref().filter(|request| request.is_player())?.loadouts.len()))
+    }
+
+    pub fn post(&mut self, link: LinkId, message: &Message) {
+        self.post_bytes(link, Lane::Control, codec::encode(message), &[]);
+    }
+
+    pub fn post_transfer(&mut self, link: LinkId, transfer: &Transfer, packed: &[u8]) {
+        self.post_bytes(link, Lane::Bulk, codec::encode(transfer), packed);
+    }
+
+    fn post_bytes(&mut self, link: LinkId, lane: Lane, mut bytes: Vec<u8>, body: &[u8]) {
+        #[cfg(any(test, fuzzing))]
+        self.meddling.retain_mut(|it| {
+            let at = usize::from(it.at) % bytes.len();
+            let less = it.messages_from_now.checked_sub(1);
+            less.map_or_else(|| bytes[at] = it.byte, |less| it.messages_from_now = less);
+            less.is_some()
+        });
+        bytes.extend_from_slice(body);
+        if let Some(link) = self.links.get_mut(link) {
+            link.post(lane, &bytes);
+        }
+    }
+
+    /// Posts the message that describes `affairs`, unless they are what the contact was last told of on this topic.
+    pub fn tell(&mut self, link: LinkId, topic: Topic, affairs: &impl Serialize, message: impl FnOnce() -> Message) {
+        let hash = codec::hash(affairs, &mut self.scratch);
+        let contact = self.contacts.iter_mut().find(|contact| contact.link == link);
+        if contact.is_some_and(|contact| std::mem::replace(&mut contact.told[topic as usize], hash) != hash) {
+            self.post(link, &message());
+        }
+    }
+
+    /// Drops a link, and tells the far end why.
+    pub fn close(&mut self, link: LinkId, why: &Disconnect) {
+        self.links.close(link, codec::encode(why));
+        self.forget(link);
+        self.stirred = true;
+    }
+
+    /// Drops a link without a word.
+    pub fn forget(&mut self, link: LinkId) {
+        self.links.forget(link);
+        self.contacts.retain(|contact| contact.link != link);
+    }
+
+    /// Closes every link. The next ones are those of a new incarnation.
+    pub fn start_over(&mut self, why: &Disconnect) {
+        self.links.start_over(&codec::encode(why));
+        self.contacts.clear();
+        self.stirred = true;
+    }
+
+    /// Drops the links that are silent or have never said what they want, except those that `needed` keeps.
+    pub fn prune(&mut self, needed: impl Fn(&Net, &Contact) -> bool) {
+        /// Beyond this, the newest links go, to leave room for members that dial again.
+        const CROWD: usize = 56;
+        let mut at = 0;
+        while let Some(contact) = self.contacts.get(at) {
+            let aimless = |link: &Link| contact.request.is_none() && self.has_timed_out(link.opened.awake);
+            let idle = || {
+                let crowding = at >= CROWD && !contact.known;
+                crowding || !self.is_alive(contact.link) || self.links.get(contact.link).is_some_and(aimless)
+            };
+            if !needed(self, contact) && idle() {
+                self.close(contact.link, &Disconnect::Dropped(Reason::TimedOut));
+            } else {
+                at += 1;
+            }
+        }
+    }
+}
+
+fn read(link: LinkId, lane: Lane, mut bytes: Vec<u8>) -> Result<Option<Incoming>, codec::Malformed> {
+    Ok(match lane {
+        Lane::Control => Message::read(&bytes)?.map(|message| Incoming::Message(link, message)),
+        Lane::Bulk => Transfer::read(&bytes)?.map(|(transfer, head)| {
+            bytes.drain(..head);
+            Incoming::Transfer(link, transfer, bytes)
+        }),
+    })
+}

@@ -1,0 +1,288 @@
+//! The reliable messages between two peers. They travel in postcard form, so the order here is part of the protocol.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::history::{Cut, History};
+use super::{Backend, End, Reason, Refusal, Rules};
+use crate::codec::{self, Malformed};
+use crate::link::{Addr, Identity, PublicKey};
+use crate::state::Checksum;
+use crate::{Frame, PeerId, Seats, limits};
+
+/// Members that a mesh remembers at once, with those that have left.
+pub(crate) const MAX_MEMBERS: usize = 64;
+
+/// A message of the control lane.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Message {
+    Join(JoinRequest),
+    /// From the host, to each guest before the start.
+    Lobby(Vec<Entry>),
+    Start(Box<Start>),
+    Claim(Claim),
+    Status(Status),
+    /// From a member, to one who asked to join.
+    Directory(Vec<(Identity, Addr)>),
+    /// From one who was sent a state: it has loaded it and wants its seats.
+    Ready {
+        delay: u32,
+    },
+    Promote(Box<Promotion>),
+    /// To a follower: the clock is stopped for these seats, for this long at most. None means that it runs.
+    Waiting(Seats, Duration),
+    Roster(Lineup),
+}
+
+impl Message {
+    /// Reads a message, and checks the limits that hold whatever the match.
+    pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
+        let message = codec::decode(bytes)?;
+        let valid = match &message {
+            Message::Join(request) => {
+                request.build.game.len() <= limits::GAME_ID && loadouts_are_valid(&request.loadouts)
+            }
+            Message::Lobby(entries) => {
+                let most = limits::SEATS + usize::from(entries.first().is_some_and(|host| host.seats.is_empty()));
+                entries.len() <= most && entries.iter().all(|entry| loadouts_are_valid(&entry.loadouts))
+            }
+            Message::Start(start) => start.rules.is_valid(),
+            Message::Status(Status { links, closed, cut, .. }) => {
+                let cut = cut.iter().flat_map(|cut| [cut.ends.len(), cut.survivors.len()]);
+                cut.chain([links.len(), closed.len()]).all(|count| count <= limits::SEATS)
+            }
+            _ => true,
+        };
+        if valid { Ok(Some(message)) } else { Err(Malformed) }
+    }
+}
+
+/// What must be equal on both sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Build {
+    pub game: String,
+    pub version: u32,
+    pub input_size: u32,
+    pub backend: Backend,
+}
+
+impl Build {
+    pub(crate) fn refuse(&self, guest: &Build) -> Option<Refusal> {
+        if self.game != guest.game {
+            Some(Refusal::GameId { host: self.game.clone(), guest: guest.game.clone() })
+        } else if self.version != guest.version {
+            Some(Refusal::GameVersion { host: self.version, guest: guest.version })
+        } else if self.input_size != guest.input_size {
+            Some(Refusal::InputSize { host: self.input_size, guest: guest.input_size })
+        } else {
+            (self.backend != guest.backend).then_some(Refusal::Backend)
+        }
+    }
+}
+
+/// A wish to play or watch. It is sent again whenever it changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct JoinRequest {
+    pub build: Build,
+    /// One for each seat wanted. A spectator has none.
+    pub loadouts: Vec<Vec<u8>>,
+    pub ready: bool,
+    /// The match that this peer has already been in. It will enter no other.
+    pub resume: Option<u64>,
+    /// The history of the side that this peer yielded to. A side that loses to it does not answer.
+    pub winner: Option<History>,
+}
+
+impl JoinRequest {
+    pub fn is_player(&self) -> bool {
+        !self.loadouts.is_empty()
+    }
+}
+
+fn loadouts_are_valid(loadouts: &[Vec<u8>]) -> bool {
+    loadouts.len() <= limits::SEATS && loadouts.iter().all(|loadout| loadout.len() <= limits::LOADOUT)
+}
+
+/// A peer in the lobby.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub identity: Identity,
+    /// The host does not know its own.
+    pub address: Option<Addr>,
+    pub seats: Seats,
+    pub loadouts: Vec<Vec<u8>>,
+    pub ready: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Start {
+    pub rules: Rules,
+    /// Of the state at frame 0.
+    pub checksum: Checksum,
+    pub founders: Vec<Member>,
+}
+
+impl Start {
+    /// Whether the host is a referee, which is so if it has no seats.
+    pub fn is_refereed(&self) -> bool {
+        self.founders.first().is_some_and(|host| host.seats.is_empty())
+    }
+
+    /// The founders' seats.
+    pub fn seated(&self) -> Seats {
+        self.founders.iter().fold(Seats::NONE, |seats, member| seats | member.seats)
+    }
+}
+
+/// What a referee tells a client of its own seats, and of the others.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Lineup {
+    pub own: PeerId,
+    /// The first frame of the receiver's stream.
+    pub start: Frame,
+    /// It is news once this many frames are confirmed, so that no one seems to leave before a result that they saw.
+    pub after: Frame,
+    pub players: Vec<Listing>,
+}
+
+impl Lineup {
+    /// Whether the ids rise from after the referee's, and each client has seats of its own.
+    pub fn is_valid(&self, seats: Seats) -> bool {
+        let next = |(last, free): (PeerId, Seats), it: &Listing| {
+            (it.id > last && !it.seats.is_empty() && (it.seats - free).is_empty()).then(|| (it.id, free - it.seats))
+        };
+        self.players.iter().try_fold((PeerId(0), seats), next).is_some()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    pub id: PeerId,
+    pub seats: Seats,
+    pub interrupted: bool,
+    pub closed: Option<Reason>,
+}
+
+/// A peer that writes a stream.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub id: PeerId,
+    pub identity: Identity,
+    pub address: Option<Addr>,
+    pub seats: Seats,
+    /// The first frame of its stream.
+    pub start: Frame,
+}
+
+/// A member's greeting to any key that it knows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub match_id: u64,
+    pub membership: Membership,
+    pub history: History,
+}
+
+/// What the receiver of a claim is to its sender.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Membership {
+    Current,
+    /// Not a member, but its key has had seats.
+    Former,
+    Unknown,
+}
+
+/// What a member says of itself. Any peer may pass it on, and the highest version counts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Status {
+    pub peer: PeerId,
+    pub version: u64,
+    /// The members to which it has a link that works both ways.
+    pub links: Vec<PeerId>,
+    /// The members that it has closed and not yet cut, and the end of what it holds of each one's stream.
+    pub closed: Vec<(PeerId, Reason, Frame)>,
+    /// Whether it has confirmed every frame before the lowest of those ends.
+    pub reporting: bool,
+    /// How many cuts it has made, and the last of them.
+    pub era: u64,
+    pub cut: Option<Cut>,
+}
+
+/// Turns a follower whose seating is confirmed everywhere into a member.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Promotion {
+    /// Where the feed ends and the streams take over.
+    pub frame: Frame,
+    pub members: Vec<MemberState>,
+    pub next_id: PeerId,
+    pub history: History,
+    pub cut: Option<Cut>,
+    pub banned: Vec<PublicKey>,
+}
+
+/// A member as of a promotion.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct MemberState {
+    pub member: Member,
+    pub closed: Option<Reason>,
+    pub end: Option<Frame>,
+    /// Its stream's last row before the promotion's frame.
+    pub row: Vec<u8>,
+}
+
+impl MemberState {
+    pub fn is_gone_by(&self, frame: Frame) -> bool {
+        self.end.is_some_and(|end| end <= frame)
+    }
+}
+
+/// A message of the bulk lane. The rest of the message is its packed body.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Transfer {
+    /// The body is a round and a state.
+    Welcome(Welcome),
+    /// The body is a question or an answer about a desync.
+    Evidence,
+}
+
+impl Transfer {
+    /// Reads the head of a message, and says how long it was.
+    pub fn read(bytes: &[u8]) -> Result<Option<(Transfer, usize)>, Malformed> {
+        match postcard::take_from_bytes(bytes).map_err(|_| Malformed)? {
+            // Half the range of a frame number leaves a match longer than the universe's age to run.
+            (Transfer::Welcome(it), _) if !it.rules.is_valid() || it.frame.0 > u64::MAX / 2 => Err(Malformed),
+            (transfer, body) => Ok(Some((transfer, bytes.len() - body.len()))),
+        }
+    }
+}
+
+/// What a follower starts from, besides the state at `frame`.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    pub rules: Rules,
+    pub frame: Frame,
+    /// The feed's last row before the frame.
+    pub row: Vec<u8>,
+}
+
+/// Why a link is closed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Disconnect {
+    /// The sender is gone.
+    Leaving(Reason),
+    /// The sender has dropped the receiver.
+    Dropped(Reason),
+    Refused(Refusal),
+}
+
+impl Disconnect {
+    /// What a peer tells the others when its match has this end.
+    pub fn after(end: &End) -> Disconnect {
+        match end {
+            End::Refused(refusal) => Disconnect::Refused(refusal.clone()),
+            End::Desync => Disconnect::Leaving(Reason::Desync),
+            End::Removed(reason) => Disconnect::Leaving(*reason),
+            _ => Disconnect::Leaving(Reason::Goodbye),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Every packet and message as a type, with its encoding and its limits. `SPEC.md` gives the bytes.
+
+pub(crate) mod history;
+pub(crate) mod message;
+pub(crate) mod packet;
+mod reasons;
+pub(crate) mod record;
+mod rules;
+
+pub use reasons::{End, Offence, Reason, Refusal};
+pub(crate) use rules::Rules;
+pub use rules::{Absence, Backend, OnDesync};

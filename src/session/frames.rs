@@ -1,0 +1,55 @@
+//! A match's frames, which the session fills and the timeline runs.
+
+use std::collections::VecDeque;
+
+use super::pacing::Pacer;
+use crate::input::InputLog;
+use crate::protocol::Rules;
+use crate::protocol::record::Ruling;
+use crate::{Frame, Seat, Seats, limits};
+
+/// Fills in the input of a local seat for a frame.
+pub(crate) type Sampler<'a> = &'a mut dyn FnMut(Seat, Frame, &mut [u8]);
+
+pub(crate) struct Frames {
+    pub rules: Rules,
+    pub log: InputLog,
+    pub pacer: Pacer,
+    /// A referee's rulings that concern this peer, until the timeline has confirmed their frames.
+    pub rulings: VecDeque<(Frame, Ruling)>,
+    /// The frames that the timeline has confirmed. A state can be sent only from there.
+    pub applied: Frame,
+    /// Whether the timeline has a confirmed result.
+    pub finished: bool,
+    /// The bytes of a recent saved state.
+    pub state_size: usize,
+}
+
+impl Frames {
+    pub(super) fn new(rules: Rules, input_size: usize, first: Frame, seated: Seats) -> Frames {
+        Frames {
+            log: InputLog::new(rules.setup.seats(), input_size, first, seated),
+            pacer: Pacer::new(first, rules.setup.tick_rate),
+            rulings: VecDeque::new(),
+            applied: first,
+            finished: false,
+            state_size: 0,
+            rules,
+        }
+    }
+
+    /// The first frame that the window does not allow to be run.
+    #[inline]
+    pub(super) fn window_end(&self) -> Frame {
+        self.log.confirmed() + self.rules.window.into()
+    }
+
+    pub(super) fn all_seats(&self) -> Seats {
+        Seats::first(self.log.seats())
+    }
+
+    /// The longest evidence: two states that may have grown apart from this one, and what goes with them.
+    pub(super) fn evidence_limit(&self) -> usize {
+        (8 * self.state_size + (1 << 20)).min(limits::TRANSFER)
+    }
+}

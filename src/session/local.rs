@@ -1,0 +1,31 @@
+//! This peer's own choices.
+
+use std::time::Duration;
+
+use crate::link::Addr;
+use crate::protocol::message::Build;
+
+pub(crate) struct Local {
+    pub build: Build,
+    /// One for each local seat. A spectator has none, and so has a referee.
+    pub loadouts: Vec<Vec<u8>>,
+    pub ready: bool,
+    pub neutral: Vec<u8>,
+    pub delay: u32,
+    pub auto_delay: bool,
+    /// Whether the game lets an automatic delay change now.
+    pub delay_may_change: bool,
+    pub playback_delay: Duration,
+    pub stall_timeout: Duration,
+    pub connect_timeout: Duration,
+    /// The match that the seat token which this process started with is for.
+    pub token_match: Option<u64>,
+    /// The peers' addresses in order of seats, if a platform's lobby gave them.
+    pub listed: Vec<Addr>,
+}
+
+impl Local {
+    pub fn is_player(&self) -> bool {
+        !self.loadouts.is_empty()
+    }
+}

@@ -1,0 +1,115 @@
+//! Cuts what is due on one link into packets.
+
+use super::ggrs::Foreign;
+use super::stream::Stream;
+use crate::Frame;
+use crate::codec::Put;
+use crate::link::{LinkId, Links, Wire};
+use crate::net::Net;
+use crate::protocol::packet::{BLOCK, BLOCK_SECTION, FOREIGN, PACE, PIECE_SECTION, Pace, Source, WANT, WANT_SECTION};
+
+/// A section's head, and a want's frame or a piece's frame, total, offset and length.
+const SECTION_OVERHEAD: usize = 16;
+/// Packets on one link in one burst.
+const BURST: u8 = 32;
+
+/// Fills and sends the packets of one link. Sections that have a flag must come first, in the flags' order.
+pub(super) struct Sender<'a> {
+    links: &'a mut Links,
+    wire: &'a mut dyn Wire,
+    link: LinkId,
+    payload: &'a mut Vec<u8>,
+    kinds: u8,
+    room: usize,
+    packets_left: u8,
+    /// Send each packet twice.
+    pub twice: bool,
+}
+
+impl<'a> Sender<'a> {
+    pub fn new(net: &'a mut Net, wire: &'a mut dyn Wire, link: LinkId) -> Option<Self> {
+        let (links, payload) = (&mut net.links, &mut net.scratch);
+        let room = links.get(link)?.room();
+        payload.clear();
+        Some(Sender { links, wire, link, payload, kinds: 0, room, packets_left: BURST, twice: false })
+    }
+
+    /// Comes before all else. The last section leaves room for a pace and a want in its packet.
+    pub fn foreign(&mut self, foreign: &dyn Foreign, to: usize) {
+        foreign.write(to, self.room - 6, &mut |section| {
+            self.send();
+            self.kinds = FOREIGN;
+            self.payload.extend_from_slice(section);
+        });
+    }
+
+    pub fn pace(&mut self, pace: Pace) {
+        self.kinds |= PACE;
+        self.payload.put_u16(pace.position);
+        self.payload.put_u16(pace.lead as u16);
+    }
+
+    #[inline]
+    pub fn want(&mut self, source: Source, frame: Frame) {
+        if source == Source::Direct {
+            self.kinds |= WANT;
+        } else {
+            if self.payload.len() + SECTION_OVERHEAD > self.room {
+                self.send();
+            }
+            source.put_head(WANT_SECTION, self.payload);
+        }
+        self.payload.put_u16(frame.0 as u16);
+    }
+
+    /// Sends the frames of `stream` from `from` up to `to`, in as many packets as they take.
+    #[inline]
+    pub fn frames(&mut self, source: Source, stream: &Stream, mut from: Frame, to: Frame) {
+        while from < to && self.packets_left > 0 {
+            let start = self.payload.len();
+            if source != Source::Direct {
+                source.put_head(BLOCK_SECTION, self.payload);
+            }
+            let reached = stream.write_block(from, to, self.room.saturating_sub(self.payload.len()), self.payload);
+            if reached == from {
+                self.payload.truncate(start);
+                if start == 0 {
+                    self.pieces(source, from, stream.entry_at(from));
+                    from += 1;
+                }
+            } else {
+                self.kinds |= if source == Source::Direct { BLOCK } else { 0 };
+                from = reached;
+            }
+            if from < to {
+                self.send();
+            }
+        }
+    }
+
+    /// The pieces of one frame may exceed the burst, or a frame could be too long ever to arrive.
+    fn pieces(&mut self, source: Source, frame: Frame, entry: &[u8]) {
+        let size = self.room - SECTION_OVERHEAD;
+        for (index, piece) in entry.chunks(size).enumerate() {
+            source.put_head(PIECE_SECTION, self.payload);
+            self.payload.put_u16(frame.0 as u16);
+            self.payload.put_varint(entry.len() as u64);
+            self.payload.put_varint((index * size) as u64);
+            self.payload.put_blob(piece);
+            self.send();
+        }
+    }
+
+    /// Sends what has been gathered.
+    #[inline]
+    pub fn send(&mut self) {
+        if !self.payload.is_empty() {
+            for _ in 0..=u8::from(self.twice) {
+                self.links.send(self.wire, self.link, self.kinds, self.payload);
+            }
+            self.payload.clear();
+            self.kinds = 0;
+            self.packets_left = self.packets_left.saturating_sub(1);
+        }
+    }
+}
