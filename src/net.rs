@@ -52,7 +52,6 @@ pub(crate) struct Net {
     pub timeout: Duration,
     /// When this peer last woke from a pause in which the others may have dropped it.
     pub woke: Time,
-    pub stirred: bool,
     /// Room to build a packet or a message in.
     pub scratch: Vec<u8>,
     #[cfg(any(test, fuzzing))]
@@ -74,7 +73,6 @@ impl Net {
             contacts: Vec::new(),
             timeout,
             woke: Time::ZERO,
-            stirred: true,
             scratch: Vec::with_capacity(2 * limits::DATAGRAM),
             #[cfg(any(test, fuzzing))]
             meddling: Vec::new(),
@@ -122,9 +120,7 @@ impl Net {
     #[cold]
     pub fn poll(&mut self) -> Option<Incoming> {
         loop {
-            let event = self.links.events.pop_front()?;
-            self.stirred = true;
-            return Some(match event {
+            return Some(match self.links.events.pop_front()? {
                 LinkEvent::Opened(link) => {
                     self.contacts.retain(|contact| self.links.get(contact.link).is_some());
                     let Some(identity) = self.links.get(link).map(|link| link.remote) else { continue };
@@ -144,10 +140,7 @@ impl Net {
                     Ok(None) => continue,
                     Err(codec::Malformed) => Incoming::Offence(link, Offence::Malformed),
                 },
-                LinkEvent::Closed(link, why) => {
-                    let unreadable = Disconnect::Leaving(Reason::Offence(Offence::Malformed));
-                    Incoming::Disconnected(link, codec::decode(&why).unwrap_or(unreadable))
-                }
+                LinkEvent::Closed(link, why) => Incoming::Disconnected(link, Disconnect::read(&why)),
                 LinkEvent::Malformed(link) => Incoming::Offence(link, Offence::Malformed),
                 LinkEvent::Flooded(link) => Incoming::Offence(link, Offence::Flood),
                 LinkEvent::Rejected { address, version } => {
@@ -218,7 +211,6 @@ impl Net {
     pub fn close(&mut self, link: LinkId, why: &Disconnect) {
         self.links.close(link, codec::encode(why));
         self.forget(link);
-        self.stirred = true;
     }
 
     /// Drops a link without a word.
@@ -231,7 +223,6 @@ impl Net {
     pub fn start_over(&mut self, why: &Disconnect) {
         self.links.start_over(&codec::encode(why));
         self.contacts.clear();
-        self.stirred = true;
     }
 
     /// Drops the links that are silent or have never said what they want, except those that `needed` keeps.

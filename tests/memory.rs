@@ -72,7 +72,7 @@ fn allocations_in_a_minute<S: State + std::ops::IndexMut<usize, Output = u64>>(
     let (network, mut conditions) = (Network::new(1), Conditions::default());
     (conditions.delay, conditions.jitter, conditions.loss) = (FRAME * 4, FRAME / 3, 0.05);
     network.set_conditions(conditions).unwrap();
-    // The referee, if there is one, is counted with the players.
+    // The referee, if there is one, is counted with the players. Then come a spectator, and one who watches through it.
     let (seats, players) = (players as usize, players + u64::from(referee));
     let peer = |at| {
         let mut config = Config::default();
@@ -82,29 +82,29 @@ fn allocations_in_a_minute<S: State + std::ops::IndexMut<usize, Output = u64>>(
             0 if referee => Match::referee(Summing(state), config, network.endpoint(at)),
             0 => Match::host(Summing(state), config, network.endpoint(at)),
             _ if at == players => Match::watch(Summing(state), config, network.endpoint(at), 0),
+            _ if at > players => Match::watch(Summing(state), config, network.endpoint(at), players),
             _ => Match::join(Summing(state), config, network.endpoint(at), 0),
         }
     };
-    let mut peers: Vec<_> = (0..=players).map(|at| peer(at).unwrap()).collect();
+    let mut peers: Vec<_> = (0..players + 2).map(|at| peer(at).unwrap()).collect();
     let mut count = 0;
     for frame in 0..4500 {
         let now = Time::ZERO + FRAME * frame;
         network.set_time(now);
-        for net in &mut peers[..players as usize] {
+        for net in &mut peers {
             let before = COUNTS.get().0;
             net.update_with(now, input);
             net.events().for_each(drop);
             let _ = net.next_update();
             count += if frame >= 900 { COUNTS.get().0 - before } else { 0 };
         }
-        peers[players as usize].update(now, 0);
     }
-    assert!(peers[usize::from(referee)].stats().rollbacks() > 500 && peers[players as usize].frame() > Frame(4300));
+    assert!(peers[usize::from(referee)].stats().rollbacks() > 500 && peers[players as usize + 1].frame() > Frame(4300));
     count
 }
 
 #[test]
-fn steady_play_allocates_nothing_with_rollbacks_effects_encryption_and_a_spectator() {
+fn steady_play_allocates_nothing_with_rollbacks_effects_encryption_and_spectators() {
     for snapshots in [Snapshots::Ring, Snapshots::Trailing] {
         assert_eq!(allocations_in_a_minute(|| [0; 32], 2, snapshots, false), 0);
         assert_eq!(allocations_in_a_minute(|| [0; 4096], 4, snapshots, false), 0);

@@ -13,7 +13,7 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Says whether this peer is ready to start.
     pub fn set_ready(&mut self, ready: bool) {
-        self.session.choose(&mut self.net, |local| local.ready = ready);
+        self.session.choose(|local| local.ready = ready);
     }
 
     /// Sets the loadout of this peer's `index`th seat, for the start or for the next rematch.
@@ -21,7 +21,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let last = self.session.local().loadouts.len().checked_sub(1).ok_or(Error::NotNow("this peer has no seat"))?;
         within("index", index, 0, last)?;
         within("loadout (bytes)", loadout.len(), 0, limits::LOADOUT)?;
-        self.session.choose(&mut self.net, |local| local.loadouts[index] = loadout.to_vec());
+        self.session.choose(|local| local.loadouts[index] = loadout.to_vec());
         Ok(())
     }
 
@@ -31,14 +31,14 @@ impl<G: Game, T: Transport> Match<G, T> {
         if self.running.is_some() {
             self.needs_native("changing the input delay during a match")?;
         }
-        self.session.choose(&mut self.net, |local| local.delay = frames);
+        self.session.choose(|local| local.delay = frames);
         Ok(())
     }
 
     /// Says whether an automatic delay may change now, as it may at first. A fighting game allows it between rounds.
     /// Under a referee this only keeps it from falling, since the referee's deadlines do not wait.
     pub fn allow_delay_change(&mut self, allowed: bool) {
-        self.session.choose(&mut self.net, |local| local.delay_may_change = allowed);
+        self.session.choose(|local| local.delay_may_change = allowed);
     }
 
     /// Sends up to 256 bytes from a local seat. Every peer's step sees them on the same frame, in the order sent.

@@ -170,7 +170,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             voted: None,
             told_end: false,
         };
-        new.session.settle(&mut new.net);
+        new.session.digest(&mut new.net);
         new.read_notices();
         Ok(new)
     }

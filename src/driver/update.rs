@@ -171,7 +171,6 @@ impl<G: Game, T: Transport> Match<G, T> {
     pub(super) fn read_notices(&mut self) {
         while let Some(notice) = self.session.poll_notice() {
             self.read_notice(notice);
-            self.session.settle(&mut self.net);
         }
     }
 

@@ -268,6 +268,32 @@ mod tests {
         });
     }
 
+    /// Has a peer send one of each thing that a later release may add, for a second. It must cost no one anything.
+    fn speak_of_the_future(mut table: Table, speaker: usize) {
+        table.add(|game, config, endpoint| Match::watch(game, config, endpoint, 0).ok());
+        for _ in 0..60 {
+            table.inject_message(speaker, &[0xc8, 0x01, 1, 2, 3], None);
+            table.inject_message(speaker, &[99], Some(b"a transfer"));
+            table.inject(speaker, 0, &[5 << 2 | 3, 2, 0xff, 0xff]);
+            table.run(1);
+        }
+        table.run(60);
+        for peer in &mut table.peers {
+            assert!(peer.phase() == Phase::Playing && peer.confirmed_frame().0 > 90, "{peer:?}");
+            let calm = |event: &Event<u8>| matches!(event, Event::Started | Event::Effect(_) | Event::Joined(..));
+            assert_eq!(peer.events().find(|event| !calm(event)), None);
+        }
+    }
+
+    #[test]
+    fn messages_from_the_future_are_skipped_by_every_role() {
+        for (refereed, speaker) in [(false, 0), (false, 1), (false, 2), (true, 0), (true, 1), (true, 3)] {
+            let mut table = if refereed { Table::refereed(2) } else { Table::new(2) };
+            (usize::from(!refereed)..2).for_each(|_| table.join());
+            speak_of_the_future(table, speaker);
+        }
+    }
+
     #[test]
     fn random_packets_cause_no_panic() {
         let mut rng = Rng::new(1);

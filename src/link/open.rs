@@ -61,7 +61,7 @@ impl Link {
             probe: Probe::new(now, None),
             channel,
             flood: Allowance::new(PACKET_RATE, PACKET_RATE),
-            pipes: [Pipe::new(CONTROL_MESSAGE), Pipe::new(0)],
+            pipes: [Pipe::new(CONTROL_MESSAGE), Pipe::new(CONTROL_MESSAGE)],
             bulk_rate: Allowance::new(300, 8),
             owes_receipts: false,
             last_sent: now.time,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history::{Cut, History};
 use super::{Backend, End, Reason, Refusal, Rules};
-use crate::codec::{self, Malformed};
+use crate::codec::{self, Malformed, Reader};
 use crate::link::{Addr, Identity, PublicKey};
 use crate::state::Checksum;
 use crate::{Frame, PeerId, Seats, limits};
@@ -36,8 +36,14 @@ pub(crate) enum Message {
 }
 
 impl Message {
-    /// Reads a message, and checks the limits that hold whatever the match.
+    /// How many kinds this release knows.
+    const KINDS: u64 = 10;
+
+    /// Reads a message, and checks the limits that hold whatever the match. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
+        if Reader(bytes).varint()? >= Message::KINDS {
+            return Ok(None);
+        }
         let message = codec::decode(bytes)?;
         let valid = match &message {
             Message::Join(request) => {
@@ -246,8 +252,13 @@ pub(crate) enum Transfer {
 }
 
 impl Transfer {
-    /// Reads the head of a message, and says how long it was.
+    const KINDS: u64 = 2;
+
+    /// Reads the head of a message, and says how long it was. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<(Transfer, usize)>, Malformed> {
+        if Reader(bytes).varint()? >= Transfer::KINDS {
+            return Ok(None);
+        }
         match postcard::take_from_bytes(bytes).map_err(|_| Malformed)? {
             // Half the range of a frame number leaves a match longer than the universe's age to run.
             (Transfer::Welcome(it), _) if !it.rules.is_valid() || it.frame.0 > u64::MAX / 2 => Err(Malformed),
@@ -276,6 +287,11 @@ pub(crate) enum Disconnect {
 }
 
 impl Disconnect {
+    /// A cause that cannot be read may be one of a later release. The sender is gone all the same.
+    pub fn read(bytes: &[u8]) -> Disconnect {
+        codec::decode(bytes).unwrap_or(Disconnect::Leaving(Reason::Goodbye))
+    }
+
     /// What a peer tells the others when its match has this end.
     pub fn after(end: &End) -> Disconnect {
         match end {
@@ -284,5 +300,22 @@ impl Disconnect {
             End::Removed(reason) => Disconnect::Leaving(*reason),
             _ => Disconnect::Leaving(Reason::Goodbye),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A kind that is added to an enum and not to its count would be skipped.
+    #[test]
+    fn the_kinds_that_are_skipped_are_those_that_no_variant_has() {
+        let zeros = |kind: u64| [&[kind as u8][..], &[0; 200]].concat();
+        let message = |kind| postcard::from_bytes::<Message>(&zeros(kind)).is_ok();
+        let transfer = |kind| postcard::from_bytes::<Transfer>(&zeros(kind)).is_ok();
+        assert_eq!([Message::KINDS - 1, Message::KINDS].map(message), [true, false]);
+        assert_eq!([Transfer::KINDS - 1, Transfer::KINDS].map(transfer), [true, false]);
+        assert!(matches!(Message::read(&zeros(Message::KINDS)), Ok(None)));
+        assert!(matches!(Message::read(&zeros(Message::KINDS - 1)), Err(Malformed)));
     }
 }

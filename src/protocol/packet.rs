@@ -1,7 +1,7 @@
 //! The session's part of a packet: timing, wants and frames.
 
-use crate::PeerId;
 use crate::codec::{Malformed, Put, Reader};
+use crate::{PeerId, limits};
 
 pub(crate) const PACE: u8 = 0x10;
 pub(crate) const WANT: u8 = 0x20;
@@ -63,26 +63,27 @@ pub(crate) enum Section {
 #[inline(always)]
 pub(crate) fn next_section(kinds: &mut u8, reader: &mut Reader<'_>) -> Result<Option<Section>, Malformed> {
     let mut take = |flag: u8| std::mem::replace(kinds, *kinds & !flag) & flag != 0;
-    Ok(Some(if take(PACE) {
-        Section::Pace(Pace { position: reader.u16()?, lead: reader.u16()? as i16 })
+    if take(PACE) {
+        return Ok(Some(Section::Pace(Pace { position: reader.u16()?, lead: reader.u16()? as i16 })));
     } else if take(WANT) {
-        Section::Want(Source::Direct, reader.u16()?)
+        return Ok(Some(Section::Want(Source::Direct, reader.u16()?)));
     } else if take(BLOCK) {
-        Section::Frames(Source::Direct, Form::Block)
-    } else if reader.is_empty() {
-        return Ok(None);
-    } else {
+        return Ok(Some(Section::Frames(Source::Direct, Form::Block)));
+    }
+    while !reader.is_empty() {
         let head = reader.varint()?;
         let source = match head >> 2 {
-            0 => Source::Direct,
-            1 => Source::Feed,
-            id => Source::Member(PeerId(u32::try_from(id - 2).map_err(|_| Malformed)?)),
+            0 => Ok(Source::Direct),
+            1 => Ok(Source::Feed),
+            id => u32::try_from(id - 2).map(|id| Source::Member(PeerId(id))).map_err(|_| Malformed),
         };
         match head & 3 {
-            WANT_SECTION => Section::Want(source, reader.u16()?),
-            BLOCK_SECTION => Section::Frames(source, Form::Block),
-            PIECE_SECTION => Section::Frames(source, Form::Piece),
-            _ => return Err(Malformed),
+            WANT_SECTION => return Ok(Some(Section::Want(source?, reader.u16()?))),
+            BLOCK_SECTION => return Ok(Some(Section::Frames(source?, Form::Block))),
+            PIECE_SECTION => return Ok(Some(Section::Frames(source?, Form::Piece))),
+            // An extension of a later release gives its length.
+            _ => _ = reader.blob(limits::DATAGRAM)?,
         }
-    }))
+    }
+    Ok(None)
 }

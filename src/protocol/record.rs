@@ -92,9 +92,26 @@ impl Record {
                     let mut seats = || reader.count(u16::MAX.into()).map(|bits| Seats(bits as u16));
                     Record::Ruling(Ruling { late: seats()?, inputs: seats()?, commands: seats()?, floods: seats()? })
                 }
-                _ => return Err(Malformed),
+                // One of a later release gives its length. It is forwarded with its stream, unread.
+                _ => {
+                    reader.blob(PER_FRAME)?;
+                    continue;
+                }
             });
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_from_the_future_is_skipped_by_its_length() {
+        let mut records = Vec::new();
+        Record::read_all(&[200, 2, 0xff, 0xff, COMMAND, 0, 1, 7], Frame(0), Seats::first(1), &mut records).unwrap();
+        assert!(matches!(&records[..], [Record::Command(command)] if command.bytes == [7]));
+        assert_eq!(Record::read_all(&[200, 3, 0xff], Frame(0), Seats::first(1), &mut records), Err(Malformed));
     }
 }

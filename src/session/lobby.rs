@@ -136,3 +136,25 @@ impl Role for Lobby {
         None
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::message::JoinRequest;
+    use crate::session::fixtures::{dial, local, net, request, rules};
+
+    #[test]
+    fn guests_are_seated_in_turn_until_the_match_is_full_and_it_starts_when_all_are_ready() {
+        let (mut lobby, local, mut net, mut out) = (Lobby::new(rules(), 4), local(1), net(0), Outbox::default());
+        let links = [1, 2, 3].map(|number| dial(&mut net, number));
+        for (link, seats) in links.into_iter().zip([2, 2, 1]) {
+            net.file_request(link, JoinRequest { ready: seats == 2, ..request(seats) });
+        }
+        lobby.upkeep(&local, &mut net, &mut out);
+        assert!(lobby.entries.iter().map(|entry| entry.seats.0).eq([0b0001, 0b0110, 0b1000]));
+        assert!(matches!(out.notices.make_contiguous(), [Notice::Refused(Refusal::Full)]));
+        net.file_request(links[2], request(1));
+        lobby.upkeep(&local, &mut net, &mut out);
+        assert!(matches!(out.notices.back(), Some(Notice::Propose(_))));
+    }
+}

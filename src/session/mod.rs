@@ -1,7 +1,8 @@
 //! Agrees on an input log with other peers. It has no game state, socket, clock or entropy of its own.
 //!
-//! This file holds the states and the changes between them. A module uses only those listed above it.
+//! This file holds the states and the changes between them. A module uses only those in the groups above it.
 
+mod foreign;
 mod info;
 mod local;
 mod outbox;
@@ -167,6 +168,8 @@ impl Session {
 
     #[cold]
     fn handle(&mut self, net: &mut Net, incoming: Incoming) {
+        self.upkeep_due = Time::ZERO;
+        self.state.active().into_iter().for_each(|role| role.handle_news());
         let (link, result) = match incoming {
             Incoming::Opened => return self.state.active().into_iter().for_each(|role| role.handle_opened(net)),
             Incoming::TurnedAway(refusal) => return self.out.notify(Notice::Refused(refusal)),
@@ -203,6 +206,7 @@ impl Session {
 
     #[cold]
     fn punish(&mut self, net: &mut Net, link: LinkId, offence: Offence) {
+        self.upkeep_due = Time::ZERO;
         self.act(net, |role, _, net, out| {
             if role.handle_offence(net, out, link, offence) {
                 return;
@@ -224,29 +228,12 @@ impl Session {
         if urgent == Some(true) || net.links.now.time >= self.upkeep_due {
             self.upkeep(net);
         }
-        self.settle(net);
-    }
-
-    pub fn settle(&mut self, net: &mut Net) {
-        for _ in 0..4 {
-            if !net.stirred {
-                break;
-            }
-            self.upkeep(net);
-        }
     }
 
     fn upkeep(&mut self, net: &mut Net) {
         self.upkeep_due = net.links.now.time + UPKEEP;
-        if std::mem::take(&mut net.stirred) {
-            self.state.active().into_iter().for_each(|role| role.handle_news());
-        }
         if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
-            let lost = matches!(change, Change::FeedLost);
             self.change(net, change);
-            if lost {
-                self.act(net, |role, local, net, out| role.upkeep(local, net, out));
-            }
         }
     }
 
@@ -279,13 +266,13 @@ impl Session {
         self.enter(net, next);
     }
 
-    /// There is no next state if what this peer was sent made no sense.
+    /// Enters a state, which gets its first upkeep at once. There is none if what this peer was sent made no sense.
     fn enter(&mut self, net: &mut Net, next: Option<State>) {
         match next {
             Some(next) => self.state = next,
             None => self.close(net, End::Abandoned(Reason::Offence(Offence::Malformed)), None),
         }
-        net.stirred = true;
+        self.upkeep(net);
     }
 
     fn begin(&mut self, net: &mut Net, start: Box<Start>) {
@@ -358,9 +345,11 @@ impl Session {
     }
 
     /// Changes one of this peer's choices.
-    pub fn choose(&mut self, net: &mut Net, change: impl FnOnce(&mut Local)) {
+    pub fn choose(&mut self, change: impl FnOnce(&mut Local)) {
         change(&mut self.local);
-        net.stirred |= self.frames().is_none();
+        if self.frames().is_none() {
+            self.upkeep_due = Time::ZERO;
+        }
     }
 
     pub fn command(&mut self, command: Command) {

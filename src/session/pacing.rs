@@ -175,3 +175,30 @@ impl Pacer {
         Duration::from_secs_f64(((1.0 - self.owed) / (self.rate * self.speed)).max(0.0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hitch_is_made_up_for_a_tenth_of_a_second_and_a_stall_for_two_frames() {
+        let ticks = |stalled| {
+            let mut pacer = Pacer::new(Frame(0), 60);
+            pacer.stalled = stalled;
+            (0..100).for_each(|_| pacer.elapse(Duration::from_millis(5)));
+            std::iter::from_fn(|| pacer.is_due().then(|| pacer.tick())).count()
+        };
+        assert_eq!([ticks(false), ticks(true)], [6, 2]);
+    }
+
+    #[test]
+    fn a_clock_that_is_ahead_slows_down_whatever_the_trip() {
+        for (ahead, trip) in [(0, 100), (32, 0), (32, 100), (-32, 100)] {
+            let mut offset = Offset::default();
+            let theirs = Pace { position: (1000 - ahead - trip) as u16, lead: trip - ahead };
+            (0..SAMPLES).for_each(|_| offset.read(1000, theirs));
+            assert_eq!(offset.typical, f64::from(ahead) / UNITS);
+            assert_eq!(offset.bend().partial_cmp(&0.0), 0.partial_cmp(&ahead));
+        }
+    }
+}

@@ -11,7 +11,7 @@ use crate::{Frame, Seats};
 
 /// Gives `bytes` to every parser of the session, for rows of about `width` bytes.
 pub(crate) fn parse_all(bytes: &[u8], width: u8) {
-    let _ = (Message::read(bytes), codec::decode::<Disconnect>(bytes), Transfer::read(bytes));
+    let _ = (Message::read(bytes), Disconnect::read(bytes), Transfer::read(bytes));
     let _ = (codec::unpack(bytes, 1 << 16), Record::read_all(bytes, Frame(9), Seats::first(3), &mut Vec::new()));
     let mut log = InputLog::new(2, width.into(), Frame(0), Seats::NONE);
     let mut stream = Stream::new(Frame(0), vec![0; feed::row_width(2, width.into())]);

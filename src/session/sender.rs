@@ -1,6 +1,6 @@
 //! Cuts what is due on one link into packets.
 
-use super::ggrs::Foreign;
+use super::foreign::Foreign;
 use super::stream::Stream;
 use crate::Frame;
 use crate::codec::Put;
@@ -62,9 +62,10 @@ impl<'a> Sender<'a> {
         self.payload.put_u16(frame.0 as u16);
     }
 
-    /// Sends the frames of `stream` from `from` up to `to`, in as many packets as they take.
+    /// Sends the frames of `stream` from `from` up to `to`, in as many packets as they take. Returns where the
+    /// burst ran out, if it did.
     #[inline]
-    pub fn frames(&mut self, source: Source, stream: &Stream, mut from: Frame, to: Frame) {
+    pub fn frames(&mut self, source: Source, stream: &Stream, mut from: Frame, to: Frame) -> Option<Frame> {
         while from < to && self.packets_left > 0 {
             let start = self.payload.len();
             if source != Source::Direct {
@@ -85,6 +86,7 @@ impl<'a> Sender<'a> {
                 self.send();
             }
         }
+        (from < to).then_some(from)
     }
 
     /// The pieces of one frame may exceed the burst, or a frame could be too long ever to arrive.

@@ -171,6 +171,17 @@ impl Stream {
         self.changes_from(frame).next().filter(|change| change.frame == frame).map_or(&[], |change| self.entry(change))
     }
 
+    /// Where the frames in `reader` begin: a frame, and an offset into its entry.
+    pub fn position(&self, form: Form, mut reader: Reader<'_>) -> Result<(Frame, usize), Malformed> {
+        let frame = Frame(expand(reader.u16()?, self.end.0));
+        Ok((frame, if form == Form::Piece { reader.varint().and_then(|_| reader.count(MAX_ENTRY))? } else { 0 }))
+    }
+
+    /// The last such position that follows on from what is held.
+    pub fn reached(&self) -> (Frame, usize) {
+        (self.end, self.partial.len())
+    }
+
     /// Reads frames, and keeps those that follow on from the ones held, up to `limit`. Each is first given to `take`,
     /// as its frame, row and records, and is not kept if `take` refuses it.
     #[inline]

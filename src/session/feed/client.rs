@@ -1,5 +1,6 @@
 //! Reads a server's feed into the log, and asks for more.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::format;
@@ -19,6 +20,8 @@ use crate::{Frame, Seats, Time};
 const BUFFER: u64 = 512;
 /// Frames that are run in one update to catch up.
 pub(in crate::session) const CATCH_UP: u64 = 8;
+/// The most sections that are kept until a gap before them is filled.
+const EARLY: usize = 2048;
 /// A want goes out again after this long, in case it was lost.
 const REPEAT: Duration = Duration::from_millis(30);
 
@@ -32,6 +35,8 @@ pub(in crate::session) struct FeedClient {
     pub own: Seats,
     pub checks: Checks,
     stream: Stream,
+    /// Sections that came ahead of a gap, by where they begin.
+    early: BTreeMap<(Frame, usize), (Form, Vec<u8>)>,
     parsed: Vec<Record>,
     asked: (Frame, Time),
 }
@@ -46,6 +51,7 @@ impl FeedClient {
             own: Seats::NONE,
             checks: Checks::new(),
             stream: Stream::new(frame, row),
+            early: BTreeMap::new(),
             parsed: Vec::with_capacity(8),
             asked: (Frame(0), Time::ZERO),
         }
@@ -55,7 +61,24 @@ impl FeedClient {
         self.awaited = Awaited { seats, until };
     }
 
+    /// Reads a section of the feed into the log.
     pub fn read(&mut self, frames: &mut Frames, form: Form, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+        let (position, section) = (self.stream.position(form, *reader)?, reader.0);
+        self.take(frames, form, reader)?;
+        if position > self.stream.reached() {
+            self.early.insert(position, (form, section[..section.len() - reader.0.len()].to_vec()));
+            if self.early.len() > EARLY {
+                self.early.pop_last();
+            }
+        }
+        while let Some(next) = self.early.first_entry().filter(|next| *next.key() <= self.stream.reached()) {
+            let (form, section) = next.remove();
+            self.take(frames, form, &mut Reader(&section))?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, frames: &mut Frames, form: Form, reader: &mut Reader<'_>) -> Result<(), Malformed> {
         self.stream.read(form, reader, frames.pacer.frame + self.delay + BUFFER, |frame, row, records| {
             let check = |checked, vote| self.checks.add_theirs(checked, vote);
             let ruling = format::follow(&mut frames.log, (frame, row, records), &mut self.parsed, check)?;

@@ -25,11 +25,13 @@ const SHARING: Duration = Duration::from_millis(500);
 pub(in crate::session) struct Cursor {
     /// The first frame that it lacks.
     pub next: Frame,
+    /// Where the last burst ran out, if it did.
+    resume: Option<Frame>,
 }
 
 impl Cursor {
     pub fn new(next: Frame) -> Cursor {
-        Cursor { next }
+        Cursor { next, resume: None }
     }
 
     /// Takes a want for a feed that has reached `end`.
@@ -38,10 +40,15 @@ impl Cursor {
     }
 
     /// Sends what it lacks of the frames before `end`, after whatever `sender` holds.
+    ///
+    /// If that takes more than a burst, the bursts go round it in turn. Starting each at the first frame lacked would
+    /// move only one burst in a round trip, and a wide feed on a narrow path would fall ever further behind.
     #[inline]
     pub fn send(&mut self, mut sender: Sender<'_>, feed: &Stream, end: Frame) {
         debug_assert!(feed.first() <= self.next, "the feed is kept for as long as anyone lacks it");
-        sender.frames(Source::Feed, feed, self.next, end.min(self.next + BATCH));
+        let from = self.resume.map_or(self.next, |resume| resume.max(self.next));
+        self.resume = sender.frames(Source::Feed, feed, from, end.min(self.next + BATCH));
+        self.resume = self.resume.or_else(|| sender.frames(Source::Feed, feed, self.next, from));
         sender.send();
     }
 }

@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use ggrs::{GgrsRequest, InputStatus, P2PSession, PlayerType, SessionBuilder, SessionState};
 
-use super::Foreign;
 use super::channel::{Channel, Shape};
 use super::socket::{Body, Socket};
 use crate::codec::{Malformed, Reader};
 use crate::input::InputLog;
+use crate::session::foreign::Foreign;
 use crate::{Frame, Seat, Seats, limits};
 
 /// ggrs drops no one: it would panic if the survivors held different frames. The links keep the timeouts.

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::Foreign;
 use super::adapter::Ggrs;
 use crate::codec::{Put, Reader};
 use crate::input::InputLog;
 use crate::math::Rng;
 use crate::protocol::packet::FOREIGN;
+use crate::session::foreign::Foreign;
 use crate::transport::Network;
 use crate::{Backend, Config, End, Frame, Game, Match, Phase, Reason, Seat, Seats, Setup, Tick};
 

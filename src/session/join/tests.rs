@@ -1,1 +1,75 @@
+use super::*;
+use crate::link::LinkId;
+use crate::protocol::message::{Disconnect, Lineup, Message, Transfer, Welcome};
+use crate::session::feed::row_width;
+use crate::session::fixtures::{TIMEOUT, dial, identity, local, net, rules, wait};
+use crate::session::outbox::Outbox;
+use crate::session::role::{Change, Role};
+use crate::{End, Frame, PeerId, Reason, Refusal, codec};
 
+/// A peer that wants `seats`, and has dialled peer 1.
+struct Guest {
+    local: Local,
+    net: Net,
+    out: Outbox,
+    link: LinkId,
+}
+
+impl Guest {
+    fn new(seats: usize) -> (Guest, Box<Joiner>) {
+        let (local, mut net) = (local(seats), net(0));
+        let joiner = Box::new(Joiner::new(&local, &net, vec![[1; 32]]));
+        (Guest { link: dial(&mut net, 1), local, net, out: Outbox::default() }, joiner)
+    }
+
+    /// Is sent a state, and then a directory that lists peer 2.
+    fn following(seats: usize) -> (Guest, Box<Follower>) {
+        let ((mut it, mut joiner), mut packed) = (Guest::new(seats), Vec::new());
+        codec::pack(&[], &mut packed);
+        let welcome = Transfer::Welcome(Welcome { rules: rules(), frame: Frame(50), row: vec![0; row_width(4, 1)] });
+        joiner.handle_transfer(&mut it.net, &mut it.out, it.link, (welcome, &packed)).unwrap();
+        joiner.handle_message(&it.net, &mut it.out, it.link, Message::Directory(vec![(identity(2), [2; 32])])).unwrap();
+        let Accepted::Following(follower) = joiner.accept(&it.local, &it.net) else { panic!("it was sent a state") };
+        (it, follower)
+    }
+
+    fn upkeep(&mut self, role: &mut dyn Role) -> Option<Change> {
+        role.upkeep(&self.local, &mut self.net, &mut self.out)
+    }
+}
+
+#[test]
+fn a_joiner_gives_up_after_the_connect_timeout_or_a_refusal() {
+    let (mut it, mut joiner) = Guest::new(1);
+    for (span, end) in [(it.local.connect_timeout, None), (TIMEOUT, Some(End::TimedOut))] {
+        wait(&mut it.net, span);
+        it.upkeep(&mut *joiner);
+        assert_eq!(it.out.end, end);
+    }
+    let (mut it, mut joiner) = Guest::new(1);
+    joiner.handle_disconnect(&mut it.net, &mut it.out, it.link, Disconnect::Refused(Refusal::Full));
+    assert_eq!(it.out.end, Some(End::Refused(Refusal::Full)));
+}
+
+#[test]
+fn a_spectator_whose_server_leaves_looks_where_the_directory_says() {
+    let (mut it, mut follower) = Guest::following(0);
+    assert!(it.upkeep(&mut *follower).is_none());
+    follower.handle_disconnect(&mut it.net, &mut it.out, it.link, Disconnect::Leaving(Reason::Goodbye));
+    it.net.forget(it.link);
+    assert!(matches!(it.upkeep(&mut *follower), Some(Change::FeedLost)));
+    assert_eq!((follower.into_joiner(&it.net).search.addresses, it.out.end), (vec![[2; 32]], None));
+}
+
+#[test]
+fn a_player_takes_its_seats_only_from_its_server_and_once_fed_up_to_them() {
+    let seated = |seats, from_server, start| {
+        let (mut it, mut follower) = Guest::following(seats);
+        let link = if from_server { it.link } else { dial(&mut it.net, 2) };
+        let lineup = Lineup { own: PeerId(1), start: Frame(start), after: Frame(0), players: Vec::new() };
+        follower.handle_message(&it.net, &mut it.out, link, Message::Roster(lineup)).unwrap();
+        matches!(it.upkeep(&mut *follower), Some(Change::Seated(_)))
+    };
+    assert!(seated(1, true, 50));
+    assert!(!seated(1, true, 51) && !seated(1, false, 50) && !seated(0, true, 50));
+}

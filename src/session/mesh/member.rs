@@ -37,7 +37,7 @@ pub(in crate::session) struct Mesh {
     pub(super) disputed: bool,
     /// The longest evidence that the links were last told to accept.
     evidence_limit: usize,
-    /// Whether the links or the roster may have changed since the paths were worked out.
+    /// Whether the links or the roster may have changed since the last upkeep began, so that the next cannot wait.
     pub(super) unsettled: bool,
 }
 
@@ -190,7 +190,7 @@ impl Mesh {
         self.exchange.with.push(Neighbour::new(floor));
         self.clock.stalls.push(Default::default());
         self.roster.add(Player::new(member, net.awake()));
-        net.stirred = true;
+        self.unsettled = true;
     }
 
     /// Forgets the frames that no member can need, and a member whose seats have passed to another.
@@ -220,36 +220,35 @@ impl Mesh {
         }
     }
 
-    fn cut(&mut self, net: &mut Net, cut: Cut) {
+    fn cut(&mut self, cut: Cut) {
         self.cuts.make(cut, &mut self.roster, &mut self.streams, &mut self.frames.log);
         self.clock.held_up = Duration::ZERO;
-        net.stirred = true;
+        self.unsettled = true;
     }
 
     /// Everything that need not happen on every tick.
     pub(super) fn maintain(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
         let limit = self.frames.evidence_limit();
-        self.unsettled |=
-            self.paths.watch(&mut self.roster, net) | (std::mem::replace(&mut self.evidence_limit, limit) != limit);
+        let resized = std::mem::replace(&mut self.evidence_limit, limit) != limit;
+        let changed = std::mem::take(&mut self.unsettled) | self.paths.watch(&mut self.roster, net) | resized;
         self.frames.pacer.speed = self.exchange.speed(&self.paths);
-        if self.unsettled || self.is_cutting() {
+        if changed || self.is_cutting() {
             self.paths.bind(&mut self.roster, net, &self.frames);
             self.paths.route(&self.roster.players, self.streams.me, self.streams.foreign.is_none());
             self.exchange.plan_detours(&self.roster, &self.paths, &self.streams);
         }
         self.drop_the_lost(net, out);
         self.drop_the_stalled(local, net, out);
-        if self.unsettled || self.is_cutting() {
+        if changed || self.is_cutting() {
             self.agree_on_cuts(net, out);
             self.paths.share(&self.roster.players, self.streams.me, net);
         }
-        let change = self.answer_claims(net, out);
-        self.admit(net, out);
+        let change = self.answer_claims(net, out, changed);
+        self.admit(net, out, changed);
         split::dial(&self.roster, &self.paths, self.streams.me, &self.frames, net);
         self.mind_absence(net, out);
         self.tidy();
         self.clock.adapt_delay(local, &self.roster, net, &self.frames);
-        self.unsettled = false;
         change
     }
 
@@ -300,12 +299,12 @@ impl Mesh {
                 self.roster.find(id).into_iter().for_each(|closed| self.close(net, out, closed, reason));
             }
             if let Some(cut) = cut.filter(|cut| cut::took_part(cut, &self.roster, &self.streams)) {
-                self.cut(net, cut);
+                self.cut(cut);
             }
         }
         self.report(net, out);
         if let Some(cut) = cut::agreed(&self.roster, &self.paths, self.streams.me, net.woke) {
-            self.cut(net, cut);
+            self.cut(cut);
             self.report(net, out);
         }
     }
@@ -316,7 +315,7 @@ impl Mesh {
     }
 
     /// Greets every contact whose key is known, and weighs the claims of those on another side.
-    fn answer_claims(&mut self, net: &mut Net, out: &mut Outbox) -> Option<Change> {
+    fn answer_claims(&mut self, net: &mut Net, out: &mut Outbox, changed: bool) -> Option<Change> {
         let (match_id, finished, mut next) = (self.frames.rules.id, self.frames.finished, 0);
         while let Some(contact) = net.contacts.get_mut(next) {
             next += 1;
@@ -331,11 +330,7 @@ impl Mesh {
                 continue;
             };
             let current = self.roster.players[at].link == Some(link);
-            if if current {
-                self.paths.to[at].greeted && !self.unsettled
-            } else {
-                finished && contact.request.is_none()
-            } {
+            if if current { self.paths.to[at].greeted && !changed } else { finished && contact.request.is_none() } {
                 continue;
             }
             if let Some(claim) = claim.filter(|claim| !(current && claim.membership == Membership::Current)).cloned() {
@@ -359,10 +354,10 @@ impl Mesh {
     }
 
     /// Lets in spectators, and late and returning players.
-    fn admit(&mut self, net: &mut Net, out: &mut Outbox) {
+    fn admit(&mut self, net: &mut Net, out: &mut Outbox, changed: bool) {
         let greeted = |link| self.roster.at_link(link).is_some_and(|at| self.paths.to[at].greeted);
         self.feed.subscribers.retain(|subscriber| !greeted(subscriber.link));
-        let served = |link| !self.unsettled && self.feed.subscriber(link).is_some_and(|it| !it.player);
+        let served = |link| !changed && self.feed.subscriber(link).is_some_and(|it| !it.player);
         let asking = net.contacts.iter().filter(|it| !greeted(it.link) && !served(it.link));
         for (link, identity, request) in
             asking.filter_map(|it| Some((it.link, it.identity, it.request.clone()?))).collect::<Vec<_>>()
@@ -449,7 +444,6 @@ impl Mesh {
             Some(_) => self.roster.desertion(2).filter(|_| at_rest()),
             None => None,
         };
-        let newest = self.roster.players.iter().rev().find_map(|player| player.closed);
-        desertion.and(newest).into_iter().for_each(|reason| out.finish(End::without(reason)));
+        desertion.into_iter().for_each(|reason| out.finish(End::without(reason)));
     }
 }

@@ -224,7 +224,7 @@ impl Role for Mesh {
                 out.notify(Notice::Votes(Box::new(votes)));
             }
         }
-        self.is_cutting() || self.feed.has_players()
+        self.unsettled || self.is_cutting() || self.feed.has_players()
     }
 
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {

@@ -296,7 +296,6 @@ impl Referee {
         );
         self.handle_opened(net);
         self.version += 1;
-        net.stirred = true;
     }
 
     /// Sends each client what it lacks of the feed.
@@ -424,7 +423,6 @@ impl Role for Referee {
                     if first && uplink.has_written() {
                         // A founder skips any roster that comes before it has built the first state.
                         (uplink.present, uplink.told, player.lost) = (true, None, None);
-                        net.stirred = true;
                     }
                 }
                 (_, Some(_)) => return Err(Offence::UnaskedStream),
@@ -460,12 +458,16 @@ impl Role for Referee {
         true
     }
 
+    /// The upkeep cannot wait while a client has yet to hear of a change.
+    fn digest(&mut self, _: &mut Net, _: &mut Outbox) -> bool {
+        let mut clients = self.roster.players.iter().zip(&self.uplinks);
+        clients.any(|(player, uplink)| player.link.is_some() && uplink.told != Some(self.version))
+    }
+
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
         self.drop_the_lost(local, net, out);
+        self.admit(net, out);
         self.mind_absence(net, out);
-        if out.end.is_none() {
-            self.admit(net, out);
-        }
         net.prune(|_, contact| self.roster.at_link(contact.link).is_some());
         self.feed.kept = Some(self.open().map(|uplink| uplink.fed.next).fold(self.frames.log.confirmed(), Frame::min));
         self.feed.upkeep(net, &self.frames);

@@ -184,7 +184,6 @@ impl Roster {
         (player.closed, player.link) = (Some(reason), None);
         player.lost = player.lost.or(Some(net.awake())).filter(|_| reason.may_return());
         out.notify(Notice::Dropped(player.member.id, player.member.seats, reason));
-        net.stirred = true;
     }
 
     pub fn screen(&self, identity: &Identity, request: &JoinRequest, match_id: u64) -> Screening {
