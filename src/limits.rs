@@ -35,7 +35,7 @@ pub const DATAGRAM: usize = 1200;
 
 /// Bytes that a transport must carry in one datagram.
 pub(crate) const MIN_DATAGRAM: usize = 256;
-/// Bytes in a message that carries states. A desync inquiry sends two.
+/// Bytes in a message that carries states. An answer about a desync sends two.
 pub(crate) const TRANSFER: usize = 2 * STATE + (64 << 10);
 /// Frames that a spectator or a repair may lag. Under half of what a 16-bit frame number spans.
 pub(crate) const BACKLOG: u64 = 16_384;

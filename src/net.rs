@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links, VERSION};
+use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links};
 use crate::protocol::message::{Claim, Disconnect, JoinRequest, Message, Transfer};
 use crate::{Offence, Reason, Refusal, Time, codec, limits};
 
@@ -143,14 +143,8 @@ impl Net {
                 LinkEvent::Closed(link, why) => Incoming::Disconnected(link, Disconnect::read(&why)),
                 LinkEvent::Malformed(link) => Incoming::Offence(link, Offence::Malformed),
                 LinkEvent::Flooded(link) => Incoming::Offence(link, Offence::Flood),
-                LinkEvent::Rejected { address, version } => {
-                    let wrong_version = Refusal::ProtocolVersion { host: version, guest: VERSION };
-                    Incoming::Rejected(address, if version == VERSION { Refusal::Password } else { wrong_version })
-                }
-                LinkEvent::TurnedAway { version } => {
-                    let wrong_version = Refusal::ProtocolVersion { host: VERSION, guest: version };
-                    Incoming::TurnedAway(if version == VERSION { Refusal::Password } else { wrong_version })
-                }
+                LinkEvent::Rejected { address, refusal } => Incoming::Rejected(address, refusal),
+                LinkEvent::TurnedAway(refusal) => Incoming::TurnedAway(refusal),
             });
         }
     }

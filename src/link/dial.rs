@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::handshake::{self, Greeting, Nonce, Opening, VERSION};
+use super::handshake::{self, Greeting, Hello, Nonce, Opening};
 use super::probe::Probe;
+use super::terms::Versions;
 use super::{Addr, Link, LinkEvent, LinkId, Links, Outlet, Wire};
 use crate::Time;
 use crate::codec::Malformed;
@@ -74,7 +75,7 @@ impl Links {
         let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
         for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
             let opening = dial.opening.get_or_insert_with(|| self.credentials.open(dial.slot));
-            out.send(&dial.address, &self.credentials.hello(opening, dial.attempts as u8));
+            out.send(&dial.address, &self.credentials.hello(opening, dial.attempts as u8, self.sought));
             dial.sent[dial.attempts as usize % 16] = now.time;
             dial.attempts += 1;
             dial.due = now.time + Duration::from_millis(if dial.attempts < 30 { 70 } else { 200 });
@@ -83,15 +84,19 @@ impl Links {
 
     pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Addr, datagram: &[u8]) -> Result<(), Malformed> {
         match Greeting::parse(datagram)? {
-            Greeting::Hello { nonce, version, signed, rest } => {
-                let admitted = if version == VERSION { self.credentials.admit(signed, rest)? } else { None };
-                let answer = match admitted {
-                    Some((attempt, noise)) => handshake::reply(nonce, attempt, self.answer(from, nonce, noise)?),
-                    None => {
-                        if self.complaints.spend(self.now.time) {
-                            self.events.push_back(LinkEvent::TurnedAway { version });
+            Greeting::Hello { nonce, versions, signed, rest } => {
+                let ours = self.credentials.versions;
+                let answer = match ours.common(versions) {
+                    None => self.reject(nonce, versions, ours.highest),
+                    Some(common) => {
+                        let Hello { attempt, only, noise } = Hello::parse(rest)?;
+                        if only.is_some_and(|tag| self.sought.rules_out(tag)) {
+                            return Err(Malformed);
+                        } else if self.credentials.admits(signed) {
+                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise)?)
+                        } else {
+                            self.reject(nonce, versions, common)
                         }
-                        handshake::reject(nonce)
                     }
                 };
                 Outlet { wire, now: self.now.time, buffers: &mut self.buffers }.send(&from, &answer);
@@ -114,10 +119,19 @@ impl Links {
             }
             Greeting::Reject { nonce, version } => {
                 let address = self.dials[self.find_dial(nonce)?].address;
-                self.events.push_back(LinkEvent::Rejected { address, version });
+                let refusal = self.credentials.versions.refusal(version);
+                self.events.push_back(LinkEvent::Rejected { address, refusal });
             }
         }
         Ok(())
+    }
+
+    /// The reject for a dialler that speaks `theirs`. This peer reports the refusal that the dialler will read from it.
+    fn reject(&mut self, nonce: Nonce, theirs: Versions, version: u16) -> Vec<u8> {
+        if self.complaints.spend(self.now.time) {
+            self.events.push_back(LinkEvent::TurnedAway(theirs.refusal(version)));
+        }
+        handshake::reject(nonce, version)
     }
 
     fn find_dial(&self, nonce: Nonce) -> Result<usize, Malformed> {
@@ -136,8 +150,8 @@ impl Links {
             self.half_open.remove(0);
         }
         let slot = self.free_slot();
-        let (channel, remote, noise) = self.credentials.answer(nonce, noise, slot)?;
-        let link = Box::new(Link::new(self.new_id(slot), (channel, remote), from, self.now));
+        let (agreed, noise) = self.credentials.answer(nonce, noise, slot)?;
+        let link = Box::new(Link::new(self.new_id(slot), agreed, from, self.now));
         self.half_open.push(HalfOpen { link, nonce, noise });
         Ok(&self.half_open[self.half_open.len() - 1].noise)
     }

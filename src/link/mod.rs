@@ -9,19 +9,27 @@ mod pipe;
 mod probe;
 #[cfg(fuzzing)]
 mod remembering;
+mod terms;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-pub(crate) use handshake::{Credentials, VERSION};
+pub(crate) use handshake::Credentials;
 pub(crate) use keys::{Entropy, Identity, PublicKey, hmac};
 pub(crate) use open::{Lane, Link, PACKET_RATE};
+pub(crate) use terms::{Capabilities, Sought};
 pub(crate) use wire::{Addr, Allowance, Now, Wire};
 
 use self::channel::Unopened;
 use crate::codec::Reader;
-use crate::{Time, limits};
+use crate::{Refusal, Time, limits};
+
+/// What a lobby sorts peers by. A release that speaks later versions too still shares rooms with this one.
+#[cfg(feature = "webrtc")]
+pub(crate) const LOWEST_VERSION: u16 = terms::Versions::SPOKEN.lowest;
 
 /// Open links. With the dials and the half-open links they fit in 128 slots.
 const MAX_LINKS: usize = 70;
@@ -44,15 +52,13 @@ pub(crate) enum LinkEvent {
     /// A genuine packet broke the format.
     Malformed(LinkId),
     Flooded(LinkId),
-    /// A dial was rejected by a peer of this protocol version. If that is ours, the password is wrong.
+    /// A dial was rejected, for its password or its protocol version.
     Rejected {
         address: Addr,
-        version: u16,
+        refusal: Refusal,
     },
-    /// A hello of this protocol version was rejected here.
-    TurnedAway {
-        version: u16,
-    },
+    /// A hello was rejected here.
+    TurnedAway(Refusal),
 }
 
 /// What one datagram held for the session, besides events.
@@ -104,6 +110,8 @@ struct Closing {
 /// All of one peer's links.
 pub(crate) struct Links {
     pub credentials: Credentials,
+    /// The match that this peer's hellos name, and that it holds others' hellos to.
+    pub sought: Sought,
     pub now: Now,
     pub events: VecDeque<LinkEvent>,
     open: Vec<Option<Box<Link>>>,
@@ -128,6 +136,7 @@ impl Links {
     pub fn new(credentials: Credentials) -> Links {
         Links {
             credentials,
+            sought: Sought::Any,
             now: Now::default(),
             events: VecDeque::new(),
             open: std::iter::repeat_with(|| None).take(0x80).collect(),
@@ -148,6 +157,13 @@ impl Links {
                 traffic: Traffic::default(),
             },
         }
+    }
+
+    /// Makes later handshakes offer these versions and capabilities, as another release would.
+    #[cfg(test)]
+    pub fn pose_as(&mut self, versions: std::ops::RangeInclusive<u16>, capabilities: Capabilities) {
+        self.credentials.versions = terms::Versions { lowest: *versions.start(), highest: *versions.end() };
+        self.credentials.capabilities = capabilities;
     }
 
     pub fn traffic(&self) -> Traffic {

@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::channel::{self, Channel};
+use super::handshake::Agreed;
 use super::pipe::Pipe;
 use super::probe::Probe;
+use super::terms::{Capabilities, Terms};
 use super::wire::{Addr, Allowance, Now};
 use super::{Identity, LinkEvent, LinkId, Outlet};
 use crate::Time;
@@ -41,6 +43,7 @@ pub(crate) struct Link {
     pub probe: Probe,
     /// Whether it leads to a player, whose transfers go before any spectator's.
     pub urgent: bool,
+    pub(super) terms: Terms,
     pub(super) channel: Channel,
     pub(super) flood: Allowance,
     pipes: [Pipe; 2],
@@ -50,7 +53,7 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    pub(super) fn new(id: LinkId, (channel, remote): (Channel, Identity), address: Addr, now: Now) -> Link {
+    pub(super) fn new(id: LinkId, Agreed { channel, remote, terms }: Agreed, address: Addr, now: Now) -> Link {
         Link {
             id,
             remote,
@@ -59,6 +62,7 @@ impl Link {
             urgent: false,
             opened: now,
             probe: Probe::new(now, None),
+            terms,
             channel,
             flood: Allowance::new(PACKET_RATE, PACKET_RATE),
             pipes: [Pipe::new(CONTROL_MESSAGE), Pipe::new(CONTROL_MESSAGE)],
@@ -66,6 +70,11 @@ impl Link {
             owes_receipts: false,
             last_sent: now.time,
         }
+    }
+
+    /// Whether both ends offered all of `capabilities`.
+    pub fn supports(&self, capabilities: Capabilities) -> bool {
+        self.terms.capabilities.shared_with(capabilities) == capabilities
     }
 
     /// The longest payload that fits in one packet.

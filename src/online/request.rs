@@ -72,7 +72,7 @@ impl Request {
 pub(super) fn hello(game: &impl Game, config: &Config, wish: signalling::Wish) -> Result<Hello, Error> {
     let entropy = crate::driver::system_entropy()?;
     let secret = Secret(u128::from_le_bytes(std::array::from_fn(|at| entropy[at])));
-    let engine = format!("{} {:?}", crate::link::VERSION, config.backend).to_lowercase();
+    let engine = format!("{} {:?}", crate::link::LOWEST_VERSION, config.backend).to_lowercase();
     Ok(Hello { secret, build: Build { game: game.id().into(), version: game.version(), engine }, seats: 0, wish })
 }
 

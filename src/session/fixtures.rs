@@ -26,8 +26,9 @@ pub(super) fn wait(net: &mut Net, span: Duration) {
     (0..span.as_millis() / 100).for_each(|_| net.elapse(Duration::from_millis(100)));
 }
 
+/// Keeps what is sent.
 #[derive(Default)]
-struct Tray(VecDeque<Vec<u8>>);
+pub(super) struct Tray(pub VecDeque<Vec<u8>>);
 
 impl Wire for Tray {
     fn send(&mut self, _: Time, _: &Addr, datagram: &[u8]) {

@@ -45,7 +45,7 @@ use self::outbox::Outbox;
 use self::referee::{Client, Referee};
 use self::role::{Change, POLL, Role};
 use crate::input::Command;
-use crate::link::{Addr, LinkId, Payload, Wire};
+use crate::link::{Addr, LinkId, Payload, Sought, Wire};
 use crate::net::{Incoming, Net};
 use crate::protocol::Rules;
 use crate::protocol::message::{Disconnect, Message, Start};
@@ -232,6 +232,8 @@ impl Session {
 
     fn upkeep(&mut self, net: &mut Net) {
         self.upkeep_due = net.links.now.time + UPKEEP;
+        let preferred = self.local.token_match.map_or(Sought::Any, Sought::Prefers);
+        net.links.sought = self.frames().map_or(preferred, |frames| Sought::Only(frames.rules.id));
         if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
             self.change(net, change);
         }

@@ -4,7 +4,7 @@ use super::foreign::Foreign;
 use super::stream::Stream;
 use crate::Frame;
 use crate::codec::Put;
-use crate::link::{LinkId, Links, Wire};
+use crate::link::{Capabilities, LinkId, Links, Wire};
 use crate::net::Net;
 use crate::protocol::packet::{BLOCK, BLOCK_SECTION, FOREIGN, PACE, PIECE_SECTION, Pace, Source, WANT, WANT_SECTION};
 
@@ -32,6 +32,10 @@ impl<'a> Sender<'a> {
         let room = links.get(link)?.room();
         payload.clear();
         Some(Sender { links, wire, link, payload, kinds: 0, room, packets_left: BURST, twice: false })
+    }
+
+    pub fn supports(&self, capabilities: Capabilities) -> bool {
+        self.links.get(self.link).is_some_and(|link| link.supports(capabilities))
     }
 
     /// Comes before all else. The last section leaves room for a pace and a want in its packet.

@@ -145,7 +145,7 @@ fn thirty_two_spectators_do_not_slow_the_players_and_play_smoothly_behind_them()
 }
 
 #[test]
-fn a_spectator_can_watch_through_another_and_outlives_its_sponsor() {
+fn a_spectator_can_watch_through_another_and_outlives_its_server() {
     let mut table = Table::of(3, link(40, 0.02), limit(900));
     table.run(ms(500), busy);
     table.add(MIX, Role::Watch(2), config(|_| ()));

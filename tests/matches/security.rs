@@ -61,8 +61,8 @@ fn strangers_draw_no_larger_reply_and_take_no_seat_from_a_match_with_a_password(
         }
         let mut datagram = hellos[round as usize % 2].clone();
         match rng.below(4) {
-            0 => datagram.truncate(19 + rng.below(120) as usize),
-            1 => datagram[rng.below(130) as usize] ^= 1,
+            0 => datagram.truncate(19 + rng.below(149) as usize),
+            1 => datagram[rng.below(160) as usize] ^= 1,
             2 => datagram = (0..8 + rng.below(1190)).map(|_| rng.below(256) as u8).collect(),
             _ => {}
         }
@@ -80,20 +80,24 @@ fn strangers_draw_no_larger_reply_and_take_no_seat_from_a_match_with_a_password(
 
 #[test]
 fn both_sides_learn_of_another_protocol_version() {
-    let (mut table, mut buffer) = (Table::new(link(0, 0.0)), [0; 1200]);
-    table.add(MIX, Role::Host, config(|_| ()));
-    table.add(MIX, Role::Join(9), config(|_| ()));
-    let mut newer = table.network.endpoint(9);
-    table.step(FRAME, busy);
-    let (_, length) = newer.receive(Time::ZERO, &mut buffer).unwrap().unwrap();
-    let as_version_2 = |greeting: &[u8]| rehash([&greeting[..9], &[2, 0], &greeting[11..]].concat());
-    newer.send(Time::ZERO, &0, &as_version_2(&buffer[..length])).unwrap();
-    table.step(FRAME, busy);
-    assert_eq!(table.peers[0].events, [Event::Refused(Refusal::ProtocolVersion { host: 1, guest: 2 })]);
-    let (_, length) = newer.receive(Time::ZERO, &mut buffer).unwrap().unwrap();
-    newer.send(Time::ZERO, &1, &as_version_2(&buffer[..length])).unwrap();
-    table.step(FRAME, busy);
-    assert_eq!(table.peers[1].net.phase(), Phase::Ended(End::Refused(Refusal::ProtocolVersion { host: 2, guest: 1 })));
+    for other in [1, 3] {
+        let (mut table, mut buffer) = (Table::new(link(0, 0.0)), [0; 1200]);
+        table.add(MIX, Role::Host, config(|_| ()));
+        table.add(MIX, Role::Join(9), config(|_| ()));
+        let mut between = table.network.endpoint(9);
+        table.step(FRAME, busy);
+        let (_, length) = between.receive(Time::ZERO, &mut buffer).unwrap().unwrap();
+        buffer[9..13].copy_from_slice(&[other, 0, other, 0]);
+        between.send(Time::ZERO, &0, &rehash(buffer[..length].to_vec())).unwrap();
+        table.step(FRAME, busy);
+        assert_eq!(table.peers[0].events, [Event::Refused(Refusal::ProtocolVersion { host: 2, guest: other.into() })]);
+        let (_, length) = between.receive(Time::ZERO, &mut buffer).unwrap().unwrap();
+        buffer[9] = other;
+        between.send(Time::ZERO, &1, &rehash(buffer[..length].to_vec())).unwrap();
+        table.step(FRAME, busy);
+        let refusal = Refusal::ProtocolVersion { host: other.into(), guest: 2 };
+        assert_eq!(table.peers[1].net.phase(), Phase::Ended(End::Refused(refusal)));
+    }
 }
 
 #[test]

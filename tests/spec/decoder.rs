@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::types::{Farewell, Member};
+use crate::types::{Disconnect, Member, Message, Reason, Transfer};
 
 pub struct Reader<'a>(pub &'a [u8]);
 
@@ -52,7 +52,7 @@ pub fn whole<'a, T>(bytes: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> T) ->
 
 #[derive(Debug, PartialEq)]
 pub enum Greeting<'a> {
-    Hello { nonce: u64, version: u64, attempt: u8, noise: &'a [u8], proof: &'a [u8] },
+    Hello { nonce: u64, highest: u64, lowest: u64, attempt: u8, sought: u8, tag: u64, noise: &'a [u8] },
     Reply { nonce: u64, attempt: u8, noise: &'a [u8] },
     Reject { nonce: u64, version: u64 },
 }
@@ -62,9 +62,12 @@ pub fn greeting(datagram: &[u8]) -> Greeting<'_> {
     assert_eq!(u64::from_le_bytes(*hash), xxh3_64(front));
     whole(front, |it| match (it.byte(), it.fixed(8)) {
         (0x80, nonce) => {
-            Greeting::Hello { nonce, version: it.fixed(2), attempt: it.byte(), noise: it.take(108), proof: it.take(16) }
+            let (highest, lowest, attempt) = (it.fixed(2), it.fixed(2), it.byte());
+            let (sought, tag, noise) = (it.byte(), it.fixed(8), it.blob());
+            assert!(noise.len() >= 120 && it.rest().len() >= 16, "a hello ends early");
+            Greeting::Hello { nonce, highest, lowest, attempt, sought, tag, noise }
         }
-        (0x81, nonce) => Greeting::Reply { nonce, attempt: it.byte(), noise: it.take(108) },
+        (0x81, nonce) => Greeting::Reply { nonce, attempt: it.byte(), noise: it.rest() },
         (0x82, nonce) => Greeting::Reject { nonce, version: it.fixed(2) },
         (kind, _) => panic!("a greeting of kind {kind}"),
     })
@@ -86,12 +89,13 @@ pub enum Source {
 pub enum Part<'a> {
     Probe { number: u8, heard: u8, ms: u8 },
     Receipts([(u64, u64); 2]),
-    Close(Farewell),
+    Close(Disconnect),
     Segment { lane: u64, number: u64, bytes: &'a [u8] },
     Pace { position: u64, lead: i16 },
     Want(Source, u64),
     Block(Source, Block),
     Piece { source: Source, frame: u64, length: usize, offset: usize, bytes: &'a [u8] },
+    Extension(&'a [u8]),
 }
 
 /// The parts and sections of a body. `width` gives the bytes in a row of each stream.
@@ -104,7 +108,7 @@ pub fn body<'a>(bytes: &'a [u8], width: impl Fn(Source) -> usize) -> Vec<Part<'a
             let (frame, length, offset) = (it.fixed(2), it.varint() as usize, it.varint() as usize);
             Part::Piece { source, frame, length, offset, bytes: it.blob() }
         }
-        _ => panic!("a section of kind {kind}"),
+        _ => Part::Extension(it.blob()),
     };
     let flags = it.byte();
     let mut parts = Vec::new();
@@ -112,7 +116,10 @@ pub fn body<'a>(bytes: &'a [u8], width: impl Fn(Source) -> usize) -> Vec<Part<'a
         parts.push(match flag {
             0x01 => Part::Probe { number: it.byte(), heard: it.byte(), ms: it.byte() },
             0x02 => Part::Receipts([(); 2].map(|()| (it.varint(), it.varint()))),
-            0x08 => Part::Close(whole(it.rest(), Reader::postcard)),
+            0x08 => Part::Close(match postcard::take_from_bytes(it.rest()) {
+                Ok((disconnect, [])) => disconnect,
+                _ => Disconnect::Leaving(Reason::Goodbye),
+            }),
             0x04 => {
                 let head = it.varint();
                 Part::Segment { lane: head % 2, number: head / 2, bytes: it.rest() }
@@ -176,6 +183,7 @@ pub enum Record {
     Check { back: u64, sum: u32 },
     Seating(Member),
     Ruling([u64; 4]),
+    Unknown(u8, Vec<u8>),
 }
 
 pub fn record(it: &mut Reader) -> Record {
@@ -185,11 +193,21 @@ pub fn record(it: &mut Reader) -> Record {
         2 => Record::Check { back: it.varint(), sum: it.fixed(4) as u32 },
         3 => Record::Seating(whole(it.blob(), Reader::postcard)),
         4 => Record::Ruling([(); 4].map(|()| it.varint())),
-        kind => panic!("a record of kind {kind}"),
+        kind => Record::Unknown(kind, it.blob().to_vec()),
     }
 }
 
-pub fn unpack(it: &mut Reader) -> Vec<u8> {
+/// A control message, or `None` for one that is skipped.
+pub fn message(blob: &[u8]) -> Option<Message> {
+    (Reader(blob).varint() <= 9).then(|| whole(blob, Reader::postcard))
+}
+
+/// A bulk message and its unpacked body, or `None` for one that is skipped.
+pub fn transfer(blob: &[u8]) -> Option<(Transfer, Vec<u8>)> {
+    (Reader(blob).varint() <= 1).then(|| whole(blob, |it| (it.postcard(), unpack(it))))
+}
+
+fn unpack(it: &mut Reader) -> Vec<u8> {
     let (length, hash) = (it.varint() as usize, it.fixed(8));
     let body = lz4_flex::block::decompress(it.rest(), length).unwrap();
     assert_eq!((body.len(), xxh3_64(&body)), (length, hash));

@@ -1,5 +1,6 @@
 //! Dials a real host with nothing but SPEC.md and a Noise library.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use snow::params::{CipherChoice, DHChoice, HashChoice};
@@ -16,7 +17,7 @@ use crate::types::Message;
 const PASSWORD: &str = "sesame";
 const NONCE: u64 = 1;
 const SLOT: u8 = 5;
-const LIFE: u64 = 77;
+const INCARNATION: u64 = 77;
 
 /// The library's own parts, with a fixed ephemeral key.
 struct Fixed;
@@ -46,20 +47,27 @@ impl CryptoResolver for Fixed {
     }
 }
 
-fn hmac(key: &[u8], text: &[u8]) -> [u8; 32] {
+pub fn hmac(key: &[u8], text: &[u8]) -> [u8; 32] {
     let mut out = [0; 32];
     Fixed.resolve_hash(&HashChoice::SHA256).unwrap().hmac(key, text, &mut out);
     out
 }
 
-fn hello(password: &str, version: u16, secure: bool) -> (snow::HandshakeState, Vec<u8>) {
+/// A dialler that speaks a version past 2 also offers every capability, and sends fields that SPEC.md does not have.
+fn hello(password: &str, versions: RangeInclusive<u16>, secure: bool) -> (snow::HandshakeState, Vec<u8>) {
+    let (capabilities, further) = if *versions.end() > 2 { (u64::MAX, &b"further"[..]) } else { (0, &[][..]) };
+    let versions = [versions.end().to_le_bytes(), versions.start().to_le_bytes()].concat();
     let (nonce, psk) = (NONCE.to_le_bytes(), hmac(b"tickback psk", password.as_bytes()));
     let builder = snow::Builder::with_resolver("Noise_IXpsk0_25519_AESGCM_SHA256".parse().unwrap(), Box::new(Fixed));
     let builder = builder.prologue(&nonce).unwrap().psk(0, &psk).unwrap().local_private_key(&[0x11; 32]).unwrap();
-    let (mut noise, mut message) = (builder.build_initiator().unwrap(), [0; 108]);
-    let payload = [&[SLOT][..], &LIFE.to_le_bytes(), &[secure.into()], &1200u16.to_le_bytes()].concat();
-    assert_eq!(noise.write_message(&payload, &mut message).unwrap(), 108);
-    let mut hello = [&[0x80][..], &nonce, &version.to_le_bytes(), &[3], &message].concat();
+    let (mut noise, mut message) = (builder.build_initiator().unwrap(), [0; 256]);
+    let link = [&[SLOT][..], &INCARNATION.to_le_bytes(), &[secure.into()], &1200u16.to_le_bytes()].concat();
+    let offer = [&link[..], &versions, &capabilities.to_le_bytes(), further].concat();
+    let length = noise.write_message(&offer, &mut message).unwrap();
+    assert!(length == 96 + offer.len() && length < 0x80);
+    let (attempt, sought, tag) = (3, 0, [0; 8]);
+    let front = [&[0x80][..], &nonce, &versions, &[attempt, sought], &tag].concat();
+    let mut hello = [&front[..], &[length as u8], &message[..length], further].concat();
     hello.extend(&hmac(&hmac(b"tickback gate", password.as_bytes()), &hello)[..16]);
     hello.extend(xxh3_64(&hello).to_le_bytes());
     (noise, hello)
@@ -92,28 +100,29 @@ impl Line {
 }
 
 /// A real host's answer to a hello that it will not take.
-pub fn rejected(password: &str, version: u16) -> Vec<u8> {
-    let [answer] = Line::new(false).exchange(&hello(password, version, false).1).try_into().unwrap();
+pub fn rejected(password: &str, versions: RangeInclusive<u16>) -> Vec<u8> {
+    let [answer] = Line::new(false).exchange(&hello(password, versions, false).1).try_into().unwrap();
     answer
 }
 
-/// Opens a link, applies for a seat, and finds itself in the host's lobby.
-fn enter_lobby(secure: bool) {
-    let (mut line, (mut noise, hello)) = (Line::new(secure), hello(PASSWORD, 1, secure));
+/// Opens a link, asks for a seat, and finds itself in the host's lobby.
+fn enter_lobby(versions: RangeInclusive<u16>, secure: bool) {
+    let (mut line, (mut noise, hello)) = (Line::new(secure), hello(PASSWORD, versions, secure));
     let [reply] = line.exchange(&hello).try_into().unwrap();
     assert!(reply.len() <= hello.len());
     let Greeting::Reply { nonce: NONCE, attempt: 3, noise: message } = decoder::greeting(&reply) else { panic!() };
     let mut buffer = [0; 1200];
     let length = noise.read_message(message, &mut buffer).unwrap();
-    let (slot, life, flag, largest) = whole(&buffer[..length], |it| (it.byte(), it.fixed(8), it.byte(), it.fixed(2)));
-    assert_eq!((flag, largest), (secure.into(), 1200));
+    let (slot, incarnation, terms) =
+        whole(&buffer[..length], |it| (it.byte(), it.fixed(8), [1, 2, 2, 2, 8].map(|bytes| it.fixed(bytes))));
+    assert_eq!(terms, [secure.into(), 1200, 2, 2, 0b1], "secure, datagram, highest, lowest, capabilities");
     let key = noise.get_remote_static().unwrap().to_vec();
     let mut hash = Reader(noise.get_handshake_hash());
     let (ours, theirs) = (hash.fixed(8), hash.fixed(8));
     let noise = noise.into_stateless_transport_mode().unwrap();
 
-    let apply = crate::vector("message");
-    let body = [&[0x04, 0, apply.len() as u8][..], &apply].concat();
+    let join = crate::vector("message");
+    let body = [&[0x04, 0, join.len() as u8][..], &join].concat();
     let protected = if secure {
         [&body[..], &xxh3_64_with_seed(&body, ours).to_le_bytes()].concat()
     } else {
@@ -142,23 +151,30 @@ fn enter_lobby(secure: bool) {
         }
     }
     let [host, guest] = lobby.expect("no lobby came").try_into().unwrap();
-    assert_eq!((&host.0.0[..], host.0.1, host.1, host.2, host.3), (&key[..], life, None, 0b01, vec![vec![1]]));
-    assert_eq!((guest.0.1, guest.2, guest.3, guest.4), (LIFE, 0b10, vec![vec![2]], true));
+    assert_eq!((&host.0.0[..], host.0.1, host.1, host.2, host.3), (&key[..], incarnation, None, 0b01, vec![vec![1]]));
+    assert_eq!((guest.0.1, guest.2, guest.3, guest.4), (INCARNATION, 0b10, vec![vec![2]], true));
 }
 
 #[test]
 fn a_sealed_link_can_be_made_from_the_spec() {
-    enter_lobby(false);
+    enter_lobby(2..=2, false);
 }
 
 #[test]
 fn a_plain_link_can_be_made_from_the_spec() {
-    enter_lobby(true);
+    enter_lobby(2..=2, true);
+}
+
+#[test]
+fn a_later_peer_links_at_version_2() {
+    enter_lobby(2..=3, false);
 }
 
 #[test]
 fn a_wrong_password_or_version_is_rejected_with_the_hosts_version() {
-    for answer in [rejected("guess", 1), rejected(PASSWORD, 2)] {
-        assert_eq!(decoder::greeting(&answer), Greeting::Reject { nonce: NONCE, version: 1 });
+    for answer in
+        [("guess", 2..=2), ("guess", 2..=3), (PASSWORD, 1..=1), (PASSWORD, 3..=4)].map(|it| rejected(it.0, it.1))
+    {
+        assert_eq!(decoder::greeting(&answer), Greeting::Reject { nonce: NONCE, version: 2 });
     }
 }

@@ -13,16 +13,17 @@ use std::sync::LazyLock;
 use decoder::{Reader, Record, whole};
 use observer::{Name, Observer};
 use play::{DELAYS, INPUT, LONG_COMMAND, SEATS, SEED, SHORT_COMMAND, SPECTATOR, Sent, fold, pressed};
-use types::{Farewell, Message, Parcel, Reason, Round};
+use types::{Disconnect, Message, Reason, Round, Transfer};
 use xxhash_rust::xxh3::xxh3_64;
 
 static CAPTURE: LazyLock<Vec<Sent>> = LazyLock::new(play::capture);
 static SEEN: LazyLock<Observer> = LazyLock::new(|| Observer::of(&CAPTURE));
 
-/// The kind, bytes and meaning of each row of the table of test vectors.
-fn vectors() -> impl Iterator<Item = (&'static str, Vec<u8>, &'static str)> {
-    let lines = include_str!("../../SPEC.md").lines().skip_while(|line| *line != "### Test vectors").skip(1);
-    lines.take_while(|line| !line.starts_with('#')).filter(|line| line.starts_with('|')).skip(2).map(|line| {
+/// The kind, bytes and meaning of each row of the table of vectors under a heading.
+fn vectors(heading: &'static str) -> impl Iterator<Item = (&'static str, Vec<u8>, &'static str)> {
+    let lines = include_str!("../../SPEC.md").lines().skip_while(move |line| *line != heading);
+    let rows = lines.skip_while(|line| *line != "| Kind | Bytes | Meaning |").skip(2);
+    rows.take_while(|line| line.starts_with('|')).map(|line| {
         let cells: Vec<_> = line.split('|').map(|cell| cell.trim_matches([' ', '`'])).collect();
         let pairs = cells[2].split(' ').flat_map(|word| (0..word.len()).step_by(2).map(|at| &word[at..at + 2]));
         (cells[1], pairs.map(|pair| u8::from_str_radix(pair, 16).unwrap()).collect(), cells[3])
@@ -30,7 +31,19 @@ fn vectors() -> impl Iterator<Item = (&'static str, Vec<u8>, &'static str)> {
 }
 
 fn vector(kind: &str) -> Vec<u8> {
-    vectors().find(|vector| vector.0 == kind).unwrap().1
+    vectors("### Test vectors").find(|vector| vector.0 == kind).unwrap().1
+}
+
+fn meaning_of(kind: &str, bytes: &[u8]) -> String {
+    match kind {
+        "greeting" => format!("{:?}", decoder::greeting(bytes)),
+        "message" => decoder::message(bytes).map_or("skipped".into(), |it| format!("{it:?}")),
+        "transfer" => decoder::transfer(bytes).map_or("skipped".into(), |it| format!("{it:?}")),
+        "body" => format!("{:?}", decoder::body(bytes, |_| 1 + INPUT)),
+        "block" => format!("{:?}", whole(bytes, |it| decoder::block(it, 1 + INPUT))),
+        "record" => format!("{:?}", whole(bytes, decoder::record)),
+        _ => panic!("a vector of kind {kind}"),
+    }
 }
 
 fn member(seat: usize) -> &'static observer::Stream {
@@ -82,10 +95,10 @@ fn the_match_uses_every_part_and_message() {
     assert!(SEEN.met.contains("forwarded block"));
     let names: BTreeSet<String> =
         SEEN.messages.iter().map(|it| format!("{it:?}").split('(').take(1).collect()).collect();
-    for name in ["Apply", "Lobby", "Start", "Claim", "Status", "Directory", "Ready", "Promote"] {
+    for name in ["Join", "Lobby", "Start", "Claim", "Status", "Directory", "Ready", "Promote"] {
         assert!(names.contains(name), "no {name}");
     }
-    assert!(SEEN.farewells.iter().any(|it| matches!(it, Farewell::Leaving(Reason::Goodbye))));
+    assert!(SEEN.disconnects.iter().any(|it| matches!(it, Disconnect::Leaving(Reason::Goodbye))));
     assert!(CAPTURE.iter().all(|sent| sent.bytes.len() <= 256));
 }
 
@@ -138,18 +151,18 @@ fn checks_are_those_of_the_states() {
 fn start_welcome_and_promote_describe_the_match() {
     let states = states();
     let start = SEEN.messages.iter().find(|it| matches!(it, Message::Start(..)));
-    let Some(Message::Start(charter, checksum, members)) = start else { panic!("no start") };
+    let Some(Message::Start(rules, checksum, members)) = start else { panic!("no start") };
     let loadouts = vec![vec![1], vec![2], vec![3], vec![]];
-    assert_eq!(charter.setup, types::Setup { seed: SEED, tick_rate: 60, settings: b"rules".to_vec(), loadouts });
-    assert_eq!((charter.window, charter.frame_limit, charter.check_every, charter.hash_all), (8, None, 30, true));
+    assert_eq!(rules.setup, types::Setup { seed: SEED, tick_rate: 60, settings: b"rules".to_vec(), loadouts });
+    assert_eq!((rules.window, rules.frame_limit, rules.check_every, rules.hash_all), (8, None, 30, true));
     assert_eq!(*checksum, xxh3_64(&states[0]));
     assert!(members.iter().map(|it| (it.id, it.seats, it.start)).eq([(0, 1, 0), (1, 2, 0), (2, 4, 0)]));
 
-    assert_eq!(SEEN.parcels.len(), 2);
-    for (parcel, body) in &SEEN.parcels {
-        let Parcel::Welcome(again, frame, _) = parcel else { panic!("{parcel:?}") };
+    assert_eq!(SEEN.transfers.len(), 2);
+    for (transfer, body) in &SEEN.transfers {
+        let Transfer::Welcome(again, frame, _) = transfer else { panic!("{transfer:?}") };
         let (Round(setup, origin, ending, votes), state) = whole(body, |it| (it.postcard(), it.rest()));
-        assert_eq!((again, &setup, origin, ending, votes), (charter, &charter.setup, 0, None, 0));
+        assert_eq!((again, &setup, origin, ending, votes), (rules, &rules.setup, 0, None, 0));
         assert_eq!(state, states[*frame as usize]);
     }
 
@@ -163,19 +176,26 @@ fn start_welcome_and_promote_describe_the_match() {
 }
 
 #[test]
+fn hellos_name_no_match_at_first_and_then_only_the_one_that_runs() {
+    let id = SEEN.messages.iter().find_map(|it| if let Message::Start(rules, ..) = it { Some(rules.id) } else { None });
+    let tag = Reader(&dial::hmac(b"tickback match", &id.unwrap().to_le_bytes())).fixed(8);
+    assert_eq!(SEEN.sought, [(0, 0), (2, tag)].into());
+}
+
+#[test]
+fn what_a_later_peer_may_send_is_stepped_over() {
+    assert!(vectors("### Growing").count() >= 5);
+    for (kind, bytes, meaning) in vectors("### Growing") {
+        assert_eq!(meaning_of(kind, &bytes), meaning);
+    }
+}
+
+#[test]
 fn the_test_vectors_mean_what_they_say_and_the_engine_sends_them() {
-    let reject = dial::rejected("guess", 1);
-    assert!(vectors().count() >= 5);
-    for (kind, bytes, meaning) in vectors() {
-        let read = match kind {
-            "greeting" => format!("{:?}", decoder::greeting(&bytes)),
-            "message" => format!("{:?}", whole(&bytes, Reader::postcard::<Message>)),
-            "body" => format!("{:?}", decoder::body(&bytes, |_| 1 + INPUT)),
-            "block" => format!("{:?}", whole(&bytes, |it| decoder::block(it, 1 + INPUT))),
-            "record" => format!("{:?}", whole(&bytes, decoder::record)),
-            _ => panic!("a vector of kind {kind}"),
-        };
-        assert_eq!(read, meaning);
+    let reject = dial::rejected("guess", 2..=2);
+    assert!(vectors("### Test vectors").count() >= 5);
+    for (kind, bytes, meaning) in vectors("### Test vectors") {
+        assert_eq!(meaning_of(kind, &bytes), meaning);
         let mut datagrams = CAPTURE.iter().map(|sent| &sent.bytes).chain([&reject]);
         assert!(datagrams.any(|it| it.windows(bytes.len()).any(|part| part == bytes)), "no {meaning} was sent");
     }

@@ -4,9 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::decoder::{self, Entry, Greeting, Lane, Part, Reader, Record, Source, whole};
+use crate::decoder::{self, Block, Entry, Greeting, Lane, Part, Reader, Record, Source, whole};
 use crate::play::{INPUT, SEATS, Sent};
-use crate::types::{Farewell, Member, Message, Parcel};
+use crate::types::{Disconnect, Member, Message, Transfer};
+
+/// The width of the feed.
+const FEED: usize = 2 + SEATS * INPUT;
 
 #[derive(Default)]
 pub struct Stream {
@@ -47,8 +50,10 @@ pub enum Name {
 pub struct Observer {
     pub streams: BTreeMap<Name, Stream>,
     pub messages: Vec<Message>,
-    pub parcels: Vec<(Parcel, Vec<u8>)>,
-    pub farewells: Vec<Farewell>,
+    pub transfers: Vec<(Transfer, Vec<u8>)>,
+    pub disconnects: Vec<Disconnect>,
+    /// What each hello sought, and its tag.
+    pub sought: BTreeSet<(u8, u64)>,
     /// The kinds of thing that were met.
     pub met: BTreeSet<&'static str>,
     /// Member ids by address.
@@ -65,7 +70,7 @@ impl Observer {
     }
 
     fn admit(&mut self, member: &Member, named_by: u64) {
-        self.ids.insert(member.place.map_or(named_by, |place| Reader(&place).fixed(8)), member.id);
+        self.ids.insert(member.address.map_or(named_by, |address| Reader(&address).fixed(8)), member.id);
         let before = vec![0; 1 + INPUT * member.seats.count_ones() as usize];
         self.streams.entry(Name::Member(member.id)).or_insert(Stream { start: member.start, before, ..<_>::default() });
     }
@@ -81,7 +86,10 @@ impl Observer {
     fn datagram(&mut self, &Sent { from, to, ref bytes }: &Sent) {
         if bytes[0] >= 0x80 {
             self.met.insert(match decoder::greeting(bytes) {
-                Greeting::Hello { version: 1, .. } => "hello",
+                Greeting::Hello { highest: 2, lowest: 2, sought, tag, .. } => {
+                    self.sought.insert((sought, tag));
+                    "hello"
+                }
                 Greeting::Reply { .. } => "reply",
                 other => panic!("{other:?}"),
             });
@@ -92,7 +100,7 @@ impl Observer {
             self.lanes.insert((from, to, slot), Default::default());
         }
         // Every member has one seat.
-        let width = |source| if source == Source::Feed { 2 + SEATS * INPUT } else { 1 + INPUT };
+        let width = |source| if source == Source::Feed { FEED } else { 1 + INPUT };
         for part in decoder::body(&protected[..protected.len() - 8], width) {
             let kind = match part {
                 Part::Probe { number, heard, ms } => {
@@ -106,13 +114,13 @@ impl Observer {
                     }
                     "receipts"
                 }
-                Part::Close(farewell) => {
-                    self.farewells.push(farewell);
+                Part::Close(disconnect) => {
+                    self.disconnects.push(disconnect);
                     "close"
                 }
                 Part::Segment { lane, number, bytes } => {
                     for blob in self.lanes.get_mut(&(from, to, slot)).unwrap()[lane as usize].add(number, bytes) {
-                        if lane == 0 { self.message(&blob, from) } else { self.parcel(&blob, to) }
+                        if lane == 0 { self.message(&blob, from) } else { self.transfer(&blob, to) }
                     }
                     "segment"
                 }
@@ -129,8 +137,7 @@ impl Observer {
                     "want"
                 }
                 Part::Block(source, block) => {
-                    let name = self.name(source, from, to);
-                    (block.first..).zip(block.frames).for_each(|(frame, entry)| self.frame(name, frame, entry, from));
+                    self.block(self.name(source, from, to), block, from);
                     if matches!(source, Source::Member(_)) { "forwarded block" } else { "block" }
                 }
                 Part::Piece { source, frame, length, offset, bytes } => {
@@ -143,33 +150,40 @@ impl Observer {
                     }
                     "piece"
                 }
+                Part::Extension(bytes) => panic!("the engine sent the extension {bytes:02x?}"),
             };
             self.met.insert(kind);
         }
     }
 
+    fn block(&mut self, name: Name, block: Block, from: u64) {
+        (block.first..).zip(block.frames).for_each(|(frame, entry)| self.frame(name, frame, entry, from));
+    }
+
     fn frame(&mut self, name: Name, frame: u64, entry: Option<Entry>, from: u64) {
         for record in entry.iter().flat_map(|entry| &entry.records) {
-            if let Record::Seating(member) = record {
-                self.admit(member, from);
+            match record {
+                Record::Seating(member) => self.admit(member, from),
+                Record::Unknown(..) => panic!("the engine sent {record:?}"),
+                _ => {}
             }
         }
         self.streams.get_mut(&name).unwrap().put(frame, entry);
     }
 
     fn message(&mut self, blob: &[u8], from: u64) {
-        let message = whole(blob, Reader::postcard);
+        let message = decoder::message(blob).expect("the engine sent a message of no known kind");
         if let Message::Start(_, _, members) = &message {
             members.iter().for_each(|member| self.admit(member, from));
         }
         self.messages.push(message);
     }
 
-    fn parcel(&mut self, blob: &[u8], to: u64) {
-        let (parcel, body) = whole(blob, |it| (it.postcard(), decoder::unpack(it)));
-        if let Parcel::Welcome(_, start, row) = &parcel {
+    fn transfer(&mut self, blob: &[u8], to: u64) {
+        let (transfer, body) = decoder::transfer(blob).expect("the engine sent a transfer of no known kind");
+        if let Transfer::Welcome(_, start, row) = &transfer {
             self.streams.insert(Name::Feed(to), Stream { start: *start, before: row.clone(), ..<_>::default() });
         }
-        self.parcels.push((parcel, body));
+        self.transfers.push((transfer, body));
     }
 }

@@ -12,34 +12,34 @@ type Frame = u64;
 type PeerId = u32;
 type Seats = u16;
 type Checksum = u64;
-type Place = [u8; 32];
-type InLobby = (Identity, Option<Place>, Seats, Vec<Bytes>, bool);
+type Addr = [u8; 32];
+type InLobby = (Identity, Option<Addr>, Seats, Vec<Bytes>, bool);
 
 #[derive(Debug, Deserialize)]
 pub enum Message {
-    Apply(Build, Vec<Bytes>, bool, Option<u64>, Option<History>),
+    Join(Build, Vec<Bytes>, bool, Option<u64>, Option<History>),
     Lobby(Vec<InLobby>),
-    Start(Charter, Checksum, Vec<Member>),
-    Claim(u64, Kinship, History),
+    Start(Rules, Checksum, Vec<Member>),
+    Claim(u64, Membership, History),
     Status(PeerId, u64, Vec<PeerId>, Vec<(PeerId, Reason, Frame)>, bool, u64, Option<Cut>),
-    Directory(Vec<(Identity, Place)>),
+    Directory(Vec<(Identity, Addr)>),
     Ready(u8),
-    Promote(Frame, Vec<Standing>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
+    Promote(Frame, Vec<MemberState>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
     Waiting(Seats, Duration),
     Roster(PeerId, Frame, Frame, Vec<(PeerId, Seats, bool, Option<Reason>)>),
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Standing(pub Member, pub Option<Reason>, pub Option<Frame>, pub Bytes);
+pub struct MemberState(pub Member, pub Option<Reason>, pub Option<Frame>, pub Bytes);
 
 #[derive(Debug, Deserialize)]
-pub enum Parcel {
-    Welcome(Charter, Frame, Bytes),
-    Inquiry,
+pub enum Transfer {
+    Welcome(Rules, Frame, Bytes),
+    Evidence,
 }
 
 #[derive(Debug, Deserialize)]
-pub enum Farewell {
+pub enum Disconnect {
     Leaving(Reason),
     Dropped(Reason),
     Refused(Refusal),
@@ -55,10 +55,10 @@ pub enum Backend {
 }
 
 #[derive(Debug, Deserialize)]
-pub enum Kinship {
-    Fellow,
+pub enum Membership {
+    Current,
     Former,
-    Stranger,
+    Unknown,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -68,13 +68,13 @@ pub struct Identity(pub [u8; 32], pub u64);
 pub struct Member {
     pub id: PeerId,
     pub identity: Identity,
-    pub place: Option<Place>,
+    pub address: Option<Addr>,
     pub seats: Seats,
     pub start: Frame,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
-pub struct Charter {
+pub struct Rules {
     pub id: u64,
     pub setup: Setup,
     pub window: u32,

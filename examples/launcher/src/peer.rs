@@ -93,7 +93,7 @@ fn describe<E>(event: &Event<E>) -> Option<String> {
         Event::Resumed(_, seats) => format!("connection resumed: {}", name(*seats)),
         Event::Dropped(_, seats, reason) => format!("{} {reason}", name(*seats)),
         Event::Joined(seats, frame) => format!("{} joined at frame {frame}", name(*seats)),
-        Event::Refused(refusal) => format!("refused a visitor: {refusal}"),
+        Event::Refused(refusal) => format!("refused a guest: {refusal}"),
         Event::Substituted(seat, frames) => {
             let (count, first) = (frames.end.since(frames.start), frames.start);
             format!("the referee stood in for {}: {count} of their inputs from frame {first}", name((*seat).into()))

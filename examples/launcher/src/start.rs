@@ -183,7 +183,7 @@ fn bind(address: SocketAddr, conditions: Conditions) -> Result<Impaired<Udp>, Fa
     Impaired::new(socket, conditions, seed).map_err(|error| Failure::WrongCall(error.to_string()))
 }
 
-/// A visitor to this machine has no need to be reachable from others.
+/// A guest of this machine has no need to be reachable from others.
 fn own_address(visit: &Visit) -> SocketAddr {
     let ip: IpAddr = match visit.address.ip().to_canonical() {
         ip if ip.is_loopback() => ip,

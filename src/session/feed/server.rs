@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::format::FeedWriter;
 use crate::codec::{self, expand};
 use crate::input::InputLog;
-use crate::link::{Lane, LinkId, Wire};
+use crate::link::{Capabilities, Lane, LinkId, Wire};
 use crate::net::Net;
 use crate::protocol::message::{Disconnect, Transfer, Welcome};
 use crate::protocol::packet::Source;
@@ -46,7 +46,8 @@ impl Cursor {
     #[inline]
     pub fn send(&mut self, mut sender: Sender<'_>, feed: &Stream, end: Frame) {
         debug_assert!(feed.first() <= self.next, "the feed is kept for as long as anyone lacks it");
-        let from = self.resume.map_or(self.next, |resume| resume.max(self.next));
+        let resume = self.resume.filter(|_| sender.supports(Capabilities::EARLY_FEED));
+        let from = resume.map_or(self.next, |resume| resume.max(self.next));
         self.resume = sender.frames(Source::Feed, feed, from, end.min(self.next + BATCH));
         self.resume = self.resume.or_else(|| sender.frames(Source::Feed, feed, self.next, from));
         sender.send();

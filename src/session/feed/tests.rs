@@ -2,10 +2,13 @@ use super::format::FeedWriter;
 use super::*;
 use crate::codec::Reader;
 use crate::input::Command;
+use crate::link::Capabilities;
 use crate::protocol::packet::Form;
-use crate::session::fixtures::{dial, frames, net};
+use crate::session::fixtures::{Tray, dial, frames, net};
 use crate::session::frames::Frames;
 use crate::session::outbox::{Notice, Outbox};
+use crate::session::sender::Sender;
+use crate::session::stream::Stream;
 use crate::{Frame, Refusal, Seat, Seats, limits};
 
 /// Thirty confirmed frames, in which seat 1 sends a command and then leaves.
@@ -72,4 +75,21 @@ fn a_full_server_refuses_spectators_but_not_players() {
         server.admit(&mut net, &mut out, link, usize::from(number) > limits::SPECTATORS + 1);
     }
     assert!(matches!(out.notices.make_contiguous(), [Notice::Refused(Refusal::Full)]) && server.has_players());
+}
+
+#[test]
+fn bursts_go_round_a_wide_feed_only_for_a_receiver_that_keeps_early_sections() {
+    let firsts = |capabilities| {
+        let (mut net, mut feed, mut cursor) = (net(0), Stream::new(Frame(0), vec![0; 800]), Cursor::new(Frame(0)));
+        net.links.pose_as(2..=2, capabilities);
+        let link = dial(&mut net, 1);
+        // Each frame fills a packet, and a burst is 32 packets.
+        (1..=80).for_each(|byte| feed.push(&[byte; 800], &[]));
+        [(); 4].map(|()| {
+            let mut tray = Tray::default();
+            cursor.send(Sender::new(&mut net, &mut tray, link).unwrap(), &feed, feed.end());
+            tray.0[0][500] - 1
+        })
+    };
+    assert_eq!((firsts(Capabilities::EARLY_FEED), firsts(Capabilities::NONE)), ([0, 32, 64, 16], [0; 4]));
 }
