@@ -10,6 +10,39 @@ use crate::state::Difference;
 use crate::{Effect, End, Frame, PeerId, Reason, Refusal, Seat, Seats, limits};
 
 /// Something that happened in a match. `E` is the game's effect.
+///
+/// Read the events after each update:
+///
+/// ```
+/// use tickback::{Config, Event, Match};
+/// # use tickback::{Game, Seat, Setup, Tick};
+/// # struct Race;
+/// # impl Game for Race {
+/// #     type State = u32;
+/// #     type Input = u8;
+/// #     type Effect = ();
+/// #     fn id(&self) -> &str { "race" }
+/// #     fn start(&self, _: &Setup) -> u32 { 0 }
+/// #     fn step(&self, _: &mut u32, tick: &mut Tick<'_, Self>) { tick.finish(Seat(1)) }
+/// # }
+///
+/// let mut race = Match::offline(Race, Config::default())?;
+/// let mut banners = Vec::new();
+/// while !race.is_over() {
+///     race.update(race.next_update(), 0);
+///     for event in race.events() {
+///         match event {
+///             Event::Started => banners.push("Go!".to_string()),
+///             Event::Interrupted(_, seats) => banners.push(format!("Waiting for seat {seats}")),
+///             Event::Finished(winners) => banners.push(format!("Seat {winners} wins")),
+///             Event::Ended(why) => banners.push(why.to_string()),
+///             _ => {}
+///         }
+///     }
+/// }
+/// assert_eq!(banners, ["Go!", "Seat 1 wins"]);
+/// # Ok::<(), tickback::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event<E> {

@@ -38,6 +38,42 @@ use crate::{End, Frame, Game, OnDesync, Seats, Setup, Time};
 const LINGER: Duration = Duration::from_secs(4);
 
 /// One peer's match, online or offline, from the lobby to the last rematch. Dropping it says goodbye.
+///
+/// Make one with [`host`](Match::host), [`join`](Match::join), [`watch`](Match::watch) or [`offline`](Match::offline).
+/// Then, once a display frame, [`update`](Match::update) it, read its [`events`](Match::events) and draw its
+/// [`state`](Match::state). Here two peers play on a simulated network:
+///
+/// ```
+/// use std::time::Duration;
+/// use tickback::transport::Network;
+/// use tickback::{Config, Frame, Match, Time};
+/// # struct Counter;
+/// # impl tickback::Game for Counter {
+/// #     type State = u32;
+/// #     type Input = u8;
+/// #     type Effect = ();
+/// #     fn id(&self) -> &str { "counter" }
+/// #     fn start(&self, _: &tickback::Setup) -> u32 { 0 }
+/// #     fn step(&self, sum: &mut u32, tick: &mut tickback::Tick<'_, Self>) {
+/// #         *sum += tick.inputs().iter().map(|&input| u32::from(input)).sum::<u32>();
+/// #     }
+/// # }
+///
+/// // `Counter` is a game that adds up all inputs.
+/// let (network, mut config) = (Network::new(1), Config::default());
+/// config.frame_limit = Some(Frame(60));
+/// let mut host = Match::host(Counter, config.clone(), network.endpoint(0))?;
+/// let mut guest = Match::join(Counter, config, network.endpoint(1), 0)?;
+/// let mut now = Time::ZERO;
+/// while !(host.is_over() && guest.is_over()) {
+///     now += Duration::from_millis(16);
+///     network.set_time(now);
+///     host.update(now, 1);
+///     guest.update(now, 2);
+/// }
+/// assert_eq!((host.state(), guest.state()), (Some(&180), Some(&180)));
+/// # Ok::<(), tickback::Error>(())
+/// ```
 pub struct Match<G: Game, T: Transport = Udp> {
     pub(crate) session: Session,
     pub(crate) net: Net,

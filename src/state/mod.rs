@@ -22,6 +22,42 @@ pub use tracked::Tracked;
 ///
 /// Every `Pod + Debug` type is one already. A game that keeps its own state, in C or in an ECS, implements
 /// [`save`](State::save), [`load`](State::load) and [`checksum`](State::checksum), and leaves the rest.
+///
+/// ```
+/// use tickback::state::{Checksum, InvalidState, State};
+///
+/// struct Emulator {
+///     ram: Vec<u8>,
+/// }
+///
+/// impl State for Emulator {
+///     fn save(&self, out: &mut Vec<u8>) {
+///         out.extend_from_slice(&self.ram);
+///     }
+///
+///     fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
+///         if bytes.len() != self.ram.len() {
+///             return Err(InvalidState::new("the RAM has another size"));
+///         }
+///         self.ram.copy_from_slice(bytes);
+///         Ok(())
+///     }
+///
+///     fn checksum(&mut self) -> Checksum {
+///         Checksum::of(&self.ram)
+///     }
+/// }
+///
+/// let mut emulator = Emulator { ram: vec![0; 2048] };
+/// let (before, mut saved) = (emulator.checksum(), Vec::new());
+/// emulator.save(&mut saved);
+///
+/// emulator.ram[7] = 1;
+/// assert_ne!(emulator.checksum(), before);
+/// emulator.load(&saved)?;
+/// assert_eq!(emulator.checksum(), before);
+/// # Ok::<(), InvalidState>(())
+/// ```
 pub trait State: Sized {
     /// Appends everything that a step can read or write to `out`.
     fn save(&self, out: &mut Vec<u8>);

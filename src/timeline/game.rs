@@ -9,6 +9,46 @@ use crate::state::{InvalidState, State};
 use crate::{Frame, Seat, Seats, limits};
 
 /// A deterministic simulation. `self` holds what never changes in a match, such as stage and move data.
+///
+/// ```
+/// use tickback::{Config, Game, Match, Seat, Setup, Tick};
+///
+/// /// The first seat to count to the goal wins.
+/// struct Race {
+///     goal: u32,
+/// }
+///
+/// impl Game for Race {
+///     type State = [u32; 16];
+///     type Input = u8;
+///     type Effect = ();
+///
+///     fn id(&self) -> &str {
+///         "race"
+///     }
+///
+///     fn start(&self, _: &Setup) -> [u32; 16] {
+///         [0; 16]
+///     }
+///
+///     fn step(&self, counts: &mut [u32; 16], tick: &mut Tick<'_, Self>) {
+///         for (seat, &pace) in tick.players() {
+///             let count = &mut counts[seat.index()];
+///             *count = count.saturating_add(pace.into());
+///             if *count >= self.goal {
+///                 tick.finish(seat);
+///             }
+///         }
+///     }
+/// }
+///
+/// let mut race = Match::offline(Race { goal: 100 }, Config::default())?;
+/// while !race.is_over() {
+///     race.update_with(race.next_update(), |seat, _| if seat == Seat(0) { 5 } else { 2 });
+/// }
+/// assert_eq!(race.state().unwrap()[..2], [100, 40]);
+/// # Ok::<(), tickback::Error>(())
+/// ```
 pub trait Game: Sized {
     /// Everything that a step changes.
     type State: State;

@@ -19,6 +19,60 @@ pub use udp::Udp;
 use crate::Time;
 
 /// Moves datagrams, which it may lose, repeat, reorder or damage. No call may block.
+///
+/// This one joins two peers in one process:
+///
+/// ```
+/// use std::io;
+/// use std::sync::mpsc::{Receiver, Sender, channel};
+///
+/// use tickback::transport::Transport;
+/// use tickback::{Config, Frame, Match, Time};
+/// # use tickback::{Game, Setup, Tick};
+/// # struct Race;
+/// # impl Game for Race {
+/// #     type State = u32;
+/// #     type Input = u8;
+/// #     type Effect = ();
+/// #     fn id(&self) -> &str { "race" }
+/// #     fn start(&self, _: &Setup) -> u32 { 0 }
+/// #     fn step(&self, steps: &mut u32, _: &mut Tick<'_, Self>) { *steps += 1 }
+/// # }
+///
+/// struct Cable {
+///     far_end: u64,
+///     outgoing: Sender<Vec<u8>>,
+///     incoming: Receiver<Vec<u8>>,
+/// }
+///
+/// impl Transport for Cable {
+///     type Address = u64;
+///
+///     fn send(&mut self, _: Time, _: &u64, datagram: &[u8]) -> io::Result<()> {
+///         self.outgoing.send(datagram.to_vec()).map_err(io::Error::other)
+///     }
+///
+///     fn receive(&mut self, _: Time, buffer: &mut [u8]) -> io::Result<Option<(u64, usize)>> {
+///         let Ok(datagram) = self.incoming.try_recv() else { return Ok(None) };
+///         let length = datagram.len().min(buffer.len());
+///         buffer[..length].copy_from_slice(&datagram[..length]);
+///         Ok(Some((self.far_end, length)))
+///     }
+/// }
+///
+/// let ((to_host, from_guest), (to_guest, from_host)) = (channel(), channel());
+/// let host_end = Cable { far_end: 1, outgoing: to_guest, incoming: from_guest };
+/// let guest_end = Cable { far_end: 0, outgoing: to_host, incoming: from_host };
+/// let mut host = Match::host(Race, Config::default(), host_end)?;
+/// let mut guest = Match::join(Race, Config::default(), guest_end, 0)?;
+/// for ms in 0..1000 {
+///     let now = std::time::Duration::from_millis(ms).into();
+///     host.update(now, 0);
+///     guest.update(now, 0);
+/// }
+/// assert!(guest.confirmed_frame() > Frame(30));
+/// # Ok::<(), tickback::Error>(())
+/// ```
 pub trait Transport {
     /// What names a peer. The host passes its guests' addresses on to the other guests.
     type Address: Address;
