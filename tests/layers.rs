@@ -58,7 +58,21 @@ fn the_files_of_the_session_form_no_circle() {
 
 #[test]
 fn no_layer_uses_one_above_it() {
-    let layers = ["input", "timeline", "link", "protocol", "net.rs", "desync", "session", "driver"];
+    let layers = [
+        "math",
+        "state",
+        "input",
+        "timeline",
+        "replay",
+        "transport",
+        "link",
+        "protocol",
+        "net.rs",
+        "desync",
+        "session",
+        "driver",
+        "lab",
+    ];
     for (at, layer) in layers.iter().enumerate() {
         for (module, paths) in uses_of(layer) {
             for above in layers[at + 1..].iter().map(|it| format!("crate::{}::", it.trim_end_matches(".rs"))) {

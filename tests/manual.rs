@@ -19,6 +19,21 @@ fn quoted_code_is_in_its_program() {
     }
 }
 
+/// The page names a function or type as "`Type::name` in `path`", or later by its name alone.
+#[test]
+fn the_architecture_names_code_that_is_where_it_says() {
+    let text = read_to_string("docs/architecture.md").unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts: Vec<_> = text.split('`').collect();
+    let places: Vec<_> = parts.windows(3).filter(|it| it[1] == " in " && it[2].ends_with(".rs")).collect();
+    assert!(places.len() > 30);
+    for place in places {
+        let (name, code) =
+            (place[0].rsplit("::").next().unwrap(), read_to_string(format!("src/{}", place[2])).unwrap());
+        let kinds = [format!("fn {name}("), format!("fn {name}<"), format!("struct {name} "), format!("trait {name} ")];
+        assert!(kinds.iter().any(|kind| code.contains(kind)), "{} has no {name}", place[2]);
+    }
+}
+
 fn anchor(heading: &str) -> String {
     let kept =
         heading.trim_start_matches('#').trim().replace(|it: char| !it.is_alphanumeric() && !" -_".contains(it), "");
