@@ -91,6 +91,7 @@ impl Tally {
     }
 
     /// Closes the oldest check, if `is_complete` says so.
+    #[inline]
     pub fn close_if(&mut self, is_complete: impl FnOnce(&Votes) -> bool) -> Option<Votes> {
         let check = self.open.pop_front_if(|check| is_complete(check))?;
         self.closed = check.frame;

@@ -114,7 +114,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         if let Some(running) = self.running.as_mut().filter(|_| self.session.end().is_none() || !self.told_end) {
             running.advance(&mut self.session, &mut self.net, &mut self.checks);
             running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
-            running.news.drain(..).for_each(|event| self.events.push(event));
+            if !running.news.is_empty() {
+                running.news.drain(..).for_each(|event| self.events.push(event));
+            }
         }
         if let Some(end) = self.session.end().filter(|_| !self.told_end) {
             self.events.push(Event::Ended(end.clone()));

@@ -204,11 +204,14 @@ impl InputLog {
     }
 
     /// Confirms every frame before `end`.
+    #[inline]
     pub fn confirm(&mut self, end: Frame) {
         for frame in self.confirmed.until(end) {
             self.reserve(frame);
-            self.seated = self.present(frame);
-            self.moves.retain(|it| it.0 > frame);
+            if !self.moves.is_empty() {
+                self.seated = self.present(frame);
+                self.moves.retain(|it| it.0 > frame);
+            }
             let slot = self.slot(frame);
             self.present[slot] = self.seated;
             self.confirmed = frame + 1;

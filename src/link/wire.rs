@@ -44,6 +44,7 @@ pub(crate) struct Now {
 }
 
 impl Now {
+    #[inline]
     pub fn advance(&mut self, elapsed: Duration) {
         self.time += elapsed;
         self.awake += elapsed.min(LONGEST_NAP);

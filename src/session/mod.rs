@@ -57,7 +57,7 @@ const UPKEEP: Duration = Duration::from_millis(50);
 
 enum State {
     /// A host or referee before frame 0.
-    Lobby(Lobby),
+    Lobby(Box<Lobby>),
     /// Looking for a match, or waiting in its lobby.
     Joining(Box<Joiner>),
     /// A spectator, or a player on the way to a seat.
@@ -78,32 +78,29 @@ impl Role for Nobody {
     }
 }
 
-impl State {
-    #[inline]
-    fn role(&self) -> &dyn Role {
-        match self {
-            State::Lobby(lobby) => lobby,
-            State::Joining(joiner) => &**joiner,
-            State::Following(follower) => &**follower,
-            State::Mesh(mesh) => &**mesh,
-            State::Referee(referee) => &**referee,
-            State::Client(client) => &**client,
-            State::Ended(_, last) => last.as_deref().map_or(&Nobody, State::role),
+/// Evaluates `$call` with the state's role. Each arm calls its own type, so a tick pays for no dynamic dispatch.
+macro_rules! with_role {
+    ($state:expr, $role:ident => $call:expr, $ended:pat => $otherwise:expr) => {
+        match $state {
+            State::Mesh($role) => $call,
+            State::Client($role) => $call,
+            State::Referee($role) => $call,
+            State::Following($role) => $call,
+            State::Joining($role) => $call,
+            State::Lobby($role) => $call,
+            $ended => $otherwise,
         }
+    };
+}
+
+impl State {
+    fn role(&self) -> &dyn Role {
+        with_role!(self, role => &**role, State::Ended(_, last) => last.as_deref().map_or(&Nobody, State::role))
     }
 
     /// The role, unless the session has ended.
-    #[inline]
     fn active(&mut self) -> Option<&mut dyn Role> {
-        Some(match self {
-            State::Lobby(lobby) => lobby,
-            State::Joining(joiner) => &mut **joiner,
-            State::Following(follower) => &mut **follower,
-            State::Mesh(mesh) => &mut **mesh,
-            State::Referee(referee) => &mut **referee,
-            State::Client(client) => &mut **client,
-            State::Ended(..) => return None,
-        })
+        with_role!(self, role => Some(&mut **role), State::Ended(..) => None)
     }
 
     fn take(&mut self) -> State {
@@ -130,7 +127,7 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(local: Local, net: &Net, opening: Opening) -> Session {
         let state = match opening {
-            Opening::Host(draft, quorum) => State::Lobby(Lobby::new(draft, quorum)),
+            Opening::Host(draft, quorum) => State::Lobby(Box::new(Lobby::new(draft, quorum))),
             Opening::Join(addresses) => State::Joining(Box::new(Joiner::new(&local, net, addresses))),
         };
         Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO }
@@ -199,7 +196,7 @@ impl Session {
     #[inline]
     pub fn handle_packet(&mut self, net: &mut Net, payload: Payload<'_>) {
         let link = payload.link;
-        if let Some(Err(offence)) = self.state.active().map(|role| role.handle_packet(net, payload)) {
+        if let Err(offence) = with_role!(&mut self.state, role => role.handle_packet(net, payload), _ => Ok(())) {
             self.punish(net, link, offence);
         }
     }
@@ -224,8 +221,9 @@ impl Session {
     /// Acts on all that this update has brought.
     #[inline]
     pub fn digest(&mut self, net: &mut Net) {
-        let urgent = self.act(net, |role, _, net, out| role.digest(net, out));
-        if urgent == Some(true) || net.links.now.time >= self.upkeep_due {
+        let urgent = with_role!(&mut self.state, role => role.digest(net, &mut self.out), _ => false);
+        debug_assert!(self.out.end.is_none(), "a role ends the session only in its upkeep, or on a message");
+        if urgent || net.links.now.time >= self.upkeep_due {
             self.upkeep(net);
         }
     }
@@ -331,7 +329,7 @@ impl Session {
     /// Moves the frame clock. `elapsed` is the time since the last update.
     #[inline]
     pub fn run_clock(&mut self, net: &mut Net, elapsed: Duration, sampler: Sampler<'_>) {
-        self.act(net, |role, local, net, out| role.run_clock(local, net, out, elapsed, sampler));
+        with_role!(&mut self.state, role => role.run_clock(&self.local, net, &mut self.out, elapsed, sampler), _ => ());
     }
 
     /// Moves a referee's frame clock.
@@ -343,7 +341,7 @@ impl Session {
 
     #[inline]
     pub fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
-        self.state.active().into_iter().for_each(|role| role.send(net, wire));
+        with_role!(&mut self.state, role => role.send(net, wire), _ => ());
     }
 
     /// Changes one of this peer's choices.
@@ -428,17 +426,15 @@ impl Session {
         self.state.role().peers(net)
     }
 
+    #[inline]
     pub fn frames(&self) -> Option<&Frames> {
-        self.state.role().frames()
+        with_role!(&self.state, role => role.frames(), _ => self.state.role().frames())
     }
 
     /// The frames that the timeline is to run. After the end, the last of them may hold the result.
     #[inline]
     pub fn frames_mut(&mut self) -> Option<&mut Frames> {
-        match &mut self.state {
-            State::Ended(_, last) => last.as_mut()?.active()?.frames_mut(),
-            state => state.active()?.frames_mut(),
-        }
+        with_role!(&mut self.state, role => role.frames_mut(), State::Ended(_, last) => last.as_mut()?.active()?.frames_mut())
     }
 
     pub fn id(&self) -> Option<PeerId> {
@@ -447,7 +443,7 @@ impl Session {
 
     #[inline]
     pub fn writer(&self) -> Option<Writer> {
-        self.state.role().writer()
+        with_role!(&self.state, role => role.writer(), _ => self.state.role().writer())
     }
 
     #[inline]
@@ -478,7 +474,7 @@ impl Session {
 
     #[inline]
     pub fn wants_state(&self, net: &Net) -> bool {
-        self.state.role().feed().is_some_and(|feed| feed.wants_state(net.awake()))
+        with_role!(&self.state, role => role.feed(), _ => None).is_some_and(|feed| feed.wants_state(net.awake()))
     }
 
     pub fn has_member(&self, peer: PeerId) -> bool {

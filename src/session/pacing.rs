@@ -122,10 +122,11 @@ impl Pacer {
     }
 
     /// Starts an update that comes `elapsed` after the last.
+    #[inline]
     pub fn elapse(&mut self, elapsed: Duration) {
-        let frames = self.frames_in(elapsed);
-        let most = if self.stalled { STALL_DEBT } else { self.frames_in(HITCH_DEBT).max(STALL_DEBT) };
-        self.owed = (self.owed + frames * self.speed).min(most.max(frames.min(self.frames_in(HITCH_DEBT)) + 1.0));
+        let (frames, hitch) = (self.frames_in(elapsed), self.frames_in(HITCH_DEBT));
+        let most = if self.stalled { STALL_DEBT } else { hitch.max(STALL_DEBT) };
+        self.owed = (self.owed + frames * self.speed).min(most.max(frames.min(hitch) + 1.0));
         self.snapping = (0.5..1.5).contains(&frames) && (self.ticked || self.snapping);
         // The margin keeps a wake-up at the very deadline from missing it by a rounding error.
         self.threshold = if self.snapping { 1.0 - SNAP } else { 1.0 - 1e-4 };

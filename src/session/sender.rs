@@ -27,6 +27,7 @@ pub(super) struct Sender<'a> {
 }
 
 impl<'a> Sender<'a> {
+    #[inline]
     pub fn new(net: &'a mut Net, wire: &'a mut dyn Wire, link: LinkId) -> Option<Self> {
         let (links, payload) = (&mut net.links, &mut net.scratch);
         let room = links.get(link)?.room();

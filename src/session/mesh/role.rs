@@ -58,14 +58,17 @@ impl Role for Mesh {
         members.collect()
     }
 
+    #[inline]
     fn frames(&self) -> Option<&Frames> {
         Some(&self.frames)
     }
 
+    #[inline]
     fn frames_mut(&mut self) -> Option<&mut Frames> {
         Some(&mut self.frames)
     }
 
+    #[inline]
     fn feed(&self) -> Option<&FeedServer> {
         Some(&self.feed)
     }
@@ -78,6 +81,7 @@ impl Role for Mesh {
         Some(self.own().id)
     }
 
+    #[inline]
     fn writer(&self) -> Option<Writer> {
         Some(Writer { seats: self.own().seats, start: self.own().start, next: self.streams.own().end() })
     }
@@ -147,6 +151,7 @@ impl Role for Mesh {
         Ok(())
     }
 
+    #[inline]
     fn handle_packet(&mut self, net: &mut Net, payload: Payload<'_>) -> Result<(), Offence> {
         let Payload { link, mut kinds, mut reader } = payload;
         let sender = self.roster.at_link(link);
@@ -215,6 +220,7 @@ impl Role for Mesh {
         true
     }
 
+    #[inline]
     fn digest(&mut self, net: &mut Net, out: &mut Outbox) -> bool {
         self.confirm(net, out);
         self.streams.find_stable(&self.roster.players, &self.frames);
@@ -232,11 +238,15 @@ impl Role for Mesh {
     }
 
     /// Runs every frame that is due and allowed.
+    #[inline]
     fn run_clock(&mut self, local: &Local, net: &mut Net, out: &mut Outbox, elapsed: Duration, sampler: Sampler<'_>) {
-        if self.clock.gait != Gait::Running && !warm_up(self, local, net) {
-            return;
+        if self.clock.gait != Gait::Running {
+            if !warm_up(self, local, net) {
+                return;
+            }
+            self.clock.gait = Gait::Running;
+            self.confirm(net, out);
         }
-        self.clock.gait = Gait::Running;
         self.clock.follow_delay(local);
         while self.frames.pacer.is_due() {
             let Mesh { clock, roster, streams, frames, .. } = self;
@@ -249,10 +259,14 @@ impl Role for Mesh {
                     frames.pacer.stalled = false;
                     return;
                 }
+                let lagged = streams.own().end() == frames.log.confirmed() || streams.foreign.is_some();
                 while streams.own().end() <= last {
                     streams.write(&roster.players[streams.me].member, &mut frames.log, clock.delay, sampler);
                 }
-                self.confirm(net, out);
+                // A new frame of this peer's confirms nothing unless it was the one that lagged.
+                if lagged {
+                    self.confirm(net, out);
+                }
             }
             // The input is written before this test, so that a stall never holds back what the others need.
             if now >= self.frames.window_end() {
@@ -269,6 +283,7 @@ impl Role for Mesh {
         }
     }
 
+    #[inline]
     fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
         if self.exchange.is_due(&self.streams, net.links.now.time) {
             let in_step = self.has_begun() && !self.clock.waiting;

@@ -189,6 +189,10 @@ impl Streams {
         let incomplete = self.of.iter().zip(players).filter(|(track, player)| !track.is_complete(player));
         let end = incomplete.map(|(track, _)| track.stream.end()).fold(settled, Frame::min);
         let seatings = &mut self.pending.seatings;
+        if seatings.is_empty() {
+            log.confirm(end);
+            return None;
+        }
         let due = (0..seatings.len()).filter(|&at| seatings[at].frame < end);
         let seating = due.min_by_key(|&at| (seatings[at].frame, seatings[at].writer)).map(|at| seatings.remove(at));
         log.confirm(seating.as_ref().map_or(end, |seating| seating.frame + 1));
