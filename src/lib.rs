@@ -22,6 +22,7 @@ mod net;
 #[cfg(feature = "webrtc")]
 pub mod online;
 mod protocol;
+mod reasons;
 pub mod replay;
 mod session;
 #[doc(hidden)]
@@ -35,6 +36,7 @@ pub use clock::Clock;
 pub use driver::{Advice, Config, DesyncReport, Error, Event, Match, Phase, SeatToken, Stats, generate_password};
 pub use driver::{Rejection, SaveSlot, Training};
 pub use ids::{Frame, PeerId, Seat, Seats, SeatsIter, Time};
-pub use protocol::{Absence, Backend, End, Offence, OnDesync, Reason, Refusal};
+pub use protocol::{Absence, Backend, OnDesync};
+pub use reasons::{End, Offence, Reason, Refusal};
 pub use session::{PeerInfo, Stalls};
 pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

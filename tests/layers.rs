@@ -59,8 +59,10 @@ fn the_files_of_the_session_form_no_circle() {
 #[test]
 fn no_layer_uses_one_above_it() {
     let layers = [
+        "reasons.rs",
         "math",
         "state",
+        "kit",
         "input",
         "timeline",
         "replay",
@@ -71,12 +73,22 @@ fn no_layer_uses_one_above_it() {
         "desync",
         "session",
         "driver",
+        "check",
         "lab",
+        "signalling",
+        "online",
     ];
+    // What the crate's root exports from a layer is named without that layer.
+    let root = read_to_string("src/lib.rs").unwrap().replace(' ', "");
+    let exports: Vec<_> =
+        root.lines().filter_map(|line| line.strip_prefix("pubuse")?.strip_suffix(';')).flat_map(expand).collect();
+    assert!(exports.len() > 30);
     for (at, layer) in layers.iter().enumerate() {
         for (module, paths) in uses_of(layer) {
-            for above in layers[at + 1..].iter().map(|it| format!("crate::{}::", it.trim_end_matches(".rs"))) {
-                assert!(!paths.iter().any(|path| path.starts_with(&above)), "{module} uses {above}");
+            for path in paths.iter().filter_map(|path| path.strip_prefix("crate::")) {
+                let export = exports.iter().find(|export| export.ends_with(&format!("::{path}")));
+                let used = export.map_or(path, String::as_str).split("::").next();
+                assert!(layers[at + 1..].iter().all(|above| above.split('.').next() != used), "{module} uses {path}");
             }
         }
     }

@@ -190,8 +190,8 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// What lets a new process take over this peer's seats. There is one from [`Event::Started`] on.
     pub fn seat_token(&self) -> Option<SeatToken> {
-        let frames = self.session.frames().filter(|_| self.session.local().is_player())?;
-        Some(SeatToken { match_id: frames.rules.id, key: self.net.links.credentials.private })
+        let match_id = self.session.match_id().filter(|_| self.session.local().is_player())?;
+        Some(SeatToken { match_id, key: self.net.links.credentials.private })
     }
 
     /// The transport, unless the match is offline.

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use super::Reason;
-use crate::{Frame, PeerId, codec};
+use crate::{Frame, PeerId, Reason, codec};
 
 /// How many cuts a history remembers.
 const KEPT: usize = 32;

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::history::{Cut, History};
-use super::{Backend, End, Reason, Refusal, Rules};
+use super::{Backend, Rules};
 use crate::codec::{self, Malformed, Reader};
 use crate::link::{Addr, Identity, PublicKey};
 use crate::state::Checksum;
-use crate::{Frame, PeerId, Seats, limits};
+use crate::{End, Frame, PeerId, Reason, Refusal, Seats, limits};
 
 /// Members that a mesh remembers at once, with those that have left.
 pub(crate) const MAX_MEMBERS: usize = 64;

@@ -3,10 +3,8 @@
 pub(crate) mod history;
 pub(crate) mod message;
 pub(crate) mod packet;
-mod reasons;
 pub(crate) mod record;
 mod rules;
 
-pub use reasons::{End, Offence, Reason, Refusal};
 pub(crate) use rules::Rules;
 pub use rules::{Absence, Backend, OnDesync};

@@ -121,6 +121,8 @@ pub(crate) struct Session {
     state: State,
     out: Outbox,
     upkeep_due: Time,
+    /// The match that this peer has had a state of.
+    entered: Option<u64>,
 }
 
 /// What the driver tells a session.
@@ -130,7 +132,7 @@ impl Session {
             Opening::Host(draft, quorum) => State::Lobby(Box::new(Lobby::new(draft, quorum))),
             Opening::Join(addresses) => State::Joining(Box::new(Joiner::new(&local, net, addresses))),
         };
-        Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO }
+        Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO, entered: None }
     }
 
     /// Lets the role act, and then ends the session if it said so.
@@ -231,7 +233,8 @@ impl Session {
     fn upkeep(&mut self, net: &mut Net) {
         self.upkeep_due = net.links.now.time + UPKEEP;
         let preferred = self.local.token_match.map_or(Sought::Any, Sought::Prefers);
-        net.links.sought = self.frames().map_or(preferred, |frames| Sought::Only(frames.rules.id));
+        self.entered = self.frames().map(|frames| frames.rules.id).or(self.entered);
+        net.links.sought = self.entered.map_or(preferred, Sought::Only);
         if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
             self.change(net, change);
         }
@@ -297,7 +300,7 @@ impl Session {
             State::Joining(joiner) => match joiner.accept(&self.local, net) {
                 Accepted::Start(start) => self.begin(net, start),
                 Accepted::Following(follower) => self.enter(net, Some(State::Following(follower))),
-                Accepted::TooLate(joiner) => self.state = State::Joining(joiner),
+                Accepted::TooLate(joiner) => self.enter(net, Some(State::Joining(joiner))),
             },
             other => self.state = other,
         }
@@ -414,6 +417,10 @@ impl Session {
         if let State::Ended(end, _) = &self.state { Some(end) } else { None }
     }
 
+    pub fn match_id(&self) -> Option<u64> {
+        self.entered
+    }
+
     pub fn local(&self) -> &Local {
         &self.local
     }
@@ -434,7 +441,11 @@ impl Session {
     /// The frames that the timeline is to run. After the end, the last of them may hold the result.
     #[inline]
     pub fn frames_mut(&mut self) -> Option<&mut Frames> {
-        with_role!(&mut self.state, role => role.frames_mut(), State::Ended(_, last) => last.as_mut()?.active()?.frames_mut())
+        with_role!(
+            &mut self.state,
+            role => role.frames_mut(),
+            State::Ended(_, last) => last.as_mut()?.active()?.frames_mut()
+        )
     }
 
     pub fn id(&self) -> Option<PeerId> {

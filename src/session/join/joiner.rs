@@ -77,6 +77,11 @@ impl Joiner {
         self.frames().is_none() && self.search.directory.is_empty() && self.search.addresses.contains(&address)
     }
 
+    /// Whether the far end of a link may offer this peer a match.
+    fn listens_to(&self, net: &Net, link: LinkId) -> bool {
+        self.search.trusts_link(net, link) && (self.lobby.is_empty() || self.depends_on(net, link))
+    }
+
     fn enter_lobby(&mut self, net: &Net, entries: Vec<Entry>) {
         let listed = |at: usize| self.listed.get(at).copied().filter(|_| entries.len() == self.listed.len());
         let guests = entries.iter().enumerate().filter_map(|(at, it)| Some((it.identity, listed(at).or(it.address)?)));
@@ -135,9 +140,9 @@ impl Role for Joiner {
     fn handle_message(&mut self, net: &Net, out: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
         // The directory and the state travel in different lanes, so either may come first.
         let offering = matches!(self.offer, Some(Offer::Welcome(from, _)) if from == link);
-        let heard = self.offer.is_none() && (self.lobby.is_empty() || self.depends_on(net, link));
+        let heard = self.offer.is_none();
         match message {
-            _ if !self.search.trusts_link(net, link) => {}
+            _ if !self.listens_to(net, link) => {}
             Message::Directory(directory) if heard || offering => self.search.set_directory(net, directory),
             _ if !heard || self.search.committed => {}
             Message::Lobby(entries) => self.enter_lobby(net, entries),
@@ -157,7 +162,7 @@ impl Role for Joiner {
         link: LinkId,
         (transfer, packed): (Transfer, &[u8]),
     ) -> Result<(), Offence> {
-        let Transfer::Welcome(welcome) = transfer else { return Ok(()) };
+        let (Transfer::Welcome(welcome), true) = (transfer, self.listens_to(net, link)) else { return Ok(()) };
         if welcome.row.len() != feed::row_width(welcome.rules.setup.seats(), self.input_size) {
             return Err(Offence::Malformed);
         }

@@ -1,11 +1,11 @@
 use super::*;
 use crate::link::LinkId;
-use crate::protocol::message::{Disconnect, Lineup, Message, Transfer, Welcome};
+use crate::protocol::message::{Disconnect, Entry, Lineup, Message, Transfer, Welcome};
 use crate::session::feed::row_width;
 use crate::session::fixtures::{TIMEOUT, dial, identity, local, net, rules, wait};
 use crate::session::outbox::Outbox;
 use crate::session::role::{Change, Role};
-use crate::{End, Frame, PeerId, Reason, Refusal, codec};
+use crate::{End, Frame, PeerId, Reason, Refusal, Seats, codec};
 
 /// A peer that wants `seats`, and has dialled peer 1.
 struct Guest {
@@ -24,13 +24,18 @@ impl Guest {
 
     /// Is sent a state, and then a directory that lists peer 2.
     fn following(seats: usize) -> (Guest, Box<Follower>) {
-        let ((mut it, mut joiner), mut packed) = (Guest::new(seats), Vec::new());
-        codec::pack(&[], &mut packed);
-        let welcome = Transfer::Welcome(Welcome { rules: rules(), frame: Frame(50), row: vec![0; row_width(4, 1)] });
-        joiner.handle_transfer(&mut it.net, &mut it.out, it.link, (welcome, &packed)).unwrap();
+        let (mut it, mut joiner) = Guest::new(seats);
+        it.welcome(&mut joiner, it.link);
         joiner.handle_message(&it.net, &mut it.out, it.link, Message::Directory(vec![(identity(2), [2; 32])])).unwrap();
         let Accepted::Following(follower) = joiner.accept(&it.local, &it.net) else { panic!("it was sent a state") };
         (it, follower)
+    }
+
+    fn welcome(&mut self, joiner: &mut Joiner, from: LinkId) {
+        let mut packed = Vec::new();
+        codec::pack(&[], &mut packed);
+        let welcome = Transfer::Welcome(Welcome { rules: rules(), frame: Frame(50), row: vec![0; row_width(4, 1)] });
+        joiner.handle_transfer(&mut self.net, &mut self.out, from, (welcome, &packed)).unwrap();
     }
 
     fn upkeep(&mut self, role: &mut dyn Role) -> Option<Change> {
@@ -72,4 +77,24 @@ fn a_player_takes_its_seats_only_from_its_server_and_once_fed_up_to_them() {
     };
     assert!(seated(1, true, 50));
     assert!(!seated(1, true, 51) && !seated(1, false, 50) && !seated(0, true, 50));
+}
+
+#[test]
+fn a_state_is_taken_neither_from_a_stranger_nor_from_another_guest_of_the_lobby() {
+    for in_lobby in [false, true] {
+        let (mut it, mut joiner) = Guest::new(1);
+        let other = dial(&mut it.net, 2);
+        it.net.links.get_mut(other).unwrap().dialled = in_lobby;
+        if in_lobby {
+            let entry = |number| {
+                let (identity, address) = (identity(number), Some([number; 32]));
+                Entry { identity, address, seats: Seats::first(1), loadouts: Vec::new(), ready: true }
+            };
+            joiner.handle_message(&it.net, &mut it.out, it.link, Message::Lobby([1, 2].map(entry).into())).unwrap();
+        }
+        for (from, taken) in [(other, false), (it.link, true)] {
+            it.welcome(&mut joiner, from);
+            assert_eq!(joiner.offer.is_some(), taken);
+        }
+    }
 }

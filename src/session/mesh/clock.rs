@@ -112,7 +112,8 @@ impl Clock {
         if confirmed > frame || self.waiting {
             self.held_up = Duration::ZERO;
         } else if !roster.open().any(|player| player.liveness.interrupted) {
-            // An interruption has its own timeout. It only stops this one, or a flaky link could excuse a member for ever.
+            // An interruption has its own timeout. It only stops this one: a reset would let a flaky link excuse a
+            // member for ever.
             self.held_up += now.since(since);
         }
         let over = self.held_up > local.stall_timeout;

@@ -425,11 +425,14 @@ impl Mesh {
     /// Stops the clock for a missing player where the game has asked for that, and ends a match that cannot go on.
     fn mind_absence(&mut self, net: &mut Net, out: &mut Outbox) {
         let frames = &self.frames;
-        let limit = if let (Absence::Wait(limit), false) = (frames.rules.absence, frames.finished) {
-            Some(limit)
-        } else {
-            None
+        let limit = match frames.rules.absence {
+            Absence::Wait(limit) if !frames.finished && self.streams.foreign.is_none() => Some(limit),
+            _ => None,
         };
+        // Time between a result and its rematch does not count against one who is missing.
+        for player in self.roster.players.iter_mut().filter(|_| frames.finished) {
+            player.lost = player.lost.and(Some(net.awake()));
+        }
         self.roster.mind_absence(net, limit, self.feed.has_players());
         self.feed.tell_waiting(net, self.roster.awaited);
         // The frames around a cut or a seating must still run, or neither would ever take effect.

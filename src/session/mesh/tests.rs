@@ -3,19 +3,24 @@ use std::time::Duration;
 use super::clock::Clock;
 use super::cut::{self, Cuts};
 use super::exchange::Exchange;
+use super::member::Mesh;
 use super::paths::{Path, Paths};
 use super::seating;
 use super::split::{self, Verdict};
 use super::streams::{Seating, Streams, Track};
 use crate::codec::Reader;
+use crate::protocol::Rules;
 use crate::protocol::history::{Cut, History};
-use crate::protocol::message::{Claim, Member, Membership, Status};
+use crate::protocol::message::{Claim, Member, Membership, Start, Status};
 use crate::protocol::packet::{Form, Source};
-use crate::session::fixtures::{MATCH, frames, identity, local, member, roster};
+use crate::session::fixtures::{MATCH, frames, identity, local, member, net, roster, rules, wait};
 use crate::session::frames::Frames;
+use crate::session::outbox::Outbox;
+use crate::session::role::{Role, Stage};
 use crate::session::roster::Roster;
 use crate::session::stream::Stream;
-use crate::{Frame, Offence, PeerId, Reason, Seats, Time};
+use crate::state::Checksum;
+use crate::{Absence, Frame, Offence, PeerId, Reason, Seats, Time};
 
 /// The parts of member 0 of three.
 struct Parts {
@@ -159,4 +164,18 @@ fn the_stall_timeout_stands_still_during_an_interruption() {
     };
     assert!(!after(20, false, 0) && !after(60, true, 0) && after(71, false, 0));
     assert!(!after(100, false, 0) && !after(110, false, 1) && !after(130, false, 1));
+}
+
+#[test]
+fn a_player_lost_after_the_result_is_waited_for_in_full_at_the_rematch() {
+    let (limit, local, mut net, mut out) = (Duration::from_secs(10), local(1), net(0), Outbox::default());
+    let rules = Rules { absence: Absence::Wait(limit), ..rules() };
+    let start = Start { rules, checksum: Checksum(0), founders: vec![member(0), member(1)] };
+    let mut mesh = Mesh::found(&local, &mut net, Box::new(start)).unwrap();
+    for (finished, span) in [(true, limit), (true, limit * 2), (false, Duration::ZERO)] {
+        mesh.frames.finished = finished;
+        wait(&mut net, span);
+        mesh.upkeep(&local, &mut net, &mut out);
+    }
+    assert_eq!(mesh.stage(net.awake()), Stage::Waiting(Seats(0b10), limit));
 }

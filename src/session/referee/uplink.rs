@@ -19,7 +19,7 @@ use crate::{Frame, Offence, Seats, Time};
 const REPEAT: Duration = Duration::from_millis(150);
 /// Whatever a client does wrong within this long of a strike is part of that strike.
 const STRIKE_LENGTH: Duration = Duration::from_secs(1);
-/// A client is removed at this many strikes within their life.
+/// A client is removed at this many strikes that have not expired.
 const STRIKES: usize = 5;
 const STRIKE_LIFE: Duration = Duration::from_secs(60);
 
