@@ -130,8 +130,11 @@ impl<'a> Forecast<'a> {
             1 if all(|it| matches!(it, Fault::Freeze { .. })) => {
                 !named(peer) && (2 * bystanders > self.players() || self.players() == 2)
             }
-            // One broken link has a detour through any third peer.
-            2 => all(|it| matches!(it, Fault::Cut { .. })) && bystanders > 0,
+            // One broken link has a detour through any third peer, but a player that returns needs a link to the host.
+            2 => {
+                let restarts = |it| self.departures(it).any(|fault| matches!(fault, Fault::Restart { .. }));
+                all(|it| matches!(it, Fault::Cut { .. })) && bystanders > 0 && !(named(peer) && restarts(peer))
+            }
             _ => false,
         }
     }

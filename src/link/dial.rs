@@ -17,6 +17,9 @@ const HALF_OPEN_LIFE: Duration = Duration::from_secs(5);
 /// down and be dialled again so soon.
 const CROSSING: Duration = Duration::from_millis(400);
 
+/// A handshake that takes longer has lost replies, and says nothing of the round trip.
+const LONGEST_TRIP: Duration = Duration::from_secs(1);
+
 const HEAD_START: Duration = Duration::from_millis(300);
 
 pub(super) struct Dial {
@@ -106,7 +109,8 @@ impl Links {
                 let agreed = self.credentials.finish(&mut self.dials[at].opening, noise);
                 if self.dials[at].opening.is_none() {
                     let dial = self.dials.swap_remove(at);
-                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, dial.address, self.now));
+                    // The far end may have moved since the hello reached it, and only its new address can be answered.
+                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, from, self.now));
                     let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
                     link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
                     link.dialled = true;
@@ -163,7 +167,8 @@ impl Links {
             self.answered.pop_front();
         }
         self.answered.push_back(nonce);
-        link.probe = Probe::new(self.now, Some(self.now.awake.since(link.opened.awake)));
+        link.probe =
+            Probe::new(self.now, Some(self.now.awake.since(link.opened.awake)).filter(|&it| it <= LONGEST_TRIP));
         link.opened = self.now;
         self.establish(link);
     }

@@ -77,6 +77,12 @@ impl Joiner {
         self.frames().is_none() && self.search.directory.is_empty() && self.search.addresses.contains(&address)
     }
 
+    /// Whether this peer's own match has found it. That comes before any lobby, such as that of a host that has
+    /// restarted too.
+    fn is_recalled(&self, net: &Net) -> bool {
+        net.contacts.iter().any(|contact| self.search.is_member(contact))
+    }
+
     /// Whether the far end of a link may offer this peer a match.
     fn listens_to(&self, net: &Net, link: LinkId) -> bool {
         self.search.trusts_link(net, link) && (self.lobby.is_empty() || self.depends_on(net, link))
@@ -105,7 +111,9 @@ impl Joiner {
         let Search { addresses, directory, failure, in_touch, player, .. } = &self.search;
         let nowhere = addresses.is_empty() && directory.is_empty() && *failure != End::TimedOut;
         let played_out = *player || self.frames().is_none_or(|frames| frames.applied >= frames.log.confirmed());
-        played_out && (nowhere || net.awake().since(*in_touch) > self.patience(local, net.timeout))
+        // The members dial a player that they have lost, so one with a token may yet be found.
+        let sought = *player && !self.search.committed && local.token_match.is_some() && !net.has_timed_out(*in_touch);
+        played_out && ((nowhere && !sought) || net.awake().since(*in_touch) > self.patience(local, net.timeout))
     }
 }
 
@@ -144,7 +152,7 @@ impl Role for Joiner {
         match message {
             _ if !self.listens_to(net, link) => {}
             Message::Directory(directory) if heard || offering => self.search.set_directory(net, directory),
-            _ if !heard || self.search.committed => {}
+            _ if !heard || self.search.committed || self.is_recalled(net) => {}
             Message::Lobby(entries) => self.enter_lobby(net, entries),
             Message::Start(start) => {
                 out.notify(Notice::Start(Box::new(start.rules.clone()), start.checksum));
@@ -191,6 +199,9 @@ impl Role for Joiner {
 
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
         self.search.tidy(net);
+        if self.is_recalled(net) {
+            self.lobby.clear();
+        }
         self.search.ask(local, net, &self.lobby);
         if self.search.player {
             let addresses = if self.offer.is_some() { Vec::new() } else { self.search.addresses.clone() };

@@ -59,9 +59,12 @@ impl Search {
 
     /// Whether the contact is one that this peer sought, or a member of its own match. Others are not listened to.
     fn trusts(&self, net: &Net, contact: &Contact) -> bool {
+        self.is_member(contact) || self.lists(&contact.identity) || self.sought(net, contact.link)
+    }
+
+    /// Whether the contact says that it is a member of this peer's own match.
+    pub fn is_member(&self, contact: &Contact) -> bool {
         contact.claim.as_ref().is_some_and(|claim| Some(claim.match_id) == self.match_id)
-            || self.lists(&contact.identity)
-            || self.sought(net, contact.link)
     }
 
     pub fn trusts_link(&self, net: &Net, link: LinkId) -> bool {

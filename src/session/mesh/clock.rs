@@ -78,10 +78,17 @@ impl Clock {
             let trip = player.link.and_then(|link| net.links.get(link)).map(|link| link.probe.round_trip / 2);
             Some(track.clock()? + (1.5 + frames.pacer.frames_in(trip.unwrap_or_default())) as u64)
         });
-        let first = roster.players[streams.me].member.start - self.delay.into();
-        let allowed = frames.window_end().min(frames.pacer.frame + CATCH_UP).min(first);
-        frames.pacer.frame = frames.pacer.frame.max(clocks.max().map_or(allowed, |present| present.min(allowed)));
-        frames.pacer.hold(frames.pacer.period());
+        let (start, before) = (roster.players[streams.me].member.start, frames.pacer.frame);
+        let first = start - self.delay.into();
+        let allowed = frames.window_end().min(before + CATCH_UP).min(first);
+        // A member that lowers its delay writes nothing for a while, so its stream stops showing its clock. Once only
+        // this peer's frames are missing, its own clock has to carry it on, or each would wait for the other.
+        let awaited = frames.log.confirmed() >= start;
+        let own = before + u64::from(awaited && frames.pacer.is_due());
+        frames.pacer.frame = clocks.max().unwrap_or(allowed).max(own).min(allowed).max(before);
+        if frames.pacer.frame > before || !awaited {
+            frames.pacer.hold(frames.pacer.period());
+        }
         frames.pacer.frame >= first
     }
 
