@@ -27,10 +27,11 @@ cross_toolchain() {
     unset RUSTFLAGS
 }
 
-# Puts a version of a program from crates.io on the path.
+# Puts a version of a program from crates.io on the path. Each runs for seconds, so nothing of it is optimised.
 cargo_tool() {
     local root="$cache/tools/$1-$2"
     [ -x "$root/bin/$1" ] ||
-        CARGO_TARGET_DIR="$cache/tools/build" cargo install --quiet --debug --locked --root "$root" "$1@$2"
+        CARGO_TARGET_DIR="$cache/tools/build" cargo install --quiet --debug --locked --root "$root" "$1@$2" \
+            --config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
     export PATH="$root/bin:$PATH"
 }
