@@ -63,26 +63,26 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Joins the lobby of the host or referee at `address`, or the running match of any member or referee there.
     pub fn join(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
-        Match::visit(game, config, transport, &[address], false)
+        Match::join_any(game, config, transport, &[address])
     }
 
     /// Spectates through the peer at `address`, which may itself be a spectator, but not a referee's client.
     pub fn watch(game: G, config: Config, transport: T, address: T::Address) -> Result<Self, Error> {
-        Match::visit(game, config, transport, &[address], true)
+        Match::watch_any(game, config, transport, &[address])
     }
 
-    /// Joins or watches through whichever of `peers` answers.
-    pub(crate) fn visit(
-        game: G,
-        config: Config,
-        transport: T,
-        peers: &[T::Address],
-        watch: bool,
-    ) -> Result<Self, Error> {
-        if watch && config.backend != Backend::Native {
+    /// Like [`join`](Match::join), through whichever of `addresses` answers, such as all those that a name has. It
+    /// leaves out any that the transport [cannot reach](Transport::check), and fails if that leaves none.
+    pub fn join_any(game: G, config: Config, transport: T, addresses: &[T::Address]) -> Result<Self, Error> {
+        Match::new(game, config, Some(transport), Part::Guest(addresses), &[])
+    }
+
+    /// Like [`watch`](Match::watch), through one of `addresses`, as for [`join_any`](Match::join_any).
+    pub fn watch_any(game: G, config: Config, transport: T, addresses: &[T::Address]) -> Result<Self, Error> {
+        if config.backend != Backend::Native {
             return Err(Error::Unsupported("spectators"));
         }
-        Match::new(game, config, Some(transport), if watch { Part::Spectator(peers) } else { Part::Guest(peers) }, &[])
+        Match::new(game, config, Some(transport), Part::Spectator(addresses), &[])
     }
 
     /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
@@ -116,10 +116,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             Part::Host | Part::Referee => {
                 Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats))
             }
-            Part::Guest(peers) | Part::Spectator(peers) => {
-                transport.iter().try_for_each(|transport| peers.iter().try_for_each(|peer| transport.check(peer)))?;
-                Opening::Join(peers.iter().map(Address::to_bytes).collect())
-            }
+            Part::Guest(peers) | Part::Spectator(peers) => Opening::Join(reachable(transport.as_ref(), peers)?),
         };
         let token = config.token.filter(|_| !seatless);
         let password = config.password.as_deref().unwrap_or_default();
@@ -244,6 +241,18 @@ impl<G: Game, T: Transport> Match<G, T> {
             }
         }
     }
+}
+
+/// The first few of `addresses` that `transport` can reach, or why it cannot reach the first.
+fn reachable<T: Transport>(transport: Option<&T>, addresses: &[T::Address]) -> Result<Vec<Addr>, Error> {
+    within("addresses (count)", addresses.len(), 1, usize::MAX)?;
+    let check = |address| transport.map_or(Ok(()), |transport| transport.check(address));
+    let usable = addresses.iter().filter(|address| check(address).is_ok());
+    let usable: Vec<Addr> = usable.map(Address::to_bytes).take(limits::SEATS).collect();
+    if usable.is_empty() {
+        check(&addresses[0])?;
+    }
+    Ok(usable)
 }
 
 fn draft(config: &Config, entropy: &mut Entropy) -> Rules {

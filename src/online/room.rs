@@ -121,7 +121,8 @@ impl Room {
                 peers.iter().for_each(|&peer| transport.want(Time::ZERO, peer));
                 Match::connect(game, Config { token: None, ..config }, wrap(transport), &peers, me)
             }
-            Part::Latecomer(players) => Match::visit(game, config, wrap(transport), &players, self.spectator),
+            Part::Latecomer(players) if self.spectator => Match::watch_any(game, config, wrap(transport), &players),
+            Part::Latecomer(players) => Match::join_any(game, config, wrap(transport), &players),
         }?)
     }
 }
