@@ -43,7 +43,7 @@ impl Table {
         super::repeatable(&mut config, self.peers.len() as u64);
         let mut endpoint = self.network.endpoint(self.peers.len() as u64);
         endpoint.set_secure(true);
-        self.peers.extend(make(Mixer { state_bytes: 16, reject_rate: 0.0 }, config, endpoint));
+        self.peers.extend(make(Mixer { state_bytes: 16, state_changed: 0.0, reject_rate: 0.0 }, config, endpoint));
     }
 
     fn join(&mut self) {

@@ -8,11 +8,24 @@ use crate::{Game, Seat, Setup, Tick};
 
 pub(super) struct Mixer<const INPUT: usize> {
     pub state_bytes: usize,
+    /// The share of its bytes that frame 0 changes.
+    pub state_changed: f64,
     /// The share of all inputs and commands that it does not permit.
     pub reject_rate: f64,
 }
 
 impl<const INPUT: usize> Mixer<INPUT> {
+    /// Changes single bytes all over the state, which is the worst case for a difference.
+    fn scatter(&self, words: &mut [u64]) {
+        let (mut rng, threshold) = (Rng::new(words[0]), (self.state_changed * 65536.0) as u64);
+        for half in bytemuck::cast_slice_mut::<_, [u8; 2]>(words) {
+            let draws: [u32; 2] = bytemuck::cast(rng.next_u64());
+            for (byte, draw) in half.iter_mut().zip(draws).filter(|&(_, draw)| u64::from(draw >> 16) < threshold) {
+                *byte ^= draw as u8;
+            }
+        }
+    }
+
     fn permits(&self, seat: Seat, bytes: &[u8]) -> bool {
         f64::from(xxh3_64_with_seed(bytes, seat.0.into()) as u32) >= self.reject_rate * 2f64.powi(32)
     }
@@ -33,6 +46,9 @@ impl<const INPUT: usize> Game for Mixer<INPUT> {
     }
 
     fn step(&self, words: &mut Boxed<[u64]>, tick: &mut Tick<'_, Self>) {
+        if tick.frame().0 == 0 && self.state_changed > 0.0 {
+            self.scatter(words);
+        }
         let inputs = xxh3_64_with_seed(tick.inputs().as_flattened(), tick.present().0.into());
         let mut hash = xxh3_64_with_seed(&inputs.to_le_bytes(), words[0] ^ tick.frame().0);
         for (seat, bytes) in tick.commands() {

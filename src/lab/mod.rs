@@ -41,11 +41,11 @@ use crate::{Config, Frame, Game, Seat};
 impl Scenario {
     /// Plays the lab's own game, which mixes every input into its state.
     pub fn play(&self) -> Result<Outcome, InvalidScenario> {
-        let Scenario { state_bytes, reject_rate, .. } = *self;
+        let Scenario { state_bytes, state_changed, reject_rate, .. } = *self;
         match self.input_bytes {
-            2 => self.play_game(|| Mixer::<2> { state_bytes, reject_rate }),
-            8 => self.play_game(|| Mixer::<8> { state_bytes, reject_rate }),
-            _ => self.play_game(|| Mixer::<64> { state_bytes, reject_rate }),
+            2 => self.play_game(|| Mixer::<2> { state_bytes, state_changed, reject_rate }),
+            8 => self.play_game(|| Mixer::<8> { state_bytes, state_changed, reject_rate }),
+            _ => self.play_game(|| Mixer::<64> { state_bytes, state_changed, reject_rate }),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::{Absence, Config, Frame, OnDesync, limits};
 
 /// The longest scenario file.
 const MAX_BYTES: u64 = 1 << 20;
-const MAX_FAULTS: usize = 100;
+const MAX_FAULTS: usize = 400;
 /// A day, which bounds every time in a scenario.
 const MAX_MS: u64 = 86_400_000;
 /// A time that never comes, and to which others can still be added.
@@ -56,6 +56,9 @@ pub struct Scenario {
     pub input_bytes: usize,
     /// The size of that game's state, which does not compress.
     pub state_bytes: usize,
+    /// The share of that state's bytes that frame 0 changes, so that they have to be sent to one who comes later.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub state_changed: f64,
     /// An input script. Without one, inputs are random.
     pub inputs: Option<PathBuf>,
     /// The share of frames on which a random input changes.
@@ -134,6 +137,15 @@ pub struct Link {
     pub secure: bool,
     /// The largest datagram, 1,200 by default.
     pub datagram: Option<usize>,
+    /// Each machine's rate in kbit/s, which its links share.
+    pub uplink_kbit: Option<u32>,
+    /// The longest that a datagram waits for that uplink, 100 by default.
+    pub queue_ms: Option<f64>,
+    /// Longer datagrams vanish, though the transport does not say so.
+    pub path_bytes: Option<usize>,
+    /// Whether each machine is behind a router. One that a newcomer comes through has its port forwarded from then on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub routers: bool,
 }
 
 /// Something that goes wrong `at_ms` after the scenario began. Without `for_ms` it lasts for good.
@@ -238,6 +250,7 @@ impl Default for Scenario {
             check_every: None,
             input_bytes: 2,
             state_bytes: 64,
+            state_changed: 0.0,
             inputs: None,
             change_rate: 0.16,
             command_rate: 0.0,
@@ -306,7 +319,14 @@ impl Scenario {
         for (key, ms) in [("rtt_ms", link.rtt_ms), ("jitter_ms", link.jitter_ms), ("burst_ms", link.burst_ms)] {
             within(key, ms, 0.0, 60_000.0)?;
         }
-        let rates = [("change_rate", self.change_rate), ("command_rate", self.command_rate)];
+        within("queue_ms", link.queue_ms.unwrap_or(0.0), 0.0, 60_000.0)?;
+        within("uplink_kbit", link.uplink_kbit.unwrap_or(1), 1, u32::MAX)?;
+        within("path_bytes", link.path_bytes.unwrap_or(1), 1, u16::MAX.into())?;
+        if link.queue_ms.is_some() && link.uplink_kbit.is_none() {
+            return Err(InvalidScenario("`queue_ms` needs `uplink_kbit`".into()));
+        }
+        let rates =
+            [("change_rate", self.change_rate), ("command_rate", self.command_rate), ("state_changed", self.state_changed)];
         for (key, share) in
             rates.into_iter().chain([("loss", link.loss), ("duplicate", link.duplicate), ("corrupt", link.corrupt)])
         {

@@ -36,6 +36,8 @@ struct Machine<G: Game> {
     /// Its address now, and the one that its cuts go by.
     address: u64,
     token: Option<SeatToken>,
+    /// Whether its router lets anyone in.
+    forwarded: bool,
     next: Time,
     /// Its clock read `.1` at `.0`, and runs at `.2`.
     clock: (Time, Time, f64),
@@ -89,6 +91,10 @@ impl<'a, G: Game> World<'a, G> {
                 .as_ref()
                 .map(|path| scenario::read::<Trace>(path, Trace::MAX_BYTES as u64))
                 .transpose()?,
+            uplink_kbit: link.uplink_kbit,
+            queue: link.queue_ms.map(span),
+            path_bytes: link.path_bytes,
+            router: link.routers,
         };
         network.set_conditions(conditions.clone()).map_err(|error| InvalidScenario(error.to_string()))?;
         let changes = scenario.auto_delay || scenario.faults.iter().any(|fault| matches!(fault, Fault::Delay { .. }));
@@ -139,11 +145,15 @@ impl<'a, G: Game> World<'a, G> {
             seats,
             address: at as u64,
             token: None,
+            forwarded: false,
             next: self.now,
             clock,
             fate,
         });
-        self.set_lags();
+        if at >= self.scenario.seats.len() + usize::from(self.scenario.referee) {
+            self.machines[self.scenario.referee_index().unwrap_or(through)].forwarded = true;
+        }
+        self.set_links();
         self.launch(at, through)
     }
 
@@ -153,20 +163,21 @@ impl<'a, G: Game> World<'a, G> {
         machines.map(|(_, machine)| machine).filter(move |machine| (machine.seats == 0) == spectators)
     }
 
-    /// Gives each link the lag of both its ends.
-    fn set_lags(&self) {
+    /// Gives each link the lag of both its ends, and no router where a port is forwarded.
+    fn set_links(&self) {
         let lags = |fault: &Fault| match *fault {
             Fault::Lag { peer, extra_ms, .. } => Some((peer, extra_ms)),
             _ => None,
         };
-        for (peer, _) in self.scenario.faults.iter().filter_map(lags) {
+        let forwarded = (0..self.machines.len()).filter(|&at| self.conditions.router && self.machines[at].forwarded);
+        for peer in self.scenario.faults.iter().filter_map(lags).map(|it| it.0).chain(forwarded) {
             for other in 0..self.machines.len() {
                 let ms = self.active().filter_map(lags).filter(|it| [peer, other].contains(&it.0)).map(|it| it.1).sum();
-                let delay = self.conditions.delay + Duration::from_millis(ms);
+                let delay = (self.conditions.delay + Duration::from_millis(ms)).min(LONGEST_TRIP);
                 for (from, to) in [(peer, other), (other, peer)] {
-                    let conditions = Conditions { delay: delay.min(LONGEST_TRIP), ..self.conditions.clone() };
+                    let router = self.conditions.router && !self.machines.get(to).is_some_and(|it| it.forwarded);
                     self.network
-                        .set_link(from as u64, to as u64, conditions)
+                        .set_link(from as u64, to as u64, Conditions { delay, router, ..self.conditions.clone() })
                         .expect("only the delay is new, and it is in range");
                 }
             }
@@ -327,7 +338,7 @@ impl<'a, G: Game> World<'a, G> {
                     self.active().map(|fault| if let Fault::Spike { extra_ms, .. } = fault { *extra_ms } else { 0 });
                 self.network.set_extra_delay(Duration::from_millis(extra.sum()));
             }
-            Fault::Lag { .. } => self.set_lags(),
+            Fault::Lag { .. } => self.set_links(),
             _ if ending => {}
             Fault::Kill { .. } | Fault::Freeze { for_ms: None, .. } => self.stop(at, "killed"),
             Fault::Restart { .. } => {

@@ -27,17 +27,29 @@ pub struct Conditions {
     pub corrupt: f64,
     /// A recording whose delays and losses come on top.
     pub trace: Option<Trace>,
+    /// The sender's rate in kbit/s, which all its links share. Each datagram counts with 28 bytes of headers.
+    pub uplink_kbit: Option<u32>,
+    /// A datagram that would wait longer than this for that uplink is lost. It is 100 ms by default.
+    pub queue: Option<Duration>,
+    /// Longer datagrams vanish, and the sender is not told.
+    pub path_bytes: Option<usize>,
+    /// Whether the receiver is behind a router, which lets in only an address that it has written to in the last 30 s.
+    pub router: bool,
 }
 
 impl Conditions {
-    /// Checks that each share is from 0 to 1 and each time is an hour at most.
+    /// Checks that each share is from 0 to 1, that each time is an hour at most, and that an uplink has a rate.
     pub fn validate(&self) -> Result<(), InvalidConditions> {
         for (name, share) in [("loss", self.loss), ("duplicate", self.duplicate), ("corrupt", self.corrupt)] {
             if !(0.0..=1.0).contains(&share) {
                 return Err(InvalidConditions(format!("`{name}` is {share}, but must be from 0 to 1 (5% is 0.05)")));
             }
         }
-        for (name, span) in [("delay", self.delay), ("jitter", self.jitter), ("burst", self.burst)] {
+        if self.uplink_kbit == Some(0) {
+            return Err(InvalidConditions("`uplink_kbit` is 0, but must be 1 or more".into()));
+        }
+        let queue = self.queue.unwrap_or_default();
+        for (name, span) in [("delay", self.delay), ("jitter", self.jitter), ("burst", self.burst), ("queue", queue)] {
             if span > LONGEST {
                 return Err(InvalidConditions(format!("`{name}` is {span:?}, but must be {LONGEST:?} at most")));
             }

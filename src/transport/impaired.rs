@@ -3,27 +3,47 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use super::home::{Router, Uplink};
 use super::model::{CAPACITY, Luck, Queue, Sent, draw};
 use super::{Conditions, InvalidConditions, Transport};
 use crate::Time;
 
 /// Applies [`Conditions`] to what a transport sends, and again to what it receives. So one of these, at one end,
-/// makes the round trip twice the `delay`.
+/// makes the round trip twice the `delay`, and gives each direction the rate. A router is at this end.
 ///
 /// Held datagrams move only when the transport is used, so use it at [`next_due`](Transport::next_due).
 pub struct Impaired<T: Transport> {
     inner: T,
     conditions: Conditions,
-    outgoing: (Luck, Queue<T::Address>),
-    incoming: (Luck, Queue<T::Address>),
+    outgoing: Direction<T::Address>,
+    incoming: Direction<T::Address>,
+    router: Router,
+}
+
+struct Direction<A> {
+    uplink: Uplink,
+    luck: Luck,
+    queue: Queue<A>,
+}
+
+impl<A: Clone> Direction<A> {
+    fn carry(&mut self, conditions: &Conditions, sent: Sent<'_, A>) {
+        if let Some(extra_delay) = self.uplink.enqueue(conditions, sent.now, sent.bytes.len()) {
+            self.luck.carry(conditions, Sent { extra_delay, ..sent }, &mut self.queue);
+        }
+    }
 }
 
 impl<T: Transport> Impaired<T> {
     /// Wraps `inner`. The seed picks which datagrams suffer.
     pub fn new(inner: T, conditions: Conditions, seed: u64) -> Result<Impaired<T>, InvalidConditions> {
         conditions.validate()?;
-        let [outgoing, incoming] = [0, 1].map(|direction| (Luck::new(draw(seed, direction)), Queue::new()));
-        Ok(Impaired { inner, conditions, outgoing, incoming })
+        let [outgoing, incoming] = [0, 1].map(|direction| Direction {
+            uplink: Uplink::default(),
+            luck: Luck::new(draw(seed, direction)),
+            queue: Queue::new(),
+        });
+        Ok(Impaired { inner, conditions, outgoing, incoming, router: Router::default() })
     }
 
     /// The conditions in force.
@@ -51,7 +71,7 @@ impl<T: Transport> Impaired<T> {
     /// Sends all that is due, and returns the first failure.
     fn flush(&mut self, now: Time) -> io::Result<()> {
         let mut outcome = Ok(());
-        while let Some(sent) = self.outgoing.1.pop_with(now, |to, bytes| self.inner.send(now, &to, bytes)) {
+        while let Some(sent) = self.outgoing.queue.pop_with(now, |to, bytes| self.inner.send(now, &to, bytes)) {
             outcome = outcome.and(sent);
         }
         outcome
@@ -67,7 +87,10 @@ impl<T: Transport> Transport for Impaired<T> {
 
     fn send(&mut self, now: Time, to: &T::Address, datagram: &[u8]) -> io::Result<()> {
         let sent = self.sent(now, to, datagram);
-        self.outgoing.0.carry(&self.conditions, sent, &mut self.outgoing.1);
+        if self.conditions.router {
+            self.router.open(now, to);
+        }
+        self.outgoing.carry(&self.conditions, sent);
         self.flush(now)
     }
 
@@ -76,12 +99,14 @@ impl<T: Transport> Transport for Impaired<T> {
         let _ = self.flush(now);
         // The bound keeps a flood from holding the caller here.
         for _ in 0..CAPACITY {
-            if let Some(due) = self.incoming.1.pop_into(now, buffer) {
+            if let Some(due) = self.incoming.queue.pop_into(now, buffer) {
                 return Ok(Some(due));
             }
             let Some((from, length)) = self.inner.receive(now, buffer)? else { break };
-            let sent = self.sent(now, &from, &buffer[..length]);
-            self.incoming.0.carry(&self.conditions, sent, &mut self.incoming.1);
+            if !self.conditions.router || self.router.admits(now, &from) {
+                let sent = self.sent(now, &from, &buffer[..length]);
+                self.incoming.carry(&self.conditions, sent);
+            }
         }
         Ok(None)
     }
@@ -99,14 +124,14 @@ impl<T: Transport> Transport for Impaired<T> {
     }
 
     fn next_due(&self) -> Option<Time> {
-        [self.outgoing.1.next_due(), self.incoming.1.next_due(), self.inner.next_due()].into_iter().flatten().min()
+        [self.outgoing.queue.next_due(), self.incoming.queue.next_due(), self.inner.next_due()].into_iter().flatten().min()
     }
 }
 
 /// What is on its way out still arrives, as it would on a real link: a goodbye, for one.
 impl<T: Transport> Drop for Impaired<T> {
     fn drop(&mut self) {
-        while let Some(due) = self.outgoing.1.next_due() {
+        while let Some(due) = self.outgoing.queue.next_due() {
             let _ = self.flush(due);
         }
     }

@@ -1,6 +1,7 @@
 //! What moves datagrams between peers.
 
 mod conditions;
+mod home;
 mod impaired;
 mod model;
 mod network;

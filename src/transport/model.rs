@@ -48,6 +48,9 @@ impl Luck {
 
     /// Puts into `queue` whatever arrives of `sent`.
     pub fn carry<A: Clone>(&mut self, conditions: &Conditions, sent: Sent<'_, A>, queue: &mut Queue<A>) {
+        if conditions.path_bytes.is_some_and(|most| sent.bytes.len() > most) {
+            return;
+        }
         let recorded = conditions.trace.as_ref().map_or(Some(Duration::ZERO), |trace| trace.delay_at(sent.now));
         let Some(recorded) = recorded.filter(|_| !self.loses(conditions, sent.now)) else { return };
         for _ in 0..1 + usize::from(self.chance(conditions.duplicate)) {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fmt, io};
 
+use super::home::{Router, Uplink};
 use super::model::{Luck, Queue, Sent, draw};
 use super::{Conditions, InvalidConditions, Transport};
 use crate::Time;
@@ -59,7 +60,10 @@ struct Link {
 struct Socket {
     owner: u64,
     first_address: u64,
-    inbox: Queue<u64>,
+    /// Each datagram has its sender's address, and whether it must pass the router.
+    inbox: Queue<(u64, bool)>,
+    uplink: Uplink,
+    router: Router,
 }
 
 impl Links {
@@ -89,7 +93,8 @@ impl Network {
         let mut shared = self.lock();
         shared.endpoints_made += 1;
         let id = shared.endpoints_made;
-        shared.sockets.insert(address, Socket { owner: id, first_address: address, inbox: Queue::new() });
+        let (uplink, router) = Default::default();
+        shared.sockets.insert(address, Socket { owner: id, first_address: address, inbox: Queue::new(), uplink, router });
         Endpoint { network: self.clone(), id, address, secure: false, max_datagram: 1200 }
     }
 
@@ -158,6 +163,7 @@ impl Endpoint {
         let mut shared = self.network.lock();
         if let Some(mut socket) = self.unbind(&mut shared) {
             socket.inbox.lose_in_flight(shared.now);
+            socket.router = Router::default();
             shared.sockets.insert(address, socket);
             self.address = address;
         }
@@ -192,13 +198,18 @@ impl Transport for Endpoint {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
         }
         let shared = &mut *self.network.lock();
-        let from = self.socket(shared).ok_or(io::ErrorKind::AddrNotAvailable)?.first_address;
-        let Some(receiver) = shared.sockets.get_mut(to) else { return Ok(()) };
-        let link = shared.links.between(from, receiver.first_address);
-        if !link.cut {
-            let Shared { now, extra_delay, .. } = *shared;
-            let sent = Sent { now, extra_delay, secure: self.secure, address: &self.address, bytes };
-            link.luck.carry(link.own_conditions.as_ref().unwrap_or(&shared.conditions), sent, &mut receiver.inbox);
+        let Shared { now, extra_delay, conditions, links, sockets, .. } = shared;
+        let receiver = sockets.get(to).map_or(*to, |receiver| receiver.first_address);
+        let sender = sockets.get_mut(&self.address).filter(|socket| socket.owner == self.id);
+        let sender = sender.ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let link = links.between(sender.first_address, receiver);
+        let conditions = link.own_conditions.as_ref().unwrap_or(conditions);
+        sender.router.open(*now, to);
+        let queued = sender.uplink.enqueue(conditions, *now, bytes.len()).filter(|_| !link.cut);
+        if let Some((queued, receiver)) = queued.zip(sockets.get_mut(to)) {
+            let address = &(self.address, conditions.router);
+            let sent = Sent { now: *now, extra_delay: *extra_delay + queued, secure: self.secure, address, bytes };
+            link.luck.carry(conditions, sent, &mut receiver.inbox);
         }
         Ok(())
     }
@@ -206,7 +217,10 @@ impl Transport for Endpoint {
     fn receive(&mut self, _: Time, buffer: &mut [u8]) -> io::Result<Option<(u64, usize)>> {
         let mut shared = self.network.lock();
         let now = shared.now;
-        Ok(self.socket(&mut shared).and_then(|socket| socket.inbox.pop_into(now, buffer)))
+        let Some(Socket { inbox, router, .. }) = self.socket(&mut shared) else { return Ok(None) };
+        let mut arrivals = std::iter::from_fn(|| inbox.pop_into(now, buffer));
+        let admitted = arrivals.find(|((from, routed), _)| !routed || router.admits(now, from));
+        Ok(admitted.map(|((from, _), length)| (from, length)))
     }
 
     fn max_datagram(&self) -> usize {
