@@ -38,5 +38,5 @@ pub use driver::{Rejection, SaveSlot, Training};
 pub use ids::{Frame, PeerId, Seat, Seats, SeatsIter, Time};
 pub use protocol::{Absence, Backend, OnDesync};
 pub use reasons::{End, Offence, Reason, Refusal};
-pub use session::{PeerInfo, Stalls};
+pub use session::{PeerInfo, Progress, Stalls};
 pub use timeline::{Effect, EffectStatus, Game, Setup, Snapshots, Tick};

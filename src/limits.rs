@@ -28,7 +28,7 @@ pub const REPLAY: u64 = 1 << 31;
 pub const CHECK_EVERY: u32 = 600;
 /// How long a match waits for an absent player.
 pub const WAIT: std::time::Duration = std::time::Duration::from_secs(3600);
-/// Spectators that one peer serves.
+/// Spectators that one peer serves itself. It sends all but a few on to those, if they relay.
 pub const SPECTATORS: usize = 32;
 /// Bytes in a datagram.
 pub const DATAGRAM: usize = 1200;
@@ -37,7 +37,9 @@ pub const DATAGRAM: usize = 1200;
 pub(crate) const MIN_DATAGRAM: usize = 256;
 /// Bytes in a message that carries states. An answer about a desync sends two.
 pub(crate) const TRANSFER: usize = 2 * STATE + (64 << 10);
-/// Frames that a spectator or a repair may lag. Under half of what a 16-bit frame number spans.
+/// Frames that a follower may lag while it gains ground, as after a long transfer.
+pub(crate) const CATCH_UP: u64 = 1 << 18;
+/// Frames that any other follower or a repair may lag. Under half of what a 16-bit frame number spans.
 pub(crate) const BACKLOG: u64 = 16_384;
 /// Events that wait for the game to read them.
 pub(crate) const EVENTS: usize = 65_536;

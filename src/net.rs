@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links};
+use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links, Standing};
 use crate::protocol::message::{Claim, Disconnect, JoinRequest, Message, Transfer};
 use crate::{Offence, Reason, Refusal, Time, codec, limits};
 
@@ -12,7 +12,7 @@ use crate::{Offence, Reason, Refusal, Time, codec, limits};
 pub(crate) enum Incoming {
     Opened,
     Message(LinkId, Message),
-    /// With its body, which is still packed.
+    /// With its body.
     Transfer(LinkId, Transfer, Vec<u8>),
     /// The link stays until it is [forgotten](Net::forget), so that its far end can be looked up.
     Disconnected(LinkId, Disconnect),
@@ -31,8 +31,12 @@ pub(crate) struct Contact {
     pub claim: Option<Claim>,
     /// Whether its key has had seats in this match.
     pub known: bool,
+    /// Whether its request has had an answer that sent it elsewhere.
+    pub answered: bool,
+    /// Whether the other members have been told to expect it.
+    pub introduced: bool,
     /// For each topic, a hash of what it was last told.
-    told: [u64; 2],
+    told: [u64; 3],
 }
 
 /// A state of affairs, of which a contact is told only when it changes.
@@ -42,7 +46,12 @@ pub(crate) enum Topic {
     Own,
     /// The lobby, the start or the directory.
     Match,
+    /// A spectator's place in the tree: that it must wait, or how many it relays to.
+    Place,
 }
+
+/// A server that has not answered for this long is not waited for, if another will do.
+const QUIET: Duration = Duration::from_secs(1);
 
 pub(crate) struct Net {
     pub links: Links,
@@ -107,6 +116,11 @@ impl Net {
         self.links.get(link).is_some_and(|link| !self.has_timed_out(link.probe.answered))
     }
 
+    /// Whether a link is gone, or has been silent for long enough to look for another server.
+    pub fn is_quiet(&self, link: LinkId) -> bool {
+        self.links.get(link).is_none_or(|link| !self.is_up(link) && self.awake().since(link.probe.answered) > QUIET)
+    }
+
     /// Whether a link works both ways just now.
     pub fn is_up(&self, link: &Link) -> bool {
         link.probe.is_up(self.links.now)
@@ -130,7 +144,9 @@ impl Net {
                         request: None,
                         claim: None,
                         known: false,
-                        told: [0; 2],
+                        answered: false,
+                        introduced: false,
+                        told: [0; 3],
                     });
                     Incoming::Opened
                 }
@@ -154,7 +170,17 @@ impl Net {
         let key = self.contact(link).map(|contact| contact.identity.key);
         for contact in self.contacts.iter_mut().filter(|contact| Some(contact.identity.key) == key) {
             contact.request = (contact.link == link).then(|| request.clone());
+            contact.answered = false;
         }
+        if let Some(link) = self.links.get_mut(link).filter(|_| request.is_player()) {
+            link.promote(Standing::Applicant);
+        }
+    }
+
+    /// Posts the last word on a contact's request.
+    pub fn answer(&mut self, link: LinkId, message: &Message) {
+        self.contacts.iter_mut().filter(|contact| contact.link == link).for_each(|contact| contact.answered = true);
+        self.post(link, message);
     }
 
     /// Keeps a claim. Only a member claims, so it no longer wants what it asked for.
@@ -174,8 +200,8 @@ impl Net {
         self.post_bytes(link, Lane::Control, codec::encode(message), &[]);
     }
 
-    pub fn post_transfer(&mut self, link: LinkId, transfer: &Transfer, packed: &[u8]) {
-        self.post_bytes(link, Lane::Bulk, codec::encode(transfer), packed);
+    pub fn post_transfer(&mut self, link: LinkId, transfer: &Transfer, body: &[u8]) {
+        self.post_bytes(link, Lane::Bulk, codec::encode(transfer), body);
     }
 
     fn post_bytes(&mut self, link: LinkId, lane: Lane, mut bytes: Vec<u8>, body: &[u8]) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codec::Malformed;
+use crate::limits;
 
 /// Why a peer was not let into a match. Both sides get the same one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -48,6 +49,16 @@ pub enum Refusal {
     /// The address is that of a referee's client.
     #[error("that peer plays under a referee, and only the referee lets anyone in")]
     NotReferee,
+    /// The guest needs the state, to come in or to mend its own, and that is over [`limits::STATE`].
+    #[error("the state has {bytes} bytes, and at most {} can be sent", limits::STATE)]
+    StateTooLarge { bytes: u64 },
+}
+
+impl Refusal {
+    /// Why a state of this many bytes cannot be sent, if it cannot.
+    pub(crate) fn of_state(bytes: usize) -> Option<Refusal> {
+        (bytes > limits::STATE).then_some(Refusal::StateTooLarge { bytes: bytes as u64 })
+    }
 }
 
 /// A way of breaking the protocol.

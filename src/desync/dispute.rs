@@ -6,14 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::votes::Votes;
+use crate::link::LEAST_RATE;
+use crate::protocol::delta::{Delta, Holdings};
 use crate::replay::Tape;
 use crate::state::Checksum;
 use crate::timeline::Round;
 use crate::{Frame, OnDesync, PeerId, Time};
 
-/// How long an answer is waited for, besides the time that its states take.
+/// How long an answer is waited for, from the question or from the last of it that arrived.
 const PATIENCE: Duration = Duration::from_secs(3);
-const BYTES_A_SECOND: u64 = 100_000;
 /// A peer that needs more repairs than this in a minute has a fault that no state can mend.
 const REPAIRS: usize = 3;
 const MINUTE: Duration = Duration::from_secs(60);
@@ -21,10 +22,10 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// The body of an evidence transfer.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Note {
-    /// The asker's checksums up to the check at `frame`, and whether it wants the state there.
-    Ask { frame: Frame, sums: Vec<(Frame, Checksum)>, repair: bool },
+    /// The asker's checksums up to the check at `frame`, whether it wants the state there, and its baseline.
+    Ask { frame: Frame, sums: Vec<(Frame, Checksum)>, repair: bool, holdings: Holdings },
     /// The first frame whose checksums differ, the state there or soon after, and the state at `frame` if wanted.
-    Answer { frame: Frame, first: Frame, states: Vec<(Frame, Vec<u8>)>, round: Round },
+    Answer { frame: Frame, first: Frame, states: Vec<(Frame, Delta)>, round: Round },
 }
 
 /// What to do about a mismatch.
@@ -43,7 +44,7 @@ pub(crate) struct Open {
     pub peer: PeerId,
     pub truth: Option<u32>,
     pub evidence: Evidence,
-    pub deadline: Time,
+    pub deadline: Deadline,
     /// The replay for the report.
     pub tape: Option<Tape>,
 }
@@ -56,7 +57,7 @@ pub(crate) struct Dispute {
     /// Whether the game has been told of this desync, which is done once however many checks it lasts.
     pub reported: bool,
     /// When the match ends at the latest, and the peer that must first get its answer.
-    pub fatal: Option<(Time, PeerId)>,
+    pub fatal: Option<(Deadline, PeerId)>,
     pub answered: bool,
     /// This peer's votes up to here were cast before its last repair.
     pub mended: Frame,
@@ -96,10 +97,25 @@ impl Dispute {
         let others = votes.all().iter().filter(|vote| truth.map_or(vote.1 != own, |truth| vote.1 == truth));
         others.min_by_key(|vote| !linked(vote.0)).map(|&(peer, _)| Question { peer, truth, fatal })
     }
+}
 
-    /// How long to wait for an answer about states of this many bytes.
-    pub fn patience(state_size: usize) -> Duration {
-        PATIENCE + Duration::from_secs(2 * state_size as u64 / BYTES_A_SECOND)
+/// When to stop waiting for an answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline {
+    earliest: Time,
+    latest: Time,
+}
+
+impl Deadline {
+    /// For an answer with two states of this many bytes, which can come only from a peer that is `linked`.
+    pub fn new(now: Time, state_size: usize, linked: bool) -> Deadline {
+        let earliest = now + if linked { PATIENCE } else { Duration::ZERO };
+        Deadline { earliest, latest: earliest + Duration::from_secs(2 * state_size as u64 / LEAST_RATE) }
+    }
+
+    /// Whether it has passed, if the link's bulk lane last `moved` then.
+    pub fn has_passed(self, now: Time, moved: Option<Time>) -> bool {
+        now >= moved.map_or(self.earliest, |moved| (moved + PATIENCE).clamp(self.earliest, self.latest))
     }
 }
 

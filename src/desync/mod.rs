@@ -6,6 +6,6 @@ mod evidence;
 mod votes;
 
 pub(crate) use checks::Checks;
-pub(crate) use dispute::{Dispute, Note, Open, Repairs};
+pub(crate) use dispute::{Deadline, Dispute, Note, Open, Repairs};
 pub(crate) use evidence::Evidence;
 pub(crate) use votes::{Tally, Votes, vote};

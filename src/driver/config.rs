@@ -47,6 +47,9 @@ pub struct Config {
     pub auto_delay: bool,
     /// How far a spectator plays behind the frames that it has, 100 ms by default.
     pub playback_delay: Duration,
+    /// Whether spectators pass the feed on to each other, as they do by default. Without it a peer serves all its
+    /// spectators itself, and a spectator takes the feed only from the peer that it dialled or from a player.
+    pub relay: bool,
     /// How snapshots are kept. It never changes a result.
     pub snapshots: Snapshots,
 
@@ -86,6 +89,7 @@ impl Default for Config {
             delay: 0,
             auto_delay: false,
             playback_delay: Duration::from_millis(100),
+            relay: true,
             snapshots: Snapshots::default(),
             password: None,
             token: None,

@@ -1,18 +1,17 @@
 //! Carries out a dispute: the peers trade evidence, the game gets a report, and a state is repaired.
 
-use std::time::Duration;
-
 use super::event::{DesyncReport, Event};
 use super::running::Running;
-use crate::desync::{Dispute, Note, Open, Votes, vote};
+use crate::desync::{Deadline, Note, Open, Votes, vote};
 use crate::link::{Lane, Link};
 use crate::net::Net;
+use crate::protocol::delta::{Delta, Holdings};
 use crate::protocol::message::Transfer;
 use crate::replay::Tape;
 use crate::session::Session;
 use crate::state::{Checksum, Difference, State};
 use crate::timeline::Round;
-use crate::{End, Frame, Game, OnDesync, PeerId, codec};
+use crate::{End, Frame, Game, OnDesync, PeerId, Refusal, codec, limits};
 
 /// A peer that keeps asking gets no answer while this many bytes of the last are still to go out.
 const UNSENT: usize = 64 << 10;
@@ -30,7 +29,7 @@ fn send(session: &Session, net: &mut Net, peer: PeerId, note: &Note) {
 }
 
 impl<G: Game> Running<G> {
-    pub(super) fn handle_votes(&mut self, session: &Session, net: &mut Net, votes: &Votes) {
+    pub(super) fn handle_votes(&mut self, session: &mut Session, net: &mut Net, votes: &Votes) {
         let Some(frames) = session.frames() else { return };
         let policy = match frames.rules.on_desync {
             // A referee is always right, and its vote is the host's.
@@ -43,13 +42,13 @@ impl<G: Game> Running<G> {
         let (frame, peer, truth) = (votes.frame, question.peer, question.truth);
         let tape = (!self.dispute.reported).then(|| self.lead_up(&frames.log, frame)).flatten();
         let evidence = self.evidence.leading_to(frame);
-        let deadline = net.awake() + if linked(peer) { Dispute::patience(evidence.size) } else { Duration::ZERO };
-        send(
-            session,
-            net,
-            peer,
-            &Note::Ask { frame, sums: evidence.sums.iter().copied().collect(), repair: truth.is_some() },
-        );
+        let deadline = Deadline::new(net.awake(), evidence.size, linked(peer));
+        if let Some(refusal) = truth.and(Refusal::of_state(evidence.size)) {
+            self.report(&mut Open { frame, peer, truth, evidence, deadline, tape }, frame, Vec::new());
+            return session.finish(net, End::Refused(refusal));
+        }
+        let (sums, holdings) = (evidence.sums.iter().copied().collect(), self.baseline.holdings(&[]));
+        send(session, net, peer, &Note::Ask { frame, sums, repair: truth.is_some(), holdings });
         self.dispute.fatal = question.fatal.then_some((deadline, peer));
         // A referee asks nothing in return.
         self.dispute.answered |= session.is_client();
@@ -59,13 +58,16 @@ impl<G: Game> Running<G> {
     pub(super) fn handle_note(&mut self, session: &mut Session, net: &mut Net, peer: PeerId, bytes: &[u8]) {
         let room = link_to(session, net, peer).is_some_and(|link| link.backlog(Lane::Bulk) < UNSENT);
         match codec::decode(bytes) {
-            Ok(Note::Ask { frame, sums, repair }) if room => {
-                send(session, net, peer, &self.answer(session, peer, frame, &sums, repair));
+            Ok(Note::Ask { frame, sums, repair, holdings }) if room => {
+                send(session, net, peer, &self.answer(session, peer, frame, &sums, (repair, holdings)));
             }
             Ok(Note::Answer { frame, first, states, round }) => {
                 let Some(mut open) = self.dispute.open.take_if(|open| (open.peer, open.frame) == (peer, frame)) else {
                     return;
                 };
+                let limit = session.frames().map_or(0, |frames| frames.evidence_limit()).min(limits::STATE);
+                let apply = |(at, delta): &(Frame, Delta)| Some((*at, delta.apply(&self.baseline, limit).ok()?));
+                let states: Vec<_> = states.iter().take(2).filter_map(apply).collect();
                 let both = states
                     .first()
                     .and_then(|(at, theirs)| Some((open.evidence.state_from(*at).filter(|it| it.0 == *at)?, theirs)));
@@ -86,7 +88,7 @@ impl<G: Game> Running<G> {
         peer: PeerId,
         frame: Frame,
         sums: &[(Frame, Checksum)],
-        repair: bool,
+        (repair, holdings): (bool, Holdings),
     ) -> Note {
         let frozen = self.dispute.open.as_ref().filter(|open| open.frame == frame).map(|open| &open.evidence);
         let evidence = frozen.unwrap_or(&self.evidence);
@@ -100,7 +102,9 @@ impl<G: Game> Running<G> {
         states.dedup_by_key(|state| state.0);
         let mut round = self.timeline.round().clone();
         round.ending.take_if(|ending| ending.frame >= frame);
-        let answer = Note::Answer { frame, first, states: states.into_iter().cloned().collect(), round };
+        let sendable = states.into_iter().filter(|(_, state)| state.len() <= limits::STATE);
+        let states = sendable.map(|(at, state)| (*at, Delta::new(state, &self.baseline, holdings.clone()))).collect();
+        let answer = Note::Answer { frame, first, states, round };
         self.dispute.answered = true;
         // A referee sees no votes, so this is how it learns that a client has gone astray.
         if session.is_referee() && differing.is_some() {
@@ -185,17 +189,21 @@ impl<G: Game> Running<G> {
 
     /// Gives up on an answer that is overdue, and ends the match once both sides have their reports.
     pub(super) fn mind_dispute(&mut self, session: &mut Session, net: &mut Net) {
-        let now = net.awake();
+        let is_late = |deadline: Deadline, peer| {
+            deadline.has_passed(net.awake(), link_to(session, net, peer).map(|link| link.bulk_moved))
+        };
         let over = session.end().is_some() || session.id().is_none();
-        if let Some(mut open) =
-            self.dispute.open.take_if(|open| over || now >= open.deadline || !session.has_member(open.peer))
+        if let Some(mut open) = self
+            .dispute
+            .open
+            .take_if(|open| over || is_late(open.deadline, open.peer) || !session.has_member(open.peer))
         {
             let first = open.frame;
             self.report(&mut open, first, Vec::new());
         }
         if let (Some((deadline, peer)), None) = (self.dispute.fatal, &self.dispute.open)
             && (over
-                || now >= deadline
+                || is_late(deadline, peer)
                 || link_to(session, net, peer).is_none_or(|link| link.is_idle(Lane::Bulk) && self.dispute.answered))
         {
             self.dispute.fatal = None;

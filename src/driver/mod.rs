@@ -32,7 +32,7 @@ use crate::net::Net;
 use crate::session::{Session, Stage};
 use crate::state::Checksum;
 use crate::transport::{Transport, Udp};
-use crate::{End, Frame, Game, OnDesync, Seats, Setup, Time};
+use crate::{End, Frame, Game, OnDesync, Progress, Seats, Setup, Time};
 
 /// After a result, how long spectators and a last comparison of states are waited for.
 const LINGER: Duration = Duration::from_secs(4);
@@ -83,6 +83,8 @@ pub struct Match<G: Game, T: Transport = Udp> {
     game: Option<G>,
     pub(crate) taps: Vec<Box<dyn Tap<G>>>,
     pub(crate) running: Option<Running<G>>,
+    /// The state at frame 0, if it was made so that a later one could be fetched as its difference.
+    first: Option<start::First<G::State>>,
     preferences: running::Preferences,
     events: event::Events<G::Effect>,
     samples: Vec<Option<update::Sample<G::Input>>>,
@@ -137,6 +139,11 @@ impl<G: Game, T: Transport> Match<G, T> {
             && self.session.has_shared(&self.net, last, thorough && !running.stops_early)
             && !(thorough && disputed)
             && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
+    }
+
+    /// How much of a state has arrived, while this peer is fetching one to join, rejoin or watch.
+    pub fn transfer(&self) -> Option<Progress> {
+        self.session.progress()
     }
 
     /// The game that was passed in.

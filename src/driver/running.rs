@@ -1,10 +1,13 @@
 //! A match that has a state: joins the timeline to the session.
 
+use std::sync::Arc;
+
 use super::event::Event;
 use super::rulings::Rulings;
 use crate::desync::{self, Dispute, Evidence, Repairs};
 use crate::net::Net;
 use crate::protocol::Rules;
+use crate::protocol::delta::Baseline;
 use crate::replay::Recorder;
 use crate::session::Session;
 use crate::state::{InvalidState, State};
@@ -28,6 +31,8 @@ pub(crate) trait Tap<G: Game>: Send + Sync {
 pub(crate) struct Running<G: Game> {
     pub timeline: Timeline<G>,
     pub taps: Vec<Box<dyn Tap<G>>>,
+    /// What states are sent as a difference from.
+    pub(super) baseline: Arc<Baseline>,
     pub(super) evidence: Evidence,
     pub(super) dispute: Dispute,
     pub(super) rulings: Rulings,
@@ -58,12 +63,6 @@ pub(super) struct Preferences {
     pub online: bool,
 }
 
-pub(super) fn saved_size(state: &impl State) -> usize {
-    let mut bytes = Vec::new();
-    state.save(&mut bytes);
-    bytes.len()
-}
-
 impl Preferences {
     /// Fills in the part of a host's rules that depends on the state.
     pub fn complete(&self, rules: &mut Rules, state: &impl State, size: usize) {
@@ -92,6 +91,7 @@ impl<G: Game> Running<G> {
         Running {
             timeline: Timeline::new(game, state, size, Round::first(rules.setup.clone()), options),
             taps: Vec::new(),
+            baseline: Arc::default(),
             evidence,
             dispute: Dispute::default(),
             rulings: Rulings::default(),
@@ -152,9 +152,9 @@ impl<G: Game> Running<G> {
             self.timeline.round().ending.is_some_and(|ending| session.has_shared(net, ending.frame + 1, false));
         self.shared_at = self.shared_at.or(Some(now)).filter(|_| shared);
         if session.wants_state(net) && !(self.stops_early && self.told.1) {
-            let mut body = codec::encode(self.timeline.round());
-            self.timeline.save_confirmed(&mut body);
-            session.provide_state(net, &body);
+            let mut state = Vec::with_capacity(self.evidence.size);
+            self.timeline.save_confirmed(&mut state);
+            session.provide_state(net, &codec::encode(self.timeline.round()), state, &self.baseline);
         }
         self.mind_recorders();
         if self.dispute.is_busy() {
@@ -176,8 +176,8 @@ impl<G: Game> Running<G> {
     }
 
     /// Takes the round and state that a feed's server sent.
-    pub(super) fn load(&mut self, frame: Frame, body: &[u8], first: bool) -> Result<(), InvalidState> {
-        let (round, state): (Round, _) = postcard::take_from_bytes(body).map_err(|_| InvalidState::new("no setup"))?;
+    pub(super) fn load(&mut self, frame: Frame, round: &[u8], state: &[u8], first: bool) -> Result<(), InvalidState> {
+        let round: Round = codec::decode(round).map_err(|_| InvalidState::new("no setup"))?;
         let origin = round.origin;
         self.replace(frame, round, state, false)?;
         (self.dispute, self.present) = (Dispute::default(), None);

@@ -1,16 +1,18 @@
 //! The ways in which a match begins.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::config::within;
 use super::event::Events;
-use super::running::{Preferences, Running, Tap, saved_size};
+use super::running::{Preferences, Running, Tap};
 use super::update::Inbox;
 use super::{Config, Error, Event, Match, secrets};
 use crate::input::Input;
 use crate::link::{Addr, Credentials, Entropy};
 use crate::net::Net;
 use crate::protocol::Rules;
+use crate::protocol::delta::Baseline;
 use crate::protocol::message::Build;
 use crate::session::{Local, Opening, Session};
 use crate::state::{Checksum, State};
@@ -24,6 +26,26 @@ enum Part<'a, A> {
     Spectator(&'a [A]),
 }
 
+/// The state at frame 0, and what it was made from.
+pub(super) struct First<S> {
+    setup: Setup,
+    state: S,
+    size: usize,
+    baseline: Arc<Baseline>,
+}
+
+impl<S: State> First<S> {
+    /// Takes the one that is `kept`, if it is of this setup. Offline no state is ever sent, so none needs a baseline.
+    fn of(game: &impl Game<State = S>, setup: &Setup, kept: Option<First<S>>, online: bool) -> First<S> {
+        kept.filter(|kept| kept.setup == *setup).unwrap_or_else(|| {
+            let (state, mut saved) = (game.start(setup), Vec::new());
+            state.save(&mut saved);
+            let (size, baseline) = (saved.len(), if online { Arc::new(Baseline::new(saved)) } else { Arc::default() });
+            First { setup: setup.clone(), state, size, baseline }
+        })
+    }
+}
+
 impl<G: Game> Match<G> {
     /// A match with every seat at this machine, and no network. It has a state at once.
     pub fn offline(game: G, config: Config) -> Result<Self, Error> {
@@ -35,12 +57,12 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// [`offline`](Match::offline), for a variable that otherwise holds matches over another transport than [`Udp`](crate::transport::Udp).
     pub fn offline_generic(game: G, config: Config) -> Result<Self, Error> {
         let config = Config { local_seats: config.seats.max(1), token: None, backend: Default::default(), ..config };
-        Match::new(game, config, None, Part::Host, &[])
+        Match::new(game, config, None, Part::Host, (&[], 0))
     }
 
     /// Opens a lobby for others to join. The host has the first seats.
     pub fn host(game: G, config: Config, transport: T) -> Result<Self, Error> {
-        Match::new(game, config, Some(transport), Part::Host, &[])
+        Match::new(game, config, Some(transport), Part::Host, (&[], 0))
     }
 
     /// Opens a lobby as a referee: a peer with no seats, whose word on every input is final. Players
@@ -58,7 +80,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             return Err(Error::Unsupported("a referee"));
         }
         let config = Config { local_seats: 1, loadouts: Vec::new(), delay: 0, ..config };
-        Match::new(game, config, Some(transport), Part::Referee, listed)
+        Match::new(game, config, Some(transport), Part::Referee, (listed, 0))
     }
 
     /// Joins the lobby of the host or referee at `address`, or the running match of any member or referee there.
@@ -74,7 +96,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Like [`join`](Match::join), through whichever of `addresses` answers, such as all those that a name has. It
     /// leaves out any that the transport [cannot reach](Transport::check), and fails if that leaves none.
     pub fn join_any(game: G, config: Config, transport: T, addresses: &[T::Address]) -> Result<Self, Error> {
-        Match::new(game, config, Some(transport), Part::Guest(addresses), &[])
+        Match::new(game, config, Some(transport), Part::Guest(addresses), (&[], 0))
     }
 
     /// Like [`watch`](Match::watch), through one of `addresses`, as for [`join_any`](Match::join_any).
@@ -82,7 +104,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         if config.backend != Backend::Native {
             return Err(Error::Unsupported("spectators"));
         }
-        Match::new(game, config, Some(transport), Part::Spectator(addresses), &[])
+        Match::new(game, config, Some(transport), Part::Spectator(addresses), (&[], 0))
     }
 
     /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
@@ -96,7 +118,13 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         peers.iter().enumerate().filter(|(at, _)| *at != me).try_for_each(|(_, peer)| transport.check(peer))?;
         let config = Config { start_with: Some(1), ..config };
-        Match::new(game, config, Some(transport), if me == 0 { Part::Host } else { Part::Guest(&peers[..1]) }, &listed)
+        Match::new(
+            game,
+            config,
+            Some(transport),
+            if me == 0 { Part::Host } else { Part::Guest(&peers[..1]) },
+            (&listed, me),
+        )
     }
 
     fn new(
@@ -104,7 +132,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         config: Config,
         transport: Option<T>,
         part: Part<'_, T::Address>,
-        listed: &[Addr],
+        (listed, listed_at): (&[Addr], usize),
     ) -> Result<Self, Error> {
         config.validate(&game, if matches!(part, Part::Host) { config.seats } else { limits::SEATS - 1 })?;
         let (secure, datagram) =
@@ -139,10 +167,12 @@ impl<G: Game, T: Transport> Match<G, T> {
             auto_delay: config.auto_delay,
             delay_may_change: true,
             playback_delay: config.playback_delay,
+            relay: config.relay,
             stall_timeout: config.stall_timeout,
             connect_timeout: config.connect_timeout,
             token_match: token.map(|token| token.match_id),
             listed: listed.to_vec(),
+            listed_at,
         };
         let (online, net) = (transport.is_some(), Net::new(credentials, config.timeout));
         let mut new = Match {
@@ -152,6 +182,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             transport,
             game: Some(game),
             running: None,
+            first: None,
             taps: Vec::new(),
             preferences: Preferences {
                 snapshots: config.snapshots,
@@ -175,13 +206,14 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `rules` by it.
     fn build(&mut self, rules: &mut Rules, host: bool) -> Option<Checksum> {
         let game = self.game.take()?;
-        let mut state = game.start(&rules.setup);
-        let (size, checksum) = (saved_size(&state), state.checksum());
+        let First { mut state, size, baseline, .. } =
+            First::of(&game, &rules.setup, self.first.take(), self.preferences.online);
+        let checksum = state.checksum();
         if host {
             self.preferences.complete(rules, &state, size);
         }
         let mut running = Running::new(game, state, size, rules, self.preferences);
-        running.taps = std::mem::take(&mut self.taps);
+        (running.taps, running.baseline) = (std::mem::take(&mut self.taps), baseline);
         running.brief_recorders();
         self.running = Some(running);
         Some(checksum)
@@ -224,10 +256,27 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.events.push(Event::Started);
     }
 
-    pub(super) fn come_in(&mut self, mut rules: Rules, frame: Frame, body: &[u8]) {
+    /// Gives the session what this peer has for a state of the match with these rules to be built on.
+    pub(super) fn prepare(&mut self, rules: &Rules) {
+        let mut own = Vec::new();
+        let baseline = match (&mut self.running, &self.game) {
+            (Some(running), _) => {
+                running.timeline.save_confirmed(&mut own);
+                &running.baseline
+            }
+            (None, Some(game)) => {
+                let first = First::of(game, &rules.setup, self.first.take(), true);
+                &self.first.insert(first).baseline
+            }
+            (None, None) => unreachable!("the game is in one place or the other"),
+        };
+        self.session.prepare(&mut self.net, Arc::clone(baseline), own);
+    }
+
+    pub(super) fn come_in(&mut self, mut rules: Rules, frame: Frame, round: &[u8], state: &[u8]) {
         let first = self.build(&mut rules, false).is_some();
         let same = self.session.frames().is_none_or(|frames| frames.rules == rules);
-        match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, body, first)) {
+        match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, round, state, first)) {
             Some(Ok(())) => {
                 self.session.accept_offer(&mut self.net);
                 self.voted = None;

@@ -183,11 +183,12 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Interrupted(peer, seats), _) => self.events.push(Event::Interrupted(peer, seats)),
             (Notice::Resumed(peer, seats), _) => self.events.push(Event::Resumed(peer, seats)),
             (Notice::Dropped(peer, seats, reason), _) => self.events.push(Event::Dropped(peer, seats, reason)),
-            (Notice::Votes(votes), Some(running)) => running.handle_votes(&self.session, &mut self.net, &votes),
+            (Notice::Votes(votes), Some(running)) => running.handle_votes(&mut self.session, &mut self.net, &votes),
             _ if self.session.end().is_some() => {}
             (Notice::Propose(rules), _) => self.found(*rules),
             (Notice::Start(rules, checksum), _) => self.start(*rules, checksum),
-            (Notice::Welcome(rules, frame, body), _) => self.come_in(*rules, frame, &body),
+            (Notice::Prepare(rules), _) => self.prepare(&rules),
+            (Notice::Welcome(rules, frame, round, state), _) => self.come_in(*rules, frame, &round, &state),
             (Notice::Evidence(peer, note), Some(running)) => {
                 running.handle_note(&mut self.session, &mut self.net, peer, &note)
             }

@@ -77,6 +77,6 @@ pub(super) fn check_bounds(scenario: &Scenario, predicted: u64, (steady, transfe
     ensure!(predicted <= u64::from(scenario.window), "it predicted {predicted} frames");
     let patience = u64::from(scenario.tick_rate) * scenario.timeout_ms / 1000;
     ensure!(steady <= QUEUE_BOUND + patience, "a queue grew to {steady} frames");
-    ensure!(transfer <= limits::BACKLOG + QUEUE_BOUND, "it kept {transfer} frames for a transfer");
+    ensure!(transfer <= limits::CATCH_UP + QUEUE_BOUND, "it kept {transfer} frames for a transfer");
     Ok(())
 }

@@ -7,6 +7,8 @@ use super::timing::Timing;
 
 /// How long a link takes to count as down, so that its peer dials again.
 const LINK_DOWN_MS: u64 = 400;
+/// How long a spectator may try a relay that has vanished.
+const RELAY_LOST_MS: u64 = 3000;
 /// A referee reads this many packets a second from a client, besides those that play needs.
 const HARMLESS_FLOOD_HZ: f64 = 1000.0;
 
@@ -55,13 +57,19 @@ impl<'a> Forecast<'a> {
             safe_until: if orderly { self.safe_until(peer).min(self.referee_quits()) } else { 0 },
             agrees: agrees && !self.may_be_put_out(peer),
         };
+        let mut spectators = 0..;
         let newcomer = |fault: &&Fault| {
             let spectator = matches!(fault, Fault::Watch { .. });
-            let finishes = survives && settles && self.gets_in(fault);
+            let quits = spectator && spectators.next().is_some_and(|nth| self.quits(nth));
+            let finishes = survives && settles && self.gets_in(fault) && !quits;
             Duty { spectator, finishes, safe_until: 0, agrees: agrees && finishes }
         };
         let newcomers = self.faults.iter().filter(|fault| fault.is_arrival());
         (0..founders).map(founder).chain(newcomers.map(newcomer)).collect()
+    }
+
+    fn quits(&self, nth: usize) -> bool {
+        self.faults.iter().any(|fault| matches!(**fault, Fault::Unwatch { spectator, .. } if spectator == nth))
     }
 
     /// When the match has surely started for every founder.
@@ -76,7 +84,9 @@ impl<'a> Forecast<'a> {
         let outages = self.outages(|_| true).into_iter().map(|outage| outage.span.end + self.timing.relink);
         let arrivals = self.faults.iter().filter(|it| it.is_arrival()).map(|it| self.let_in(it) + self.timing.arrival);
         let upheavals = self.upheavals().into_iter().map(|span| span.end + self.timing.recovery);
-        outages.chain(arrivals).chain(upheavals).max().unwrap_or(0)
+        let orphans = self.faults.iter().filter(|fault| matches!(fault, Fault::Unwatch { .. }));
+        let orphans = orphans.map(|fault| fault.span().start + RELAY_LOST_MS + 2 * self.timing.arrival);
+        outages.chain(arrivals).chain(upheavals).chain(orphans).max().unwrap_or(0)
     }
 
     /// How long a player may be away from its seat, from the first upheaval to the end of the last.
@@ -130,10 +140,12 @@ impl<'a> Forecast<'a> {
             1 if all(|it| matches!(it, Fault::Freeze { .. })) => {
                 !named(peer) && (2 * bystanders > self.players() || self.players() == 2)
             }
-            // One broken link has a detour through any third peer, but a player that returns needs a link to the host.
+            // One broken link has a detour through any third peer, unless a router keeps that from a player who returns.
             2 => {
                 let restarts = |it| self.departures(it).any(|fault| matches!(fault, Fault::Restart { .. }));
-                all(|it| matches!(it, Fault::Cut { .. })) && bystanders > 0 && !(named(peer) && restarts(peer))
+                all(|it| matches!(it, Fault::Cut { .. }))
+                    && bystanders > 0
+                    && !(self.scenario.link.routers && named(peer) && restarts(peer))
             }
             _ => false,
         }
@@ -185,6 +197,7 @@ impl<'a> Forecast<'a> {
             let mut others = self.faults.iter().filter(|other| !std::ptr::eq(**other, **rebind) && entangled(other));
             // A referee dials no one, so it is followed only by clients whose sealed links stay up.
             (by_referee && self.scenario.link.secure)
+                || self.scenario.link.routers
                 || others.any(|other| match other {
                     Fault::Rebind { .. } => !other.peers().eq(rebind.peers()),
                     Fault::Restart { .. } => true,
@@ -278,6 +291,9 @@ impl<'a> Forecast<'a> {
         let tries = |outage: &Outage<'_>| self.is_waited_out(outage.span.end - outage.span.start);
         let finds_referee = !self.scenario.referee || self.dangers(peer).iter().all(tries);
         let in_time = self.absence() + self.timing.recovery <= self.scenario.wait_ms + self.timing.timeout;
+        // Behind a router, a new process is out of reach of all but the one peer that it dials.
+        let shut_in = self.scenario.link.routers && !self.scenario.referee && peer != 0;
+        let runs = runs && !(shut_in && self.departures(peer).next().is_some() && self.departures(0).next().is_some());
         runs && !out && finds_referee && in_time && self.settles()
     }
 
@@ -329,6 +345,8 @@ impl<'a> Forecast<'a> {
                     || (at_ms >= at && (self.scenario.link.secure || !self.upheavals().is_empty()))
             }
             _ if self.scenario.referee || !fault.is_departure() => false,
+            // The other peers' routers keep out one that has lost the peer it came through.
+            _ if self.scenario.link.routers && through.is_none_or(|peer| fault.peers().eq([peer])) => true,
             _ if through.is_some_and(|peer| fault.peers().eq([peer])) => fault.span().start < let_in,
             // The first peer that runs may be one that is on its way out.
             Fault::Kill { at_ms, .. } => through.is_none() && (at..let_in).contains(&at_ms),

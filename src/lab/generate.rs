@@ -78,7 +78,8 @@ impl Scenario {
             tick_rate: dice.pick(&[60, 60, 60, 60, 30, 30, 30, 120]),
             check_every: dice.one_in(6).then(|| dice.pick(&[1, 7, 60])),
             input_bytes: dice.pick(&[2, 2, 2, 8, 64]),
-            state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000]),
+            state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000, 40_000]),
+            state_changed: dice.pick(&[0.0, 0.01, 1.0, 1.0]),
             change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
             command_rate: dice.pick(&[0.0, 0.02, 0.2]),
             timeout_ms: 10_000,
@@ -103,12 +104,18 @@ impl Scenario {
             let peer = dice.one_in(2).then(|| dice.index(peers));
             scenario.faults.push(Fault::Watch { at_ms: dice.pick(&[0, 1]) * dice.range(0, 1000), peer });
         }
+        if dice.one_in(25) {
+            add_crowd(dice, &mut scenario);
+        }
+        let spare = dice.pick(&[2.0, 2.0, 3.0, 20.0]);
+        fit_uplink(&mut scenario, spare);
         if upheavals {
             add_upheavals(dice, &mut scenario);
         }
         if referee {
             scenario.faults.iter_mut().for_each(|fault| involve_referee(dice, fault, peers));
         }
+        fit_uplink(&mut scenario, spare);
         let forecast = Forecast::of(&scenario);
         let (outlasting, recovered) = (forecast.absence() + forecast.timing.recovery, forecast.recovered());
         let last = scenario.faults.iter().map(|fault| fault.span().end).fold(3000, u64::max);
@@ -120,6 +127,22 @@ impl Scenario {
     }
 }
 
+/// Makes a thin uplink this many times what the match needs.
+fn fit_uplink(scenario: &mut Scenario, spare: f64) {
+    let kbit = (scenario.load_kbit() * spare).ceil() as u32;
+    scenario.link.uplink_kbit.iter_mut().for_each(|uplink| *uplink = kbit);
+}
+
+/// Adds so many spectators that some must relay, and has a few of the first leave.
+fn add_crowd(dice: &mut Dice, scenario: &mut Scenario) {
+    let spread = dice.pick(&[0, 300, 2000]);
+    (0..dice.range(3, 7)).for_each(|_| scenario.faults.push(Fault::Watch { at_ms: dice.range(0, spread), peer: None }));
+    for _ in 0..dice.range(0, 2) {
+        let (at_ms, spectator, crash) = (dice.range(500, 5000), dice.index(3), dice.one_in(2));
+        scenario.faults.push(Fault::Unwatch { at_ms, spectator, crash });
+    }
+}
+
 /// Adds the faults that cost no one a seat by themselves.
 fn add_hiccups(dice: &mut Dice, scenario: &mut Scenario, upheavals: bool) {
     let peers = scenario.seats.len();
@@ -128,6 +151,10 @@ fn add_hiccups(dice: &mut Dice, scenario: &mut Scenario, upheavals: bool) {
     if scenario.referee {
         scenario.reject_rate = if dice.one_in(10) { dice.pick(&[0.02, 0.3]) } else { 0.0 };
         (0..dice.range(0, 2)).for_each(|_| scenario.faults.push(nuisance(dice, peers)));
+    }
+    // Behind routers, a peer that moves can be found by no one.
+    if scenario.link.routers && !dice.one_in(10) {
+        scenario.faults.retain(|fault| !matches!(fault, Fault::Rebind { .. }));
     }
     // A founder that moves before the start is no longer the one that the host was told to expect.
     let started = Forecast::of(scenario).started();
@@ -156,6 +183,7 @@ fn add_upheavals(dice: &mut Dice, scenario: &mut Scenario) {
 fn link(dice: &mut Dice) -> Link {
     let rtt_ms = dice.pick(&[0.0, 10.0, 40.0, 60.0, 100.0, 100.0, 150.0, 250.0]);
     let loss = dice.pick(&[0.0, 0.0, 0.01, 0.05, 0.05, 0.1, 0.2]);
+    let thin = dice.one_in(3);
     Link {
         rtt_ms,
         jitter_ms: dice.pick(&[0.0, 2.0, 5.0, 25.0]),
@@ -166,6 +194,11 @@ fn link(dice: &mut Dice) -> Link {
         trace: None,
         secure: !dice.one_in(3),
         datagram: dice.one_in(8).then(|| dice.pick(&[256, 500])),
+        // The rate is set once it is known what the match needs.
+        uplink_kbit: thin.then_some(u32::MAX),
+        queue_ms: thin.then(|| dice.pick(&[30.0, 50.0, 200.0, 1000.0])),
+        path_bytes: dice.one_in(4).then(|| dice.pick(&[548, 548, 972, 1199])),
+        routers: dice.one_in(5),
     }
 }
 

@@ -21,6 +21,7 @@ mod process;
 mod report;
 mod rulings;
 mod scenario;
+mod strain;
 #[cfg(test)]
 mod tests;
 mod timing;

@@ -7,13 +7,14 @@ use super::inputs::chance;
 use super::oracle::{Circle, Oracle, Seen, Truth, Verdict};
 use super::report::{self, Departure, Report};
 use super::scenario::Scenario;
+use super::strain::Strain;
 use super::wiretap::Wiretap;
 use crate::input::Command;
 use crate::link::Allowance;
 use crate::math::Rng;
 use crate::session::Writer;
 use crate::state::State;
-use crate::{Effect, End, Event, Frame, Game, Match, PeerId, Phase, Seats, Time, limits};
+use crate::{Effect, End, Event, Frame, Game, Match, PeerId, Phase, Progress, Seats, Time, limits};
 
 fn millis(span: Duration) -> f64 {
     span.as_micros() as f64 / 1000.0
@@ -27,6 +28,8 @@ pub(super) struct Moment {
     pub local: Time,
     /// The newest frame that any process has run.
     pub front: Frame,
+    /// Whether a state is on its way to any process.
+    pub transferring: bool,
     /// The seats that no one may drop yet, and whether this process's machine is as safe.
     pub safe: (Seats, bool),
 }
@@ -50,12 +53,14 @@ pub(super) struct Process<G: Game> {
     /// When it was first in play, and when its newest frame was first simulated.
     in_play: Option<Time>,
     newest: (Frame, Time),
-    /// When it last confirmed a frame or changed its phase.
+    /// When it last confirmed a frame, changed its phase or got more of a state.
     pub progressed: Time,
     progress: (Frame, std::mem::Discriminant<Phase>),
+    fetched: Option<Progress>,
     pub finished: bool,
     pub end: Option<End>,
     flipped: Option<Time>,
+    strain: Strain,
     report: Report,
     /// What has happened since the world last took it.
     pub log: Vec<String>,
@@ -80,9 +85,11 @@ impl<G: Game> Process<G> {
             newest: (Frame(0), now),
             progressed: now,
             progress: (Frame(0), std::mem::discriminant(&peer.phase())),
+            fetched: None,
             finished: false,
             end: None,
             flipped: None,
+            strain: Strain::default(),
             report: Report::default(),
             log: Vec::new(),
             peer,
@@ -91,10 +98,14 @@ impl<G: Game> Process<G> {
 
     /// Updates the match and checks all that came of it.
     pub fn update(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, moment: Moment) -> Verdict {
-        let Moment { now, local, front, safe } = moment;
+        let Moment { now, local, front, transferring, safe } = moment;
         self.send_command(truth, scenario, now);
+        let stateless = self.peer.state().is_none();
         self.peer.update_with(local, &mut truth.inputs);
         self.seats = self.seats | self.peer.local_seats();
+        if stateless && self.peer.confirmed_frame() > Frame(0) {
+            self.report.fetch_ms = Some(millis(now.since(self.born)));
+        }
         let announced = self.read_events(truth, now, safe)?;
         self.circle.own = self.peer.net.me().incarnation;
         let member = self.peer.session.list_members(&self.peer.net, &mut self.circle.fellows);
@@ -117,11 +128,13 @@ impl<G: Game> Process<G> {
             let due = if over || self.end.is_some() { Frame(u64::MAX) } else { frame - scenario.tick_rate.into() };
             self.oracle.debts.settle(court, &self.rulings, due)?;
         }
-        if moved {
+        if std::mem::replace(&mut self.fetched, self.peer.transfer()) != self.fetched || moved {
             self.progressed = now;
         }
         conduct::check_bounds(scenario, self.peer.frame().since(progress.0), self.peer.session.backlog())?;
         self.time_play(scenario, now, front);
+        let playing = self.in_play.is_some() && !self.finished && !self.peer.local_seats().is_empty();
+        self.strain.note(now, self.peer.frame(), &self.peer.net.links, playing && transferring);
         Ok(())
     }
 
@@ -208,10 +221,11 @@ impl<G: Game> Process<G> {
         if frame > self.newest.0 {
             self.newest = (frame, now);
         }
-        // A spectator is live when it is no further behind than the feed and its playback delay make it.
+        // A spectator is live when it is no further behind than the feed and the playback delays above it make it.
         let lag = || {
             u64::from(scenario.window + scenario.delay)
-                + ((scenario.link.rtt_ms + 200.0) * f64::from(scenario.tick_rate) / 1000.0) as u64
+                + ((scenario.link.rtt_ms + 200.0) * scenario.relay_depth() as f64 * f64::from(scenario.tick_rate)
+                    / 1000.0) as u64
         };
         let live =
             || !self.peer.local_seats().is_empty() || self.peer.session.is_referee() || front.since(frame) <= lag();
@@ -221,6 +235,10 @@ impl<G: Game> Process<G> {
             && live()
         {
             self.in_play = Some(now);
+        }
+        if self.in_play.is_some() {
+            let behind = front.since(frame) as f64 * 1000.0 / f64::from(scenario.tick_rate);
+            self.report.behind_ms = self.report.behind_ms.max(behind);
         }
     }
 
@@ -245,6 +263,7 @@ impl<G: Game> Process<G> {
 
     /// The report so far. `unfinished` is its end if the match has neither finished nor ended.
     pub fn report(&mut self, unfinished: &'static str) -> Report {
+        self.strain.fill(&mut self.report);
         let (stats, in_play) = (self.peer.stats(), self.in_play.unwrap_or(self.newest.1));
         Report {
             end: match self.peer.phase() {

@@ -52,6 +52,19 @@ pub struct Report {
     pub bytes_sent: u64,
     /// Its datagrams.
     pub packets_sent: u64,
+    /// The most bytes that it sent in one second, with 28 for each datagram's headers.
+    pub peak_bytes: u64,
+    /// From its first packet until it had another peer's state, if it came late.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fetch_ms: Option<f64>,
+    /// Its frames a second while it played and another peer's state was on the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transfer_fps: Option<f64>,
+    /// The most that its round trip to any player grew in that time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transfer_lag_ms: Option<f64>,
+    /// The furthest that it was behind the newest frame that any peer had run, once it was in play.
+    pub behind_ms: f64,
     /// Mismatches seen.
     pub desyncs: u64,
     /// States taken to mend one.

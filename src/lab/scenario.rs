@@ -186,6 +186,13 @@ pub enum Fault {
     Lag { at_ms: u64, peer: usize, extra_ms: u64, for_ms: Option<u64> },
     /// The peer sends its referee this many more packets a second.
     Flood { at_ms: u64, peer: usize, hz: f64, for_ms: Option<u64> },
+    /// A spectator, counted from 0 in order of arrival, says goodbye. In a `crash` it vanishes.
+    Unwatch {
+        at_ms: u64,
+        spectator: usize,
+        #[serde(default)]
+        crash: bool,
+    },
 }
 
 impl Fault {
@@ -207,7 +214,7 @@ impl Fault {
             | Fault::Delay { at_ms, peer, .. }
             | Fault::Desync { at_ms, peer } => (at_ms, [Some(peer), None], Some(0)),
             Fault::Watch { at_ms, peer } => (at_ms, [peer, None], Some(0)),
-            Fault::Join { at_ms } => (at_ms, [None; 2], Some(0)),
+            Fault::Join { at_ms } | Fault::Unwatch { at_ms, .. } => (at_ms, [None; 2], Some(0)),
         }
     }
 
@@ -325,8 +332,11 @@ impl Scenario {
         if link.queue_ms.is_some() && link.uplink_kbit.is_none() {
             return Err(InvalidScenario("`queue_ms` needs `uplink_kbit`".into()));
         }
-        let rates =
-            [("change_rate", self.change_rate), ("command_rate", self.command_rate), ("state_changed", self.state_changed)];
+        let rates = [
+            ("change_rate", self.change_rate),
+            ("command_rate", self.command_rate),
+            ("state_changed", self.state_changed),
+        ];
         for (key, share) in
             rates.into_iter().chain([("loss", link.loss), ("duplicate", link.duplicate), ("corrupt", link.corrupt)])
         {
@@ -360,6 +370,9 @@ impl Scenario {
                 Err(InvalidScenario("`from` and `to` are the same peer".into()))
             }
             Fault::Spike { extra_ms, .. } | Fault::Lag { extra_ms, .. } => within("extra_ms", extra_ms, 0, 60_000),
+            Fault::Unwatch { spectator, .. } if spectator >= self.spectators() => {
+                Err(InvalidScenario(format!("`spectator` is {spectator}, but only {} ever watch", self.spectators())))
+            }
             Fault::Throttle { hz, .. } => within("hz", hz, 0.1, 1000.0),
             Fault::Clock { rate, .. } => within("rate", rate, 0.5, 2.0),
             Fault::Delay { frames, .. } => within("frames", frames, 0, limits::DELAY),

@@ -1,6 +1,8 @@
 //! How long things may take in a scenario, at worst. All times are in milliseconds from its start.
 
 use super::scenario::{Fault, Scenario};
+use crate::link::SAFE_DATAGRAM;
+use crate::session::FANOUT;
 
 /// A run of losses that is less likely than this is taken never to happen.
 const NEVER: f64 = 1e-9;
@@ -28,13 +30,21 @@ impl Timing {
     pub fn of(scenario: &Scenario) -> Timing {
         let link = &scenario.link;
         let slowest_hz = scenario.slowest_hz(|_| true).min(60.0);
-        let trip = (link.rtt_ms + 2.0 * link.jitter_ms + 2000.0 / slowest_hz) as u64 + 2 * scenario.worst_lag_ms();
+        // The engine must keep a queue short however long it may grow.
+        let queued = link.uplink_kbit.map_or(0, |_| 50);
+        let trip =
+            (link.rtt_ms + 2.0 * link.jitter_ms + 2000.0 / slowest_hz) as u64 + 2 * scenario.worst_lag_ms() + queued;
         let lost = (link.loss + link.corrupt).min(0.5);
         let losses = if lost > 0.0 { NEVER.log(lost).ceil() } else { 0.0 };
         let bad_luck = (losses * link.burst_ms.max(70.0)) as u64;
         let frames_ms = |frames: u32| u64::from(frames) * 1000 / u64::from(scenario.tick_rate);
-        let relink = 3 * trip + bad_luck + 150;
-        let arrival = relink + 2 * trip + 500 + scenario.state_bytes as u64 / 20;
+        let knocking = if link.routers { 500 } else { 0 };
+        let relink = 3 * trip + bad_luck + 150 + knocking;
+        let free = link.uplink_kbit.map_or(f64::INFINITY, |kbit| f64::from(kbit) - scenario.load_kbit());
+        let bytes_a_ms = (free / 16.0).clamp(1.0, 20.0);
+        let sharing = scenario.count(Fault::is_arrival).clamp(1, 5);
+        let transfer = ((scenario.state_bytes * sharing) as f64 / bytes_a_ms) as u64;
+        let arrival = (relink + 3 * trip + 500 + transfer) * scenario.relay_depth();
 
         let rejoin = 6 * trip + bad_luck / 2 + frames_ms(scenario.window + scenario.longest_delay() + 10);
         let players = (scenario.seats.len() + scenario.count(|fault| matches!(fault, Fault::Join { .. }))) as u64;
@@ -45,6 +55,8 @@ impl Timing {
             _ => fastest,
         });
         let timeout = (scenario.timeout_ms as f64 / fastest) as u64;
+        let least_path = link.datagram.unwrap_or(usize::MAX).min(SAFE_DATAGRAM);
+        let carries = free >= scenario.load_kbit() && link.path_bytes.is_none_or(|bytes| bytes >= least_path);
         Timing {
             silence: bad_luck + trip + 70,
             relink,
@@ -53,7 +65,11 @@ impl Timing {
             timeout,
             // Pacing may run a match up to a hundredth fast.
             finish: (scenario.frames as f64 * 1000.0 / f64::from(scenario.tick_rate) / fastest / 1.01) as u64,
-            fair: lost <= 0.25 && link.trace.is_none() && slowest_hz >= 10.0 && relink < timeout.min(scenario.wait_ms),
+            fair: lost <= 0.25
+                && carries
+                && link.trace.is_none()
+                && slowest_hz >= 10.0
+                && relink < timeout.min(scenario.wait_ms),
         }
     }
 }
@@ -61,6 +77,32 @@ impl Timing {
 impl Scenario {
     pub(super) fn count(&self, kind: impl Fn(&Fault) -> bool) -> usize {
         self.faults.iter().filter(|fault| kind(fault)).count()
+    }
+
+    pub(super) fn spectators(&self) -> usize {
+        self.count(|fault| matches!(fault, Fault::Watch { .. }))
+    }
+
+    /// How many peers the feed passes through on its way to the last spectator, in a tree that is in balance.
+    pub(super) fn relay_depth(&self) -> u64 {
+        u64::from(((FANOUT - 1) * self.spectators() + 1).ilog(FANOUT).max(1))
+    }
+
+    /// The most that one machine sends besides transfers. An uplink of twice this is enough for a match.
+    pub(super) fn load_kbit(&self) -> f64 {
+        let (rate, seats) = (f64::from(self.tick_rate), self.seats.iter().sum::<usize>() + self.open_seats);
+        let written = if self.referee { seats } else { self.seats.iter().copied().max().unwrap_or(1) } as f64;
+        let commands = self.command_rate * 20.0 * if self.referee { self.seats.len() as f64 } else { 1.0 };
+        let entry = written * self.input_bytes as f64 * (self.change_rate + 0.125) + commands + 2.0;
+        // Every packet repeats all that its receiver has not acknowledged.
+        let trip = rate * (self.link.rtt_ms + 100.0 + 2.0 * self.worst_lag_ms() as f64) / 1000.0;
+        let repeated = trip + f64::from(self.window + self.longest_delay());
+        let copies = if self.link.loss + self.link.corrupt > 0.0 { 2.0 } else { 1.0 };
+        let players = (self.seats.len() + self.open_seats) as f64 * rate * copies * (60.0 + entry * repeated);
+        let feed = (60.0 + entry * seats as f64 / written * trip).min(600.0);
+        let flood = |fault: &Fault| if let Fault::Flood { hz, .. } = *fault { hz * 50.0 } else { 0.0 };
+        (players + self.spectators().min(5) as f64 * rate / 2.0 * feed + self.faults.iter().map(flood).sum::<f64>())
+            / 125.0
     }
 
     /// The lowest rate at which any peer is updated, under the throttles whose length `counts`.

@@ -66,6 +66,8 @@ pub(super) struct World<'a, G: Game> {
     disturbed: Time,
     /// The newest frame that any process has run.
     front: Frame,
+    /// The machines to which a state is on its way.
+    fetching: Vec<usize>,
     addresses: u64,
     pub log: Vec<String>,
     pub digest: Digest,
@@ -121,6 +123,7 @@ impl<'a, G: Game> World<'a, G> {
             now,
             disturbed: now,
             front: Frame(0),
+            fetching: Vec::new(),
             addresses: 1000,
             log: Vec::new(),
             digest: Digest::default(),
@@ -161,6 +164,12 @@ impl<'a, G: Game> World<'a, G> {
     fn others(&self, spectators: bool) -> impl Iterator<Item = &Machine<G>> {
         let machines = self.machines.iter().enumerate().filter(|(at, _)| Some(*at) != self.scenario.referee_index());
         machines.map(|(_, machine)| machine).filter(move |machine| (machine.seats == 0) == spectators)
+    }
+
+    /// The machine of the spectator that came `nth`, if it has come.
+    fn spectator(&self, nth: usize) -> Option<usize> {
+        let watches = |&at: &usize| self.machines[at].seats == 0 && Some(at) != self.scenario.referee_index();
+        (0..self.machines.len()).filter(watches).nth(nth)
     }
 
     /// Gives each link the lag of both its ends, and no router where a port is forwarded.
@@ -222,6 +231,7 @@ impl<'a, G: Game> World<'a, G> {
     fn stop(&mut self, at: usize, end: &'static str) {
         let machine = &mut self.machines[at];
         let Some(mut process) = machine.process.take() else { return };
+        self.fetching.retain(|&other| other != at);
         machine.token = process.peer.seat_token().or(machine.token.take());
         let fate = &mut machine.fate;
         (fate.report, fate.seated) = (process.report(end), process.is_seated());
@@ -298,10 +308,13 @@ impl<'a, G: Game> World<'a, G> {
         let safe =
             (conduct::safe_seats(scenario, &self.duties, self.now_ms()), self.now_ms() < self.duties[at].safe_until);
         let machine = &mut self.machines[at];
-        let local = machine.local(now);
+        let (local, transferring) = (machine.local(now), !self.fetching.is_empty());
         let Some(process) = &mut machine.process else { return Ok(()) };
         process.flood(&mut self.truth, flood, now);
-        let verdict = process.update(&mut self.truth, scenario, Moment { now, local, front: self.front, safe });
+        let verdict =
+            process.update(&mut self.truth, scenario, Moment { now, local, front: self.front, transferring, safe });
+        self.fetching.retain(|&other| other != at);
+        self.fetching.extend(process.peer.transfer().map(|_| at));
         self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
         verdict?;
         self.front = self.front.max(process.peer.frame());
@@ -348,6 +361,11 @@ impl<'a, G: Game> World<'a, G> {
             Fault::Kick { .. } => self.kick(at),
             Fault::Clock { rate, .. } => self.machines[at].clock = (now, self.machines[at].local(now), rate),
             Fault::Watch { .. } => self.add_machine(0, at)?,
+            Fault::Unwatch { spectator, crash, .. } => match self.spectator(spectator) {
+                Some(at) if crash => self.stop(at, "killed"),
+                Some(at) => self.disturb_process(at, &Fault::Leave { at_ms: 0, peer: at })?,
+                None => {}
+            },
             Fault::Join { .. } => self.add_machine(1, at)?,
             _ => self.disturb_process(at, fault)?,
         }

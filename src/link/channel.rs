@@ -64,6 +64,11 @@ impl Channel {
         matches!(self.protection, Protection::Sealed(_))
     }
 
+    /// What sealing adds to a body on this link.
+    pub fn overhead(&self) -> usize {
+        HEADER + if self.is_sealed() { SEALED_TAG } else { PLAIN_TAG }
+    }
+
     /// Writes the datagram for `body` into `out`, and returns its length.
     pub fn seal(&mut self, body: &[u8], out: &mut [u8]) -> usize {
         let counter = self.sent;

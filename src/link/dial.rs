@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::handshake::{self, Greeting, Hello, Nonce, Opening};
 use super::probe::Probe;
-use super::terms::Versions;
+use super::terms::{Sought, Versions};
+use super::tunnel::Route;
 use super::{Addr, Link, LinkEvent, LinkId, Links, Outlet, Wire};
 use crate::Time;
 use crate::codec::Malformed;
@@ -21,6 +22,10 @@ const CROSSING: Duration = Duration::from_millis(400);
 const LONGEST_TRIP: Duration = Duration::from_secs(1);
 
 const HEAD_START: Duration = Duration::from_millis(300);
+/// A dial that has gone unanswered this often is tried through a member as well.
+const DIRECT_ATTEMPTS: u64 = 12;
+/// The most addresses that a link is known by, besides its own.
+const ALIASES: usize = 16;
 
 pub(super) struct Dial {
     address: Addr,
@@ -75,34 +80,40 @@ impl Links {
     pub(super) fn flush_dials(&mut self, wire: &mut dyn Wire) {
         let now = self.now;
         self.half_open.retain(|half| now.awake < half.link.opened.awake + HALF_OPEN_LIFE);
+        let is_stuck = |dial: &Dial| now.time >= dial.due && dial.attempts >= DIRECT_ATTEMPTS;
+        let carriers = if self.tunnels && self.dials.iter().any(is_stuck) { self.carriers() } else { Vec::new() };
         let mut out = Outlet { wire, now: now.time, buffers: &mut self.buffers };
         for dial in self.dials.iter_mut().filter(|dial| now.time >= dial.due) {
             let opening = dial.opening.get_or_insert_with(|| self.credentials.open(dial.slot));
-            out.send(&dial.address, &self.credentials.hello(opening, dial.attempts as u8, self.sought));
+            let hello = self.credentials.hello(opening, dial.attempts as u8, self.sought);
+            out.send(Route { address: &dial.address, via: None }, &hello);
+            if let Some(via) = carriers.get(dial.attempts as usize % carriers.len().max(1)).filter(|_| is_stuck(dial)) {
+                out.send(Route { address: &dial.address, via: Some(via) }, &hello);
+            }
             dial.sent[dial.attempts as usize % 16] = now.time;
             dial.attempts += 1;
             dial.due = now.time + Duration::from_millis(if dial.attempts < 30 { 70 } else { 200 });
         }
     }
 
-    pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Addr, datagram: &[u8]) -> Result<(), Malformed> {
+    pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Route<'_>, datagram: &[u8]) -> Result<(), Malformed> {
         match Greeting::parse(datagram)? {
             Greeting::Hello { nonce, versions, signed, rest } => {
                 let ours = self.credentials.versions;
                 let answer = match ours.common(versions) {
                     None => self.reject(nonce, versions, ours.highest),
                     Some(common) => {
-                        let Hello { attempt, only, noise } = Hello::parse(rest)?;
+                        let Hello { attempt, returning, only, noise } = Hello::parse(rest)?;
                         if only.is_some_and(|tag| self.sought.rules_out(tag)) {
                             return Err(Malformed);
                         } else if self.credentials.admits(signed) {
-                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise)?)
+                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise, returning)?)
                         } else {
                             self.reject(nonce, versions, common)
                         }
                     }
                 };
-                Outlet { wire, now: self.now.time, buffers: &mut self.buffers }.send(&from, &answer);
+                Outlet { wire, now: self.now.time, buffers: &mut self.buffers }.send(from, &answer);
             }
             Greeting::Reply { nonce, attempt, noise } => {
                 let at = self.find_dial(nonce)?;
@@ -114,6 +125,7 @@ impl Links {
                     let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
                     link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
                     link.dialled = true;
+                    link.aliases.extend(Some(dial.address).filter(|address| address != from.address));
                     // The far end opens the link on its first packet, so that must not wait for a keep-alive.
                     link.last_sent = Time::ZERO;
                     self.establish(link);
@@ -143,11 +155,13 @@ impl Links {
     }
 
     /// The Noise message that answers a hello. A repeated hello gets the same one, at no cost.
-    fn answer(&mut self, from: Addr, nonce: Nonce, noise: &[u8]) -> Result<&[u8], Malformed> {
+    fn answer(&mut self, from: Route<'_>, nonce: Nonce, noise: &[u8], returning: bool) -> Result<&[u8], Malformed> {
         if let Some(at) = self.half_open.iter().position(|half| half.nonce == nonce) {
             return Ok(&self.half_open[at].noise);
         }
-        if self.answered.contains(&nonce) || !self.handshakes.spend(self.now.time) {
+        // Even sending a newcomer elsewhere takes a kilobyte, so a crowd that came at once would fill a home uplink.
+        let (now, metered) = (self.now.time, !returning && matches!(self.sought, Sought::Only(_)));
+        if self.answered.contains(&nonce) || (metered && !self.newcomers.spend(now)) || !self.handshakes.spend(now) {
             return Err(Malformed);
         }
         if self.half_open.len() == MAX_HALF_OPEN {
@@ -173,19 +187,28 @@ impl Links {
         self.establish(link);
     }
 
-    /// A newer link to a peer replaces the older. When dials cross, both ends keep that of the lower key.
+    /// A newer link to a peer replaces the older. When dials cross, both ends keep that of the lower key. A dialler
+    /// keeps a link that works, if the new one is a tunnel or only leads to another of the peer's addresses.
     fn establish(&mut self, link: Box<Link>) {
         let me = self.credentials.identity;
         if link.remote.key == me.key {
             return;
         }
-        if let Some(old) = self.to(&link.remote) {
-            let crossed =
-                old.dialled != link.dialled && self.now.time < old.opened.time + CROSSING + old.probe.round_trip;
-            if crossed && old.dialled == (me.key < link.remote.key) && old.probe.is_up(self.now) {
+        let now = self.now;
+        if let Some(old) = self.to(&link.remote).map(|old| old.id).and_then(|old| self.get_mut(old)) {
+            let sound = old.probe.is_up(now) && old.via.is_none();
+            let crossed = old.dialled != link.dialled && now.time < old.opened.time + CROSSING + old.probe.round_trip;
+            let dialled = *link.aliases.first().unwrap_or(&link.address);
+            if sound && link.dialled && old.dialled && !old.leads_to(&dialled) && old.aliases.len() < ALIASES {
+                return old.aliases.push(dialled);
+            }
+            let kept =
+                if link.via.is_some() { link.dialled } else { crossed && old.dialled == (me.key < link.remote.key) };
+            if sound && kept {
                 return;
             }
-            self.forget(old.id);
+            let old = old.id;
+            self.forget(old);
         } else if self.slots.len() >= super::MAX_LINKS {
             return;
         }

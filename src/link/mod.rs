@@ -1,9 +1,12 @@
 //! Links between peers: authenticated, measured, and with reliable messages beside the packets.
 
+mod budget;
 mod channel;
+mod congestion;
 mod dial;
 mod handshake;
 mod keys;
+mod mtu;
 mod open;
 mod pipe;
 mod probe;
@@ -12,18 +15,24 @@ mod remembering;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod tunnel;
 mod wire;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Duration;
 
+pub(crate) use congestion::LEAST_RATE;
 pub(crate) use handshake::Credentials;
 pub(crate) use keys::{Entropy, Identity, PublicKey, hmac};
-pub(crate) use open::{Lane, Link, PACKET_RATE};
+pub(crate) use mtu::SAFE as SAFE_DATAGRAM;
+pub(crate) use open::{Lane, Link, PACKET_RATE, Standing};
 pub(crate) use terms::{Capabilities, Sought};
 pub(crate) use wire::{Addr, Allowance, Now, Wire};
 
 use self::channel::Unopened;
+use self::open::{Aside, Rest};
+use self::tunnel::{Parcel, Route};
 use crate::codec::Reader;
 use crate::{Refusal, Time, limits};
 
@@ -79,6 +88,7 @@ pub(crate) struct Traffic {
 struct Buffers {
     body: Vec<u8>,
     datagram: [u8; limits::DATAGRAM],
+    parcels: Vec<Parcel>,
     traffic: Traffic,
 }
 
@@ -89,12 +99,17 @@ struct Outlet<'a> {
 }
 
 impl Outlet<'_> {
-    fn send(&mut self, to: &Addr, datagram: &[u8]) {
+    fn send(&mut self, to: Route<'_>, datagram: &[u8]) {
         self.buffers.datagram[..datagram.len()].copy_from_slice(datagram);
         self.send_sealed(to, datagram.len());
     }
 
-    fn send_sealed(&mut self, to: &Addr, length: usize) {
+    #[inline]
+    fn send_sealed(&mut self, Route { address: to, via }: Route<'_>, length: usize) {
+        if let Some(&via) = via {
+            let bytes = [to, &self.buffers.datagram[..length]].concat();
+            return self.buffers.parcels.push(Parcel { via, kind: Aside::Forward, bytes });
+        }
         self.buffers.traffic.packets_sent += 1;
         self.buffers.traffic.bytes_sent += length as u64;
         self.wire.send(self.now, to, &self.buffers.datagram[..length]);
@@ -112,6 +127,8 @@ pub(crate) struct Links {
     pub credentials: Credentials,
     /// The match that this peer's hellos name, and that it holds others' hellos to.
     pub sought: Sought,
+    /// Whether a dial that gets no answer is also tried through a member.
+    pub tunnels: bool,
     pub now: Now,
     pub events: VecDeque<LinkEvent>,
     open: Vec<Option<Box<Link>>>,
@@ -125,10 +142,11 @@ pub(crate) struct Links {
     last_slot: u8,
     serial: u64,
     handshakes: Allowance,
+    /// The handshakes of those who come to a running match for the first time.
+    newcomers: Allowance,
     complaints: Allowance,
-    bulk_rate: Allowance,
-    /// Whether a player's transfer was under way at the last flush.
-    urgent_bulk: bool,
+    knocks: Vec<tunnel::Knock>,
+    budget: budget::Budget,
     buffers: Buffers,
 }
 
@@ -137,6 +155,7 @@ impl Links {
         Links {
             credentials,
             sought: Sought::Any,
+            tunnels: false,
             now: Now::default(),
             events: VecDeque::new(),
             open: std::iter::repeat_with(|| None).take(0x80).collect(),
@@ -148,12 +167,14 @@ impl Links {
             last_slot: 0,
             serial: 0,
             handshakes: Allowance::new(100, dial::MAX_HALF_OPEN as u32),
+            newcomers: Allowance::new(10, 4),
             complaints: Allowance::new(1, 1),
-            bulk_rate: Allowance::new(600, 16),
-            urgent_bulk: false,
+            knocks: Vec::new(),
+            budget: budget::Budget::default(),
             buffers: Buffers {
                 body: Vec::with_capacity(limits::DATAGRAM),
                 datagram: [0; limits::DATAGRAM],
+                parcels: Vec::new(),
                 traffic: Traffic::default(),
             },
         }
@@ -188,7 +209,12 @@ impl Links {
 
     /// Whether a link to `address` works both ways.
     pub fn reaches(&self, address: &Addr) -> bool {
-        self.iter().any(|link| link.address == *address && link.probe.is_up(self.now))
+        self.iter().any(|link| link.leads_to(address) && link.probe.is_up(self.now))
+    }
+
+    /// The same, if that link is no tunnel.
+    pub fn reaches_directly(&self, address: &Addr) -> bool {
+        self.iter().any(|link| link.leads_to(address) && link.via.is_none() && link.probe.is_up(self.now))
     }
 
     /// Drops a link without a word.
@@ -213,6 +239,7 @@ impl Links {
         }
         self.dials.clear();
         self.half_open.clear();
+        self.knocks.clear();
         self.events.clear();
         self.credentials.identity.incarnation = self.credentials.entropy.number();
     }
@@ -229,9 +256,48 @@ impl Links {
         datagram: &[u8],
         body: &'a mut [u8],
     ) -> Option<Payload<'a>> {
+        let (link, rest, at) = match self.read(wire, Route { address: &from, via: None }, datagram, body)? {
+            (carrier, Rest::Forwarded(from), at) => self.unwrap(wire, carrier, from, at, body)?,
+            direct => direct,
+        };
+        match rest {
+            Rest::Payload(kinds) if kinds != 0 || !at.is_empty() => {
+                return Some(Payload { link, kinds, reader: Reader(&body[at]) });
+            }
+            Rest::Forward(to) => self.forward(link.slot, &to, &body[at]),
+            _ => {}
+        }
+        None
+    }
+
+    /// Reads the datagram that a member has passed on, which lies `at` that place in `body`.
+    #[cold]
+    fn unwrap(
+        &mut self,
+        wire: &mut dyn Wire,
+        carrier: LinkId,
+        from: Addr,
+        at: Range<usize>,
+        body: &mut [u8],
+    ) -> Option<(LinkId, Rest, Range<usize>)> {
+        let carrier = self.get(carrier).filter(|link| link.standing == Standing::Member)?.remote;
+        let datagram = body[at].to_vec();
+        self.read(wire, Route { address: &from, via: Some(&carrier) }, &datagram, body)
+    }
+
+    /// Returns a packet's link, what is left of its body, and where in `body` that lies.
+    #[inline]
+    fn read(
+        &mut self,
+        wire: &mut dyn Wire,
+        from: Route<'_>,
+        datagram: &[u8],
+        body: &mut [u8],
+    ) -> Option<(LinkId, Rest, Range<usize>)> {
         let result = match datagram.first() {
             _ if datagram.len() > limits::DATAGRAM => Err(Unopened::Invalid),
             Some(&slot) if slot < 0x80 => self.open_packet(slot, from, datagram, body),
+            _ if datagram == tunnel::KNOCK => Ok(None),
             _ => self.greet(wire, from, datagram).map(|()| None).map_err(|_| Unopened::Invalid),
         };
         result.unwrap_or_else(|why| {
@@ -243,13 +309,14 @@ impl Links {
         })
     }
 
-    fn open_packet<'a>(
+    #[inline]
+    fn open_packet(
         &mut self,
         slot: u8,
-        from: Addr,
+        from: Route<'_>,
         datagram: &[u8],
-        body: &'a mut [u8],
-    ) -> Result<Option<Payload<'a>>, Unopened> {
+        body: &mut [u8],
+    ) -> Result<Option<(LinkId, Rest, Range<usize>)>, Unopened> {
         let mut half = None;
         let link = match &mut self.open[usize::from(slot)] {
             Some(link) => link,
@@ -259,11 +326,14 @@ impl Links {
             }
         };
         // Without our own encryption, the sender's address is what the transport vouches for.
-        if !link.channel.is_sealed() && from != link.address {
+        let moved = !link.channel.is_sealed() && *from.address != link.address;
+        if moved || (half.is_none() && from.via != link.via.as_ref()) {
             return Err(Unopened::Invalid);
         }
         let opened = link.channel.open(datagram, body)?;
         if let Some(at) = half {
+            // Its hellos may have come by several routes, and the dialler has picked this one.
+            link.set_carrier(from.via);
             self.complete(at);
         }
         let Some(link) = &mut self.open[usize::from(slot)] else { return Ok(None) };
@@ -272,12 +342,12 @@ impl Links {
             return Ok(None);
         }
         if opened.advance > 0 {
-            link.address = from;
+            link.address = *from.address;
         }
         link.probe.count(opened.advance);
         let mut reader = Reader(&body[..opened.length]);
         match link.read(self.now, opened.advance > 0, &mut reader, &mut self.events) {
-            Ok(kinds) => Ok((kinds != 0 || !reader.is_empty()).then_some(Payload { link: link.id, kinds, reader })),
+            Ok(rest) => Ok(Some((link.id, rest, opened.length - reader.0.len()..opened.length))),
             Err(_) => {
                 self.events.push_back(LinkEvent::Malformed(link.id));
                 Ok(None)
@@ -292,19 +362,19 @@ impl Links {
         }
     }
 
-    /// Sends whatever is due besides payloads.
+    /// Sends whatever is due besides payloads. Those have gone first, and bulk data goes last.
     pub fn flush(&mut self, wire: &mut dyn Wire) {
         if !self.dials.is_empty() || !self.half_open.is_empty() {
             self.flush_dials(wire);
         }
-        let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
-        let players_first = std::mem::take(&mut self.urgent_bulk);
+        if !self.knocks.is_empty() {
+            self.flush_knocks(wire);
+        }
+        let (mut out, mut bulk) = (Outlet { wire, now: self.now.time, buffers: &mut self.buffers }, false);
         for &slot in &self.slots {
             let Some(link) = &mut self.open[usize::from(slot)] else { continue };
-            // A link that has stopped answering may have been moved to an address that never asked for this.
-            let bulk = !link.is_idle(Lane::Bulk) && link.probe.is_up(self.now) && (link.urgent || !players_first);
-            self.urgent_bulk |= bulk && link.urgent;
-            link.flush(&mut out, bulk.then_some(&mut self.bulk_rate));
+            link.flush(&mut out);
+            bulk |= link.has_bulk(self.now);
             if link.is_clogged() {
                 self.events.push_back(LinkEvent::Flooded(link.id));
             }
@@ -316,19 +386,28 @@ impl Links {
             }
             closing.copies < CLOSE_COPIES
         });
+        if bulk {
+            self.send_bulk(wire);
+        }
+        if !self.buffers.parcels.is_empty() {
+            self.flush_parcels(wire);
+        }
     }
 
     /// Sends each close three times, and forgets it.
     pub fn hurry(&mut self, wire: &mut dyn Wire) {
         let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
-        for mut closing in self.closing.drain(..) {
+        for closing in &mut self.closing {
             (0..3).for_each(|_| closing.link.send_close(&mut out, &closing.reason));
         }
+        self.flush_parcels(wire);
+        self.closing.clear();
     }
 
     /// When [`flush`](Links::flush) next has work.
     pub fn next_due(&self) -> Option<Time> {
         let closes = self.closing.iter().map(|closing| closing.link.last_sent + CLOSE_INTERVAL);
-        self.iter().map(Link::next_due).chain(closes).chain(self.dials.iter().map(|dial| dial.due)).min()
+        let greetings = self.dials.iter().map(|dial| dial.due).chain(self.knocks.iter().map(|knock| knock.due));
+        self.iter().map(|link| link.next_due(self.now, self.budget.free)).chain(closes).chain(greetings).min()
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::delta::{Holdings, Outline};
 use super::history::{Cut, History};
 use super::{Backend, Rules};
 use crate::codec::{self, Malformed, Reader};
@@ -33,11 +34,23 @@ pub(crate) enum Message {
     /// To a follower: the clock is stopped for these seats, for this long at most. None means that it runs.
     Waiting(Seats, Duration),
     Roster(Lineup),
+    /// From a server whose state is large: make the starting state of these rules, and say what is held.
+    Offer(Box<Rules>),
+    /// To a spectator: ask the relay at this address instead.
+    Refer(Addr),
+    /// To a spectator: a relay will soon be ready for it.
+    Queued,
+    /// Someone is about to dial from this address, so open the router to it.
+    Expect(Addr),
+    /// From a spectator that will relay: how many watch through it.
+    Audience(u32),
+    /// The feed goes on from this bookmark's frame, after this row. None says that it cannot.
+    Resume(Option<(Frame, Vec<u8>)>),
 }
 
 impl Message {
     /// How many kinds this release knows.
-    const KINDS: u64 = 10;
+    const KINDS: u64 = 16;
 
     /// Reads a message, and checks the limits that hold whatever the match. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
@@ -54,6 +67,7 @@ impl Message {
                 entries.len() <= most && entries.iter().all(|entry| loadouts_are_valid(&entry.loadouts))
             }
             Message::Start(start) => start.rules.is_valid(),
+            Message::Offer(rules) => rules.is_valid(),
             Message::Status(Status { links, closed, cut, .. }) => {
                 let cut = cut.iter().flat_map(|cut| [cut.ends.len(), cut.survivors.len()]);
                 cut.chain([links.len(), closed.len()]).all(|count| count <= limits::SEATS)
@@ -98,6 +112,21 @@ pub(crate) struct JoinRequest {
     pub resume: Option<u64>,
     /// The history of the side that this peer yielded to. A side that loses to it does not answer.
     pub winner: Option<History>,
+    /// Whether a spectator may be sent on to a relay.
+    pub relay: bool,
+    /// Where a spectator's feed broke off.
+    pub bookmark: Option<Bookmark>,
+}
+
+/// A place in the feed, and enough to tell that two peers came to it the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Bookmark {
+    /// The last frame whose state was checked, and the vote on it.
+    pub checked: Frame,
+    pub vote: u32,
+    /// The first frame that is lacked, and the hash of those from the check up to it.
+    pub frame: Frame,
+    pub hash: u64,
 }
 
 impl JoinRequest {
@@ -242,17 +271,23 @@ impl MemberState {
     }
 }
 
-/// A message of the bulk lane. The rest of the message is its packed body.
+/// A message of the bulk lane. The rest of the message is its body.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Transfer {
-    /// The body is a round and a state.
+    /// The body is a round. The state's blocks follow.
     Welcome(Welcome),
-    /// The body is a question or an answer about a desync.
+    /// The body is a question or an answer about a desync, packed.
     Evidence,
+    /// Answers an offer.
+    Fetch(Holdings),
+    /// The body is the next blocks of a state.
+    Blocks,
+    /// The body is a block of the feed.
+    Feed,
 }
 
 impl Transfer {
-    const KINDS: u64 = 2;
+    const KINDS: u64 = 5;
 
     /// Reads the head of a message, and says how long it was. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<(Transfer, usize)>, Malformed> {
@@ -274,6 +309,7 @@ pub(crate) struct Welcome {
     pub frame: Frame,
     /// The feed's last row before the frame.
     pub row: Vec<u8>,
+    pub state: Outline,
 }
 
 /// Why a link is closed.

@@ -66,16 +66,18 @@ pub(super) fn local(seats: usize) -> Local {
         auto_delay: false,
         delay_may_change: true,
         playback_delay: Duration::ZERO,
+        relay: true,
         stall_timeout: TIMEOUT * 6,
         connect_timeout: TIMEOUT * 12,
         token_match: None,
         listed: Vec::new(),
+        listed_at: 0,
     }
 }
 
 pub(super) fn request(seats: usize) -> JoinRequest {
     let Local { build, loadouts, ready, .. } = local(seats);
-    JoinRequest { build, loadouts, ready, resume: None, winner: None }
+    JoinRequest { build, loadouts, ready, resume: None, winner: None, relay: true, bookmark: None }
 }
 
 /// Four seats, at 60 Hz and with a window of 8.

@@ -11,6 +11,9 @@ use crate::{Frame, Seat, Seats, limits};
 /// Fills in the input of a local seat for a frame.
 pub(crate) type Sampler<'a> = &'a mut dyn FnMut(Seat, Frame, &mut [u8]);
 
+/// Votes that are kept: as far back as the log reaches, even with a check on every frame.
+const VOTES: usize = 256;
+
 pub(crate) struct Frames {
     pub rules: Rules,
     pub log: InputLog,
@@ -23,6 +26,8 @@ pub(crate) struct Frames {
     pub finished: bool,
     /// The bytes of a recent saved state.
     pub state_size: usize,
+    /// This peer's own last votes, oldest first.
+    pub(super) votes: VecDeque<(Frame, u32)>,
 }
 
 impl Frames {
@@ -34,6 +39,7 @@ impl Frames {
             applied: first,
             finished: false,
             state_size: 0,
+            votes: VecDeque::with_capacity(VOTES),
             rules,
         }
     }
@@ -44,12 +50,19 @@ impl Frames {
         self.log.confirmed() + self.rules.window.into()
     }
 
+    pub(super) fn keep_vote(&mut self, frame: Frame, vote: u32) {
+        if self.votes.len() == VOTES {
+            self.votes.pop_front();
+        }
+        self.votes.push_back((frame, vote));
+    }
+
     pub(super) fn all_seats(&self) -> Seats {
         Seats::first(self.log.seats())
     }
 
     /// The longest evidence: two states that may have grown apart from this one, and what goes with them.
-    pub(super) fn evidence_limit(&self) -> usize {
+    pub fn evidence_limit(&self) -> usize {
         (8 * self.state_size + (1 << 20)).min(limits::TRANSFER)
     }
 }

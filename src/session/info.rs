@@ -21,6 +21,16 @@ pub struct Stalls {
     pub leaving: Duration,
 }
 
+/// How much of a state has arrived, in bytes of the saved state. What this peer could make for itself counts too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The bytes that are in place.
+    pub received: u64,
+    /// All of them.
+    pub total: u64,
+}
+
 /// A peer with seats or a referee, this one included, and the link to it. The figures are zero where there is no link.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]

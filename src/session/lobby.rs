@@ -7,14 +7,15 @@ use super::local::Local;
 use super::outbox::{Notice, Outbox};
 use super::role::{Change, Role, Stage};
 use super::roster;
-use crate::link::LinkId;
+use crate::link::{LinkId, Standing};
 use crate::net::{Net, Topic};
 use crate::protocol::Rules;
 use crate::protocol::message::{Entry, Member, Message, Start};
 use crate::state::Checksum;
 use crate::{End, Frame, PeerId, Refusal, Seats, Time};
 
-/// A host with a seat token starts no new match for this long, so that the old one's members can find it first.
+/// A host with a seat token starts no new match for this long after a first guest has shown that its network is up,
+/// so that the old one's members can find it first. With no guest it waits for the connect timeout.
 const RECALL: Duration = Duration::from_secs(2);
 
 pub(super) struct Lobby {
@@ -26,11 +27,12 @@ pub(super) struct Lobby {
     entries: Vec<Entry>,
     proposed: bool,
     lonely_since: Time,
+    first_guest: Option<Time>,
 }
 
 impl Lobby {
     pub fn new(draft: Rules, quorum: usize) -> Lobby {
-        Lobby { draft, quorum, entries: Vec::new(), proposed: false, lonely_since: Time::ZERO }
+        Lobby { draft, quorum, entries: Vec::new(), proposed: false, lonely_since: Time::ZERO, first_guest: None }
     }
 
     fn seat_guests(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
@@ -66,7 +68,10 @@ impl Lobby {
         for (link, guest) in guests {
             let expected = local.listed.is_empty() || listed(&guest).is_some();
             match expected.then(|| seat(guest)).flatten() {
-                Some(guest) => self.entries.push(guest),
+                Some(guest) => {
+                    net.links.get_mut(link).into_iter().for_each(|link| link.promote(Standing::Member));
+                    self.entries.push(guest);
+                }
                 None => out.refuse(net, link, Refusal::Full),
             }
         }
@@ -117,13 +122,16 @@ impl Role for Lobby {
         self.tell_guests(local, net);
         let taken: usize = self.entries.iter().map(|entry| entry.seats.len()).sum();
         let all_listed = self.entries.len() >= local.listed.len();
-        let free = local.token_match.is_none() || net.awake() >= RECALL.into();
+        self.first_guest = self.first_guest.or((self.entries.len() > 1).then_some(net.awake()));
+        let recall = self.first_guest.map_or(local.connect_timeout.into(), |at| at + RECALL);
+        let free = local.token_match.is_none() || net.awake() >= recall;
         if free && taken >= self.quorum && all_listed && self.entries.iter().all(|entry| entry.ready) {
             let mut rules = self.draft.clone();
             let loadouts = self.entries.iter().flat_map(|entry| &entry.loadouts);
             rules.setup.loadouts.iter_mut().zip(loadouts).for_each(|(seats, loadout)| seats.clone_from(loadout));
             out.notify(Notice::Propose(Box::new(rules)));
             self.proposed = true;
+            return None;
         }
         // An open lobby waits for good, but one that expects certain peers gives up on them.
         if self.entries.len() > 1 && all_listed {

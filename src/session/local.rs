@@ -16,15 +16,24 @@ pub(crate) struct Local {
     /// Whether the game lets an automatic delay change now.
     pub delay_may_change: bool,
     pub playback_delay: Duration,
+    /// Whether spectators are sent on to others, and whether this peer as a spectator takes part in that.
+    pub relay: bool,
     pub stall_timeout: Duration,
     pub connect_timeout: Duration,
     /// The match that the seat token which this process started with is for.
     pub token_match: Option<u64>,
     /// The peers' addresses in order of seats, if a platform's lobby gave them.
     pub listed: Vec<Addr>,
+    /// Which of those is this peer's.
+    pub listed_at: usize,
 }
 
 impl Local {
+    /// The listed guests, besides this peer.
+    pub fn listed_guests(&self) -> impl Iterator<Item = Addr> {
+        self.listed.iter().enumerate().filter(|&(at, _)| at != 0 && at != self.listed_at).map(|(_, address)| *address)
+    }
+
     pub fn is_player(&self) -> bool {
         !self.loadouts.is_empty()
     }

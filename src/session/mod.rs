@@ -29,10 +29,12 @@ mod fixtures;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod parsers;
 
+use std::sync::Arc;
 use std::time::Duration;
 
+pub(crate) use feed::FANOUT;
 pub(crate) use frames::{Frames, Sampler};
-pub use info::{PeerInfo, Stalls};
+pub use info::{PeerInfo, Progress, Stalls};
 pub(crate) use local::Local;
 pub(crate) use outbox::Notice;
 pub(crate) use referee::Judge;
@@ -45,15 +47,18 @@ use self::outbox::Outbox;
 use self::referee::{Client, Referee};
 use self::role::{Change, POLL, Role};
 use crate::input::Command;
-use crate::link::{Addr, LinkId, Payload, Sought, Wire};
+use crate::link::{Addr, LinkId, Payload, Sought, Standing, Wire};
 use crate::net::{Incoming, Net};
 use crate::protocol::Rules;
-use crate::protocol::message::{Disconnect, Message, Start};
+use crate::protocol::delta::Baseline;
+use crate::protocol::message::{Disconnect, Message, Start, Transfer};
 use crate::state::Checksum;
 use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Time, limits};
 
 /// The time between two upkeeps when nothing happens.
 const UPKEEP: Duration = Duration::from_millis(50);
+/// A listed peer is knocked for after this long. Where no router is in the way, it has dialled by then.
+const KNOCK_AFTER: Duration = Duration::from_millis(300);
 
 enum State {
     /// A host or referee before frame 0.
@@ -186,8 +191,14 @@ impl Session {
             Incoming::Message(link, message) => {
                 (link, self.act(net, |role, local, net, out| route(role, local, net, out, link, message)))
             }
-            Incoming::Transfer(link, transfer, packed) => {
-                (link, self.act(net, |role, _, net, out| role.handle_transfer(net, out, link, (transfer, &packed))))
+            Incoming::Transfer(link, Transfer::Fetch(holdings), _) => {
+                if let Some((feed, _)) = self.state.active().and_then(|role| role.feed_mut()) {
+                    feed.handle_fetch(link, holdings);
+                }
+                return;
+            }
+            Incoming::Transfer(link, transfer, body) => {
+                (link, self.act(net, |role, _, net, out| role.handle_transfer(net, out, link, (transfer, &body))))
             }
         };
         if let Some(Err(offence)) = result {
@@ -235,6 +246,10 @@ impl Session {
         let preferred = self.local.token_match.map_or(Sought::Any, Sought::Prefers);
         self.entered = self.frames().map(|frames| frames.rules.id).or(self.entered);
         net.links.sought = self.entered.map_or(preferred, Sought::Only);
+        net.links.tunnels = matches!(self.state, State::Joining(_)) && self.local.is_player();
+        if self.entered.is_none() && self.end().is_none() {
+            self.local.listed_guests().for_each(|address| net.links.knock(address, KNOCK_AFTER));
+        }
         if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
             self.change(net, change);
         }
@@ -294,6 +309,14 @@ impl Session {
         }
     }
 
+    /// Answers [`Notice::Prepare`]. `own` is the confirmed state that this peer has from before, if any.
+    pub fn prepare(&mut self, net: &mut Net, baseline: Arc<Baseline>, own: Vec<u8>) {
+        if let State::Joining(joiner) = &mut self.state {
+            joiner.prepare(baseline, own);
+            self.upkeep(net);
+        }
+    }
+
     /// Answers [`Notice::Start`] or [`Notice::Welcome`], if the state was good.
     pub fn accept_offer(&mut self, net: &mut Net) {
         match self.state.take() {
@@ -308,11 +331,10 @@ impl Session {
 
     /// Answers [`Notice::Astray`]: gives up the feed, to fetch a new state. Returns whether there was one to give up.
     pub fn refetch(&mut self, net: &mut Net) -> bool {
-        let following = matches!(self.state, State::Following(_));
-        if following {
-            self.change(net, Change::FeedLost);
-        }
-        following
+        let State::Following(follower) = &mut self.state else { return false };
+        follower.distrust_relays();
+        self.change(net, Change::FeedLost);
+        true
     }
 
     /// Ends the session, unless it has ended.
@@ -362,6 +384,7 @@ impl Session {
     }
 
     pub fn vote(&mut self, frame: Frame, vote: u32) {
+        self.frames_mut().into_iter().for_each(|frames| frames.keep_vote(frame, vote));
         self.state.active().into_iter().for_each(|role| role.vote(frame, vote));
     }
 
@@ -370,9 +393,9 @@ impl Session {
     }
 
     /// Sends the round and state at [`Frames::applied`] to the followers that wait for one.
-    pub fn provide_state(&mut self, net: &mut Net, body: &[u8]) {
+    pub fn provide_state(&mut self, net: &mut Net, round: &[u8], state: Vec<u8>, baseline: &Arc<Baseline>) {
         if let Some((feed, frames)) = self.state.active().and_then(|role| role.feed_mut()) {
-            feed.welcome(net, frames, body);
+            feed.welcome(net, &mut self.out, frames, (round, state), baseline);
         }
     }
 }
@@ -393,6 +416,12 @@ fn route(
         },
         Message::Claim(claim) => net.file_claim(link, claim),
         Message::Ready { delay } => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_ready(link, delay)),
+        Message::Audience(count) => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_audience(link, count)),
+        Message::Expect(address) => {
+            if role.depends_on(net, link) || net.links.get(link).is_some_and(|it| it.standing == Standing::Member) {
+                net.links.knock(address, Duration::ZERO);
+            }
+        }
         message => return role.handle_message(net, out, link, message),
     }
     Ok(())
@@ -446,6 +475,10 @@ impl Session {
             role => role.frames_mut(),
             State::Ended(_, last) => last.as_mut()?.active()?.frames_mut()
         )
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        if let State::Joining(joiner) = &self.state { joiner.progress() } else { None }
     }
 
     pub fn id(&self) -> Option<PeerId> {

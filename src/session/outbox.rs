@@ -15,8 +15,10 @@ pub(crate) enum Notice {
     Propose(Box<Rules>),
     /// The host has started. Build the first state, compare it, and call `accept_offer`.
     Start(Box<Rules>, Checksum),
+    /// A large state is to be fetched. Build the first state, and call `prepare`.
+    Prepare(Box<Rules>),
     /// Here are the round and state at a frame. Load them, and call `accept_offer`.
-    Welcome(Box<Rules>, Frame, Vec<u8>),
+    Welcome(Box<Rules>, Frame, Vec<u8>, Vec<u8>),
     Refused(Refusal),
     Interrupted(PeerId, Seats),
     Resumed(PeerId, Seats),

@@ -133,7 +133,13 @@ pub(super) trait Role {
     /// A link has opened.
     fn handle_opened(&mut self, net: &mut Net) {}
 
-    fn handle_message(&mut self, net: &Net, out: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
+    fn handle_message(
+        &mut self,
+        net: &mut Net,
+        out: &mut Outbox,
+        link: LinkId,
+        message: Message,
+    ) -> Result<(), Offence> {
         Ok(())
     }
 
@@ -142,7 +148,7 @@ pub(super) trait Role {
         net: &mut Net,
         out: &mut Outbox,
         link: LinkId,
-        (transfer, packed): (Transfer, &[u8]),
+        (transfer, body): (Transfer, &[u8]),
     ) -> Result<(), Offence> {
         Ok(())
     }

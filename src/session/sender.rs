@@ -1,5 +1,7 @@
 //! Cuts what is due on one link into packets.
 
+use std::ops::Range;
+
 use super::foreign::Foreign;
 use super::stream::Stream;
 use crate::Frame;
@@ -88,10 +90,29 @@ impl<'a> Sender<'a> {
                 from = reached;
             }
             if from < to {
-                self.send();
+                self.send_full();
             }
         }
         (from < to).then_some(from)
+    }
+
+    /// Adds all of `frames` as one block, if that takes at most `most` bytes and fits. Returns whether it did.
+    pub fn whole_block(&mut self, source: Source, stream: &Stream, frames: Range<Frame>, most: usize) -> bool {
+        let start = self.payload.len();
+        source.put_head(BLOCK_SECTION, self.payload);
+        let room = self.room.saturating_sub(self.payload.len()).min(most);
+        let whole = stream.write_block(frames.start, frames.end, room, self.payload) == frames.end;
+        if !whole {
+            self.payload.truncate(start);
+        }
+        whole
+    }
+
+    /// Sends a packet that had no room for all there was.
+    #[cold]
+    fn send_full(&mut self) {
+        self.links.get_mut(self.link).into_iter().for_each(|link| link.want_room());
+        self.send();
     }
 
     /// The pieces of one frame may exceed the burst, or a frame could be too long ever to arrive.
@@ -103,7 +124,7 @@ impl<'a> Sender<'a> {
             self.payload.put_varint(entry.len() as u64);
             self.payload.put_varint((index * size) as u64);
             self.payload.put_blob(piece);
-            self.send();
+            self.send_full();
         }
     }
 

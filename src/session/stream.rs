@@ -7,7 +7,7 @@ use crate::codec::{Malformed, Put, Reader, expand};
 use crate::protocol::packet::Form;
 
 /// Bytes in one frame's entry. The feed's are the longest: a row of 16 inputs, and 16 members' records.
-const MAX_ENTRY: usize = 32 << 10;
+pub(super) const MAX_ENTRY: usize = 32 << 10;
 /// Frames in one block.
 const MAX_BLOCK: u64 = 1024;
 /// The first frame, a token and the closing token.
@@ -80,6 +80,17 @@ impl Stream {
         }
     }
 
+    /// Makes room for a longer backlog than the usual one.
+    pub fn reserve(&mut self, frames: usize) {
+        self.changes.reserve(frames);
+        self.entries.reserve(2 * frames * (self.row.len() + 2));
+    }
+
+    /// The bytes that its entries take.
+    pub fn bytes(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn first(&self) -> Frame {
         self.first
     }
@@ -98,10 +109,14 @@ impl Stream {
         &self.entries[change.at..][..change.length]
     }
 
-    /// The changes at or after `frame`. They are few, and at the back.
+    /// The changes at or after `frame`. They are mostly few, and at the back.
     #[inline]
     fn changes_from(&self, frame: Frame) -> impl Iterator<Item = &Change> {
-        self.changes.range(self.changes.iter().rposition(|change| change.frame < frame).map_or(0, |at| at + 1)..)
+        self.changes.range(if self.end.since(frame) > MAX_BLOCK {
+            self.changes.partition_point(|change| change.frame < frame)..
+        } else {
+            self.changes.iter().rposition(|change| change.frame < frame).map_or(0, |at| at + 1)..
+        })
     }
 
     /// The row that `frame`, which is not before the first, differs from.

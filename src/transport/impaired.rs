@@ -124,7 +124,10 @@ impl<T: Transport> Transport for Impaired<T> {
     }
 
     fn next_due(&self) -> Option<Time> {
-        [self.outgoing.queue.next_due(), self.incoming.queue.next_due(), self.inner.next_due()].into_iter().flatten().min()
+        [self.outgoing.queue.next_due(), self.incoming.queue.next_due(), self.inner.next_due()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }
 

@@ -94,7 +94,9 @@ impl Network {
         shared.endpoints_made += 1;
         let id = shared.endpoints_made;
         let (uplink, router) = Default::default();
-        shared.sockets.insert(address, Socket { owner: id, first_address: address, inbox: Queue::new(), uplink, router });
+        shared
+            .sockets
+            .insert(address, Socket { owner: id, first_address: address, inbox: Queue::new(), uplink, router });
         Endpoint { network: self.clone(), id, address, secure: false, max_datagram: 1200 }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::cursor::BATCH;
 use super::format;
 use crate::codec::{Malformed, Reader};
 use crate::desync::Checks;
@@ -57,6 +58,18 @@ impl FeedClient {
         }
     }
 
+    /// Goes on from another server, whose feed has this row before the first frame that is lacked.
+    pub fn resume(&mut self, server: LinkId, row: Vec<u8>) {
+        (self.server, self.stream) = (server, Stream::new(self.stream.end(), row));
+        (self.awaited, self.asked) = Default::default();
+        self.early.clear();
+    }
+
+    /// The furthest that it may ask from. A server sends a batch past that, and some of it only once.
+    pub fn horizon(&self, frames: &Frames) -> Frame {
+        frames.pacer.frame + self.delay + (BUFFER - BATCH)
+    }
+
     pub fn handle_waiting(&mut self, seats: Seats, until: Time) {
         self.awaited = Awaited { seats, until };
     }
@@ -90,8 +103,8 @@ impl FeedClient {
         Ok(())
     }
 
-    pub fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
-        let (next, now) = (self.stream.end(), net.links.now.time);
+    pub fn send(&mut self, net: &mut Net, wire: &mut dyn Wire, frames: &Frames) {
+        let (next, now) = (self.stream.end().min(self.horizon(frames)), net.links.now.time);
         if (next != self.asked.0 || now >= self.asked.1 + REPEAT)
             && let Some(mut sender) = Sender::new(net, wire, self.server)
         {

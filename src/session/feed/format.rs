@@ -32,7 +32,9 @@ pub(in crate::session) struct FeedWriter {
 impl FeedWriter {
     pub fn new(log: &InputLog, first: Frame) -> FeedWriter {
         let row = vec![0; row_width(log.seats(), log.input_size())];
-        let (stream, records) = (Stream::new(first, row.clone()), Vec::with_capacity(64));
+        let (mut stream, records) = (Stream::new(first, row.clone()), Vec::with_capacity(64));
+        // It reaches as far back as the log does.
+        stream.reserve(512);
         FeedWriter { stream, checks: VecDeque::with_capacity(64), ruling: Ruling::default(), row, records }
     }
 

@@ -1,82 +1,29 @@
 //! Serves followers: sends each a state, and the feed from there on. No one ever waits for a follower.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::cursor::{BATCH, Cursor};
 use super::format::FeedWriter;
-use crate::codec::{self, expand};
+use super::subscriber::{Shared, Subscriber, Upload};
+use super::{bookmark, relay};
 use crate::input::InputLog;
-use crate::link::{Capabilities, Lane, LinkId, Wire};
+use crate::link::{LEAST_RATE, Lane, LinkId, Wire};
 use crate::net::Net;
-use crate::protocol::message::{Disconnect, Transfer, Welcome};
-use crate::protocol::packet::Source;
+use crate::protocol::delta::{self, Baseline, Encoder, Holdings, Outline};
+use crate::protocol::message::{Bookmark, Disconnect, Message, Transfer, Welcome};
 use crate::session::frames::Frames;
+use crate::session::local::Local;
 use crate::session::outbox::Outbox;
-use crate::session::roster::Awaited;
-use crate::session::sender::Sender;
-use crate::session::stream::Stream;
-use crate::{Frame, Reason, Refusal, Seats, Time, limits};
+use crate::session::roster::{Awaited, Return};
+use crate::{Frame, Reason, Refusal, Time, limits};
 
-/// The most frames that go to a follower at once.
-const BATCH: u64 = 256;
 /// Followers that come within this long of the last state's sending wait to share the next.
 const SHARING: Duration = Duration::from_millis(500);
-
-/// How far one receiver has come in the feed, be it a follower or a referee's client.
-pub(in crate::session) struct Cursor {
-    /// The first frame that it lacks.
-    pub next: Frame,
-    /// Where the last burst ran out, if it did.
-    resume: Option<Frame>,
-}
-
-impl Cursor {
-    pub fn new(next: Frame) -> Cursor {
-        Cursor { next, resume: None }
-    }
-
-    /// Takes a want for a feed that has reached `end`.
-    pub fn acknowledge(&mut self, low: u16, end: Frame) {
-        self.next = Frame(expand(low, end.0)).clamp(self.next, end.max(self.next));
-    }
-
-    /// Sends what it lacks of the frames before `end`, after whatever `sender` holds.
-    ///
-    /// If that takes more than a burst, the bursts go round it in turn. Starting each at the first frame lacked would
-    /// move only one burst in a round trip, and a wide feed on a narrow path would fall ever further behind.
-    #[inline]
-    pub fn send(&mut self, mut sender: Sender<'_>, feed: &Stream, end: Frame) {
-        debug_assert!(feed.first() <= self.next, "the feed is kept for as long as anyone lacks it");
-        let resume = self.resume.filter(|_| sender.supports(Capabilities::EARLY_FEED));
-        let from = resume.map_or(self.next, |resume| resume.max(self.next));
-        self.resume = sender.frames(Source::Feed, feed, from, end.min(self.next + BATCH));
-        self.resume = self.resume.or_else(|| sender.frames(Source::Feed, feed, self.next, from));
-        sender.send();
-    }
-}
-
-/// A follower, as its server sees it.
-pub(in crate::session) struct Subscriber {
-    pub link: LinkId,
-    pub player: bool,
-    /// There is none until it is sent a state.
-    cursor: Option<Cursor>,
-    /// Whether it has the state, and has asked for frames.
-    asking: bool,
-    /// Its input delay, once it is ready for a seat.
-    pub ready: Option<u32>,
-    /// Where its feed ends, once it is being seated.
-    pub until: Option<Frame>,
-    promoted: bool,
-    /// The seats that it was last told the clock is stopped for.
-    awaited: Seats,
-}
-
-impl Subscriber {
-    /// The first frame that it lacks.
-    pub fn next(&self) -> Option<Frame> {
-        self.cursor.as_ref().map(|cursor| cursor.next)
-    }
-}
+/// A state of up to this many bytes is sent at once. Asking what the follower holds would take longer.
+const SMALL: usize = 2 << 10;
+/// The blocks of states that one update codes.
+const WORK: usize = 96;
 
 #[derive(Default)]
 pub(in crate::session) struct FeedServer {
@@ -90,9 +37,20 @@ pub(in crate::session) struct FeedServer {
     next_welcome: Time,
 }
 
+/// The writer, brought up to date. A new one starts as far back as it can, for a spectator that comes with a bookmark.
+fn written<'a>(writer: &'a mut Option<FeedWriter>, log: &InputLog) -> &'a mut FeedWriter {
+    let writer = writer.get_or_insert_with(|| FeedWriter::new(log, log.first()));
+    writer.extend(log);
+    writer
+}
+
 impl FeedServer {
     pub fn subscriber(&self, link: LinkId) -> Option<&Subscriber> {
         self.subscribers.iter().find(|subscriber| subscriber.link == link)
+    }
+
+    fn subscriber_mut(&mut self, link: LinkId) -> Option<&mut Subscriber> {
+        self.subscribers.iter_mut().find(|subscriber| subscriber.link == link)
     }
 
     /// Whether any follower is on the way to a seat.
@@ -101,40 +59,102 @@ impl FeedServer {
         self.subscribers.iter().any(|subscriber| subscriber.player)
     }
 
-    pub fn admit(&mut self, net: &mut Net, out: &mut Outbox, link: LinkId, player: bool) {
+    /// How those followers are getting on.
+    pub fn returning(&self, frames: &Frames) -> Option<Return> {
+        let progressed = self.subscribers.iter().filter(|it| it.player).map(|it| it.progress.1).max()?;
+        Some(Return { progressed, longest: Duration::from_secs(frames.state_size as u64 / LEAST_RATE) })
+    }
+
+    pub fn audience(&self) -> u32 {
+        relay::audience(&self.subscribers)
+    }
+
+    /// Answers the request on a link: with a state, with the feed from its bookmark on, or with another server.
+    pub fn admit(&mut self, local: &Local, net: &mut Net, out: &mut Outbox, frames: &Frames, link: LinkId) {
+        let contact = net.contact(link).filter(|contact| !contact.answered && self.subscriber(link).is_none());
+        let Some(request) = contact.and_then(|contact| contact.request.as_ref()) else { return };
+        let player = request.is_player();
+        let (relay, bookmark) = (request.relay && !player, request.bookmark.filter(|_| !player));
+        if let Some(refusal) = Refusal::of_state(frames.state_size).filter(|_| bookmark.is_none()) {
+            return out.refuse(net, link, refusal);
+        } else if relay && local.relay && relay::send_on(&mut self.subscribers, net, link) {
+            return;
+        }
         let limit = if player { limits::SEATS } else { limits::SPECTATORS };
-        let Some(open) = net.links.get_mut(link).filter(|_| self.subscriber(link).is_none()) else { return };
-        if self.subscribers.iter().filter(|subscriber| subscriber.player == player).count() < limit {
-            open.urgent = player;
-            let (cursor, asking, ready, until, promoted, awaited) = Default::default();
-            self.subscribers.push(Subscriber { link, player, cursor, asking, ready, until, promoted, awaited });
-        } else if open.is_idle(Lane::Control) {
-            // The directory has gone first, so that a spectator can try elsewhere.
-            out.refuse(net, link, Refusal::Full);
+        if self.subscribers.iter().filter(|subscriber| subscriber.player == player).count() >= limit {
+            // The directory goes first, so that a spectator can try elsewhere.
+            if net.links.get(link).is_some_and(|link| link.is_idle(Lane::Control)) {
+                out.refuse(net, link, Refusal::Full);
+            }
+            return;
+        }
+        let mut subscriber = Subscriber::new(link, player, Upload::Due(Holdings::default()), net.awake());
+        subscriber.willing = relay;
+        if let Some(bookmark) = bookmark {
+            let Some(cursor) = self.resume(local, net, frames, link, &bookmark) else { return };
+            (subscriber.upload, subscriber.cursor) = (Upload::Posted, Some(cursor));
+        } else if frames.state_size > SMALL {
+            subscriber.upload = Upload::Offered;
+            net.links.get_mut(link).into_iter().for_each(|link| link.accept_bulk(delta::HOLDINGS));
+            net.post(link, &Message::Offer(Box::new(frames.rules.clone())));
+        }
+        self.subscribers.push(subscriber);
+    }
+
+    fn resume(&mut self, local: &Local, net: &mut Net, frames: &Frames, link: LinkId, at: &Bookmark) -> Option<Cursor> {
+        // A relay that is no further on may be getting its own feed from the one who asks.
+        let is_relay = !local.is_player() && self.kept.is_none();
+        if !bookmark::continues(frames, at).filter(|_| !is_relay || at.frame < frames.log.confirmed())? {
+            net.answer(link, &Message::Resume(None));
+            return None;
+        }
+        let row = written(&mut self.writer, &frames.log).stream.row_before(at.frame);
+        net.post(link, &Message::Resume(Some((at.frame, row))));
+        Some(Cursor::new(at.frame))
+    }
+
+    /// Takes a follower's answer to the offer of a state.
+    pub fn handle_fetch(&mut self, link: LinkId, holdings: Holdings) {
+        if let Some(subscriber) = self.subscriber_mut(link).filter(|it| matches!(it.upload, Upload::Offered)) {
+            subscriber.upload = Upload::Due(holdings);
         }
     }
 
-    /// Packing a state takes the game's time, so spectators who come close together share one. So do a referee's
+    pub fn handle_audience(&mut self, link: LinkId, audience: u32) {
+        self.subscriber_mut(link).into_iter().for_each(|subscriber| subscriber.audience = Some(audience));
+    }
+
+    /// Saving a state takes the game's time, so spectators who come close together share one. So do a referee's
     /// players, or one who kept coming back could slow the others' frames.
     #[inline]
     pub fn wants_state(&self, now: Time) -> bool {
         let due = |subscriber: &Subscriber| (subscriber.player && self.kept.is_none()) || now >= self.next_welcome;
-        self.subscribers.iter().any(|subscriber| subscriber.cursor.is_none() && due(subscriber))
+        self.subscribers.iter().any(|subscriber| matches!(subscriber.upload, Upload::Due(_)) && due(subscriber))
     }
 
-    /// Sends the round and state at `frames.applied` to all who wait for one.
-    pub fn welcome(&mut self, net: &mut Net, frames: &Frames, body: &[u8]) {
-        let frame = frames.applied;
+    /// Starts to send the round and state at `frames.applied` to all who wait for one.
+    pub fn welcome(
+        &mut self,
+        net: &mut Net,
+        out: &mut Outbox,
+        frames: &Frames,
+        (round, state): (&[u8], Vec<u8>),
+        baseline: &Arc<Baseline>,
+    ) {
+        let (frame, outline, refusal) = (frames.applied, Outline::of(&state), Refusal::of_state(state.len()));
         self.next_welcome = net.awake() + SHARING;
-        let writer = self.writer.get_or_insert_with(|| FeedWriter::new(&frames.log, frame));
-        writer.extend(&frames.log);
-        let welcome =
-            Transfer::Welcome(Welcome { rules: frames.rules.clone(), frame, row: writer.stream.row_before(frame) });
-        let mut packed = Vec::new();
-        codec::pack(body, &mut packed);
-        for subscriber in self.subscribers.iter_mut().filter(|subscriber| subscriber.cursor.is_none()) {
-            net.post_transfer(subscriber.link, &welcome, &packed);
+        let row = written(&mut self.writer, &frames.log).stream.row_before(frame);
+        let welcome = Transfer::Welcome(Welcome { rules: frames.rules.clone(), frame, row, state: outline });
+        let (state, mut work) = (Shared(Arc::new(state)), WORK);
+        for subscriber in &mut self.subscribers {
+            let Upload::Due(holdings) = &mut subscriber.upload else { continue };
+            subscriber.upload = Upload::Coding(Encoder::new(state.clone(), baseline, std::mem::take(holdings)));
             subscriber.cursor = Some(Cursor::new(frame));
+            match &refusal {
+                Some(refusal) => out.refuse(net, subscriber.link, refusal.clone()),
+                None => net.post_transfer(subscriber.link, &welcome, round),
+            }
+            subscriber.code_blocks(net, &mut work);
         }
     }
 
@@ -162,22 +182,22 @@ impl FeedServer {
     }
 
     pub fn handle_ready(&mut self, link: LinkId, delay: u32) {
-        if let Some(subscriber) = self.subscribers.iter_mut().find(|it| it.link == link && it.player) {
+        if let Some(subscriber) = self.subscriber_mut(link).filter(|it| it.player) {
             subscriber.ready = Some(delay.min(limits::DELAY));
         }
     }
 
     pub fn handle_want(&mut self, link: LinkId, low: u16) {
-        let subscriber = self.subscribers.iter_mut().find(|subscriber| subscriber.link == link);
-        if let (Some(Subscriber { cursor: Some(cursor), asking, .. }), Some(writer)) = (subscriber, &self.writer) {
-            cursor.acknowledge(low, writer.stream.end());
+        let end = self.writer.as_ref().map(|writer| writer.stream.end());
+        if let (Some(Subscriber { cursor: Some(cursor), asking, .. }), Some(end)) = (self.subscriber_mut(link), end) {
+            cursor.acknowledge(low, end);
             *asking = true;
         }
     }
 
-    /// Hands a referee a follower that is ready for its seats.
-    pub fn take_ready(&mut self) -> Option<(LinkId, Cursor)> {
-        let at = self.subscribers.iter().position(|it| it.ready.is_some() && it.cursor.is_some())?;
+    /// Hands a referee a follower that is ready for its seats, and has no more catching up to do than a client may.
+    pub fn take_ready(&mut self, closed: Frame) -> Option<(LinkId, Cursor)> {
+        let at = self.subscribers.iter().position(|it| it.ready.is_some() && it.next() >= Some(closed - BATCH))?;
         let Subscriber { link, cursor, .. } = self.subscribers.remove(at);
         Some((link, cursor?))
     }
@@ -202,8 +222,12 @@ impl FeedServer {
 
     /// Drops the followers that are gone or too far behind, and the frames that no one lacks.
     pub fn upkeep(&mut self, net: &mut Net, frames: &Frames) {
-        self.subscribers.retain(|subscriber| {
-            if subscriber.next().is_some_and(|next| frames.log.confirmed().since(next) > limits::BACKLOG) {
+        let heavy = self.writer.as_ref().is_some_and(|writer| writer.stream.bytes() > limits::STATE);
+        self.subscribers.retain_mut(|subscriber| {
+            subscriber.note_progress(net);
+            let stuck = heavy || net.has_timed_out(subscriber.progress.1);
+            let most = if stuck { limits::BACKLOG } else { limits::CATCH_UP };
+            if subscriber.next().is_some_and(|next| frames.log.confirmed().since(next) > most) {
                 net.close(subscriber.link, &Disconnect::Dropped(Reason::TimedOut));
             }
             net.links.get(subscriber.link).is_some()
@@ -212,15 +236,20 @@ impl FeedServer {
             self.writer = None;
         } else if let Some(writer) = &mut self.writer {
             let lacked = self.subscribers.iter().filter_map(Subscriber::next).chain(self.kept);
-            writer.stream.trim(lacked.fold(frames.applied, Frame::min));
+            writer.stream.trim(lacked.fold(frames.log.first(), Frame::min));
         }
     }
 
-    /// Sends each follower what it lacks of the frames before `stable`.
+    /// Sends each follower what it lacks of its state, and of the frames before `stable`.
     #[inline]
     pub fn send(&mut self, net: &mut Net, wire: &mut dyn Wire, frames: &Frames, stable: Frame) {
         let Some(writer) = &mut self.writer else { return };
         writer.extend(&frames.log);
+        let mut work = WORK;
+        for players in [true, false] {
+            let waiting = self.subscribers.iter_mut().filter(|it| !it.asking && it.player == players);
+            waiting.for_each(|subscriber| subscriber.code_blocks(net, &mut work));
+        }
         // With an input delay the log confirms frames that no player has seen yet.
         let (stable, now) = (stable.min(frames.applied), net.links.now.time);
         // A follower plays behind anyway, so half the packets will do.
@@ -229,9 +258,8 @@ impl FeedServer {
         }
         self.sent = (stable, now);
         for Subscriber { link, cursor, until, .. } in self.subscribers.iter_mut().filter(|it| it.asking) {
-            if let (Some(cursor), Some(sender)) = (cursor, Sender::new(net, wire, *link)) {
-                cursor.send(sender, &writer.stream, until.map_or(stable, |until| until.min(stable)));
-            }
+            let end = until.map_or(stable, |until| until.min(stable));
+            cursor.iter_mut().for_each(|cursor| cursor.send_to_follower(net, wire, *link, &writer.stream, end));
         }
     }
 }

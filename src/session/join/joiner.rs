@@ -1,20 +1,26 @@
 //! A peer that has no state of the running match: it looks for the match, or waits in its lobby.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::download::Download;
 use super::search::Search;
 use crate::link::{Addr, LinkId};
 use crate::net::Net;
 use crate::protocol::Rules;
+use crate::protocol::delta::Baseline;
 use crate::protocol::history::History;
 use crate::protocol::message::{Disconnect, Entry, Message, Start, Transfer, Welcome};
 use crate::session::feed;
 use crate::session::frames::{Frames, Sampler};
-use crate::session::info::PeerInfo;
+use crate::session::info::{PeerInfo, Progress};
 use crate::session::local::Local;
 use crate::session::outbox::{Notice, Outbox};
 use crate::session::role::{Change, Role, Stage};
-use crate::{Absence, End, Frame, Offence, Reason, Seats, Time, codec, limits};
+use crate::{Absence, End, Frame, Offence, Reason, Seats, Time};
+
+/// A guest that has a list of peers, and no answer from the host for this long, dials the others to go through them.
+const DETOUR_AFTER: Duration = Duration::from_secs(1);
 
 /// An answer that the driver is still looking at.
 pub(super) enum Offer {
@@ -36,6 +42,7 @@ pub(in crate::session) struct Joiner {
     /// The host first. It is empty outside a lobby.
     lobby: Vec<Entry>,
     pub(super) offer: Option<Offer>,
+    download: Download,
     past: Past,
     listed: Vec<Addr>,
     input_size: usize,
@@ -48,7 +55,15 @@ impl Joiner {
     }
 
     pub(super) fn resuming(search: Search, past: Past, input_size: usize) -> Joiner {
-        Joiner { search, lobby: Vec::new(), offer: None, past, listed: Vec::new(), input_size }
+        Joiner {
+            search,
+            lobby: Vec::new(),
+            offer: None,
+            download: Download::default(),
+            past,
+            listed: Vec::new(),
+            input_size,
+        }
     }
 
     /// A member whose side has lost to the one with the history `winner`.
@@ -70,6 +85,31 @@ impl Joiner {
         self.search.in_touch = net.awake();
         self.lobby.clear();
         self.past = Past::Interrupted(Frames::new(rules, self.input_size, Frame(0), Seats::NONE));
+    }
+
+    pub fn prepare(&mut self, baseline: Arc<Baseline>, own: Vec<u8>) {
+        self.download.prepare(baseline, own);
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        self.download.progress()
+    }
+
+    /// Whether a state with these rules is of use.
+    fn wants(&self, rules: &Rules) -> bool {
+        self.offer.is_none() && (!self.search.committed || self.search.match_id == Some(rules.id))
+    }
+
+    fn dial(&mut self, local: &Local, net: &mut Net) {
+        if !self.search.player {
+            return self.search.dial_in_turn(net, &Vec::from_iter(self.download.servers()));
+        }
+        let mut addresses = if self.offer.is_some() { Vec::new() } else { self.search.addresses.clone() };
+        if self.frames().is_none() && net.awake() > DETOUR_AFTER.into() && self.search.directory.is_empty() {
+            addresses.extend(local.listed_guests().filter(|_| self.lobby.is_empty()));
+        }
+        let source = self.download.source.filter(|&source| !net.is_quiet(source));
+        self.search.dial_all(net, addresses, !self.lobby.is_empty(), source);
     }
 
     /// Once in a match, a rejection comes from a stranger who has taken over an address.
@@ -108,8 +148,7 @@ impl Joiner {
     }
 
     fn is_lost(&self, local: &Local, net: &Net) -> bool {
-        let Search { addresses, directory, failure, in_touch, player, .. } = &self.search;
-        let nowhere = addresses.is_empty() && directory.is_empty() && *failure != End::TimedOut;
+        let (Search { in_touch, player, .. }, nowhere) = (&self.search, self.search.has_nowhere_to_look());
         let played_out = *player || self.frames().is_none_or(|frames| frames.applied >= frames.log.confirmed());
         // The members dial a player that they have lost, so one with a token may yet be found.
         let sought = *player && !self.search.committed && local.token_match.is_some() && !net.has_timed_out(*in_touch);
@@ -145,13 +184,22 @@ impl Role for Joiner {
         }
     }
 
-    fn handle_message(&mut self, net: &Net, out: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
+    fn handle_message(
+        &mut self,
+        net: &mut Net,
+        out: &mut Outbox,
+        link: LinkId,
+        message: Message,
+    ) -> Result<(), Offence> {
         // The directory and the state travel in different lanes, so either may come first.
         let offering = matches!(self.offer, Some(Offer::Welcome(from, _)) if from == link);
         let heard = self.offer.is_none();
         match message {
             _ if !self.listens_to(net, link) => {}
             Message::Directory(directory) if heard || offering => self.search.set_directory(net, directory),
+            Message::Offer(rules) if self.wants(&rules) => self.download.handle_offer(link, rules),
+            Message::Offer(_) if !offering => net.close(link, &Disconnect::Leaving(Reason::Goodbye)),
+            Message::Refer(_) | Message::Queued if heard => self.search.handle_placing(net, link, &message),
             _ if !heard || self.search.committed || self.is_recalled(net) => {}
             Message::Lobby(entries) => self.enter_lobby(net, entries),
             Message::Start(start) => {
@@ -168,17 +216,27 @@ impl Role for Joiner {
         net: &mut Net,
         out: &mut Outbox,
         link: LinkId,
-        (transfer, packed): (Transfer, &[u8]),
+        (transfer, mut body): (Transfer, &[u8]),
     ) -> Result<(), Offence> {
-        let (Transfer::Welcome(welcome), true) = (transfer, self.listens_to(net, link)) else { return Ok(()) };
-        if welcome.row.len() != feed::row_width(welcome.rules.setup.seats(), self.input_size) {
-            return Err(Offence::Malformed);
+        match transfer {
+            _ if !self.listens_to(net, link) => return Ok(()),
+            Transfer::Welcome(welcome) => {
+                if welcome.row.len() != feed::row_width(welcome.rules.setup.seats(), self.input_size) {
+                    return Err(Offence::Malformed);
+                }
+                let round = std::mem::take(&mut body);
+                if !self.wants(&welcome.rules) || !self.download.handle_welcome(net, link, welcome, round)? {
+                    net.close(link, &Disconnect::Leaving(Reason::Goodbye));
+                    return Ok(());
+                }
+            }
+            Transfer::Blocks if self.offer.is_none() => {}
+            _ => return Ok(()),
         }
-        if self.offer.is_some() || (self.search.committed && self.search.match_id != Some(welcome.rules.id)) {
-            net.close(link, &Disconnect::Leaving(Reason::Goodbye));
-        } else {
-            let body = codec::unpack(packed, limits::TRANSFER)?;
-            out.notify(Notice::Welcome(Box::new(welcome.rules.clone()), welcome.frame, body));
+        if let Some((welcome, round, state)) = self.download.handle_blocks(link, body)? {
+            let others = self.download.servers().filter(|&server| server != link);
+            others.for_each(|server| net.close(server, &Disconnect::Leaving(Reason::Goodbye)));
+            out.notify(Notice::Welcome(Box::new(welcome.rules.clone()), welcome.frame, round, state));
             self.offer = Some(Offer::Welcome(link, welcome));
         }
         Ok(())
@@ -202,13 +260,15 @@ impl Role for Joiner {
         if self.is_recalled(net) {
             self.lobby.clear();
         }
-        self.search.ask(local, net, &self.lobby);
-        if self.search.player {
-            let addresses = if self.offer.is_some() { Vec::new() } else { self.search.addresses.clone() };
-            self.search.dial_all(net, addresses, !self.lobby.is_empty(), None);
-        } else {
-            self.search.dial_in_turn(net);
+        self.search.ask(local, net, &self.lobby, None);
+        if self.offer.is_none() {
+            self.download.upkeep(net, out);
         }
+        // No one gives up while its state is on the way, or while it is waiting its turn.
+        for link in self.download.servers().chain(self.search.scout.queued).filter_map(|link| net.links.get(link)) {
+            self.search.in_touch = self.search.in_touch.max(link.probe.answered);
+        }
+        self.dial(local, net);
         if self.is_lost(local, net) {
             out.finish(self.search.failure.clone());
         }

@@ -1,7 +1,9 @@
 //! From the first hello to a seat: a [`Joiner`] looks for the match, and a [`Follower`] follows its feed.
 
+mod download;
 mod follower;
 mod joiner;
+mod scout;
 mod search;
 #[cfg(test)]
 mod tests;

@@ -1,23 +1,22 @@
 //! What a peer with no seat knows of the match: where it is, and whom to believe.
 
-use std::time::Duration;
-
-use crate::link::{Addr, Identity, Lane, LinkId};
+use super::scout::Scout;
+use crate::link::{Addr, Identity, LinkId, Standing};
 use crate::net::{Contact, Net, Topic};
 use crate::protocol::history::History;
-use crate::protocol::message::{Disconnect, Entry, JoinRequest, Message};
+use crate::protocol::message::{Bookmark, Disconnect, Entry, JoinRequest, Message};
 use crate::session::local::Local;
 use crate::session::outbox::Outbox;
 use crate::{End, Refusal, Time, limits};
 
-/// How long a spectator tries one address before the next.
-const TURN: Duration = Duration::from_secs(1);
+/// The peers that are remembered: the members, and the relays between them and this peer.
+const KNOWN: usize = 2 * limits::SEATS;
 
 pub(in crate::session) struct Search {
     pub player: bool,
     /// Where the match may be found.
     pub addresses: Vec<Addr>,
-    /// The guests of the lobby or the members of the match.
+    /// The guests of the lobby, or the members of the match and then the relays down to this peer's server.
     pub directory: Vec<(Identity, Addr)>,
     /// The match whose members are believed: the one that this peer has been in, or has a token for.
     pub match_id: Option<u64>,
@@ -31,6 +30,7 @@ pub(in crate::session) struct Search {
     pub failure: End,
     /// Whether the match went silent as a whole, as a referee's does, and so has most likely ended.
     pub orphaned: bool,
+    pub(super) scout: Scout,
 }
 
 impl Search {
@@ -45,6 +45,7 @@ impl Search {
             in_touch: net.awake(),
             failure: End::TimedOut,
             orphaned: false,
+            scout: Scout::new(net.awake()),
         }
     }
 
@@ -77,13 +78,17 @@ impl Search {
 
     pub fn set_directory(&mut self, net: &Net, mut directory: Vec<(Identity, Addr)>) {
         directory.retain(|(identity, _)| identity.key != net.me().key);
-        directory.truncate(limits::SEATS);
+        directory.truncate(if self.player { limits::SEATS } else { KNOWN });
         self.directory = directory;
     }
 
     /// Takes the parting word of a peer that has a say in whether this one gets in.
     pub fn handle_disconnect(&mut self, net: &Net, out: &mut Outbox, link: LinkId, why: Disconnect) {
         match why {
+            // A relay is anyone's machine, and its word ends nothing.
+            _ if net.links.get(link).is_some_and(|link| self.scout.is_relay(link)) => {
+                self.scout.give_up_relay(net.awake())
+            }
             // One peer's full house is no reason to give up while there are others to ask.
             Disconnect::Refused(Refusal::Full) if !self.player && !self.directory.is_empty() => {
                 self.addresses = self.directory.iter().map(|(_, address)| *address).collect();
@@ -93,7 +98,7 @@ impl Search {
             Disconnect::Dropped(reason) if reason.bans() => out.finish(End::Removed(reason)),
             Disconnect::Leaving(reason) if !reason.may_return() => {
                 let Some(link) = net.links.get(link) else { return };
-                self.addresses.retain(|address| *address != link.address);
+                self.addresses.retain(|address| !link.leads_to(address));
                 self.directory.retain(|(identity, _)| *identity != link.remote);
                 self.failure = End::without(reason);
             }
@@ -101,15 +106,20 @@ impl Search {
         }
     }
 
+    /// Whether every peer that it knew of has left.
+    pub fn has_nowhere_to_look(&self) -> bool {
+        self.addresses.is_empty() && self.directory.is_empty() && self.failure != End::TimedOut
+    }
+
     /// Looks for the match anew, first where its members were last known to be.
     pub fn restart(&mut self, now: Time) {
         for (_, address) in &self.directory {
-            if !self.addresses.contains(address) {
-                self.addresses.insert(0, *address);
-            }
+            self.addresses.retain(|known| known != address);
+            self.addresses.insert(0, *address);
         }
-        self.addresses.truncate(limits::SEATS + 1);
+        self.addresses.truncate(KNOWN + 1);
         self.in_touch = now;
+        self.scout = Scout::new(now);
     }
 
     /// Drops the links and the memories that have gone stale.
@@ -119,44 +129,63 @@ impl Search {
     }
 
     /// Tells every trusted contact what this peer wants. A spectator asks only the one that it dialled.
-    pub fn ask(&mut self, local: &Local, net: &mut Net, lobby: &[Entry]) {
+    pub fn ask(&mut self, local: &Local, net: &mut Net, lobby: &[Entry], bookmark: Option<Bookmark>) {
         let (resume, winner) = (self.match_id.filter(|_| self.committed), self.winner.as_ref().map(|it| &it.0));
+        let relay = !self.player && local.relay && !self.scout.insists;
         for at in 0..net.contacts.len() {
             let contact = &net.contacts[at];
             let asked =
                 net.links.get(contact.link).filter(|link| link.dialled || (self.player && self.trusts(net, contact)));
             let Some(id) = asked.map(|link| link.id) else { continue };
-            net.tell(id, Topic::Own, &(&local.loadouts, local.ready, resume, winner), || {
+            net.tell(id, Topic::Own, &(&local.loadouts, local.ready, resume, winner, relay, bookmark), || {
                 let (build, loadouts) = (local.build.clone(), local.loadouts.clone());
-                Message::Join(JoinRequest { build, loadouts, ready: local.ready, resume, winner: winner.cloned() })
+                let (ready, winner) = (local.ready, winner.cloned());
+                Message::Join(JoinRequest { build, loadouts, ready, resume, winner, relay, bookmark })
             });
             let Some(link) = net.links.get_mut(id) else { continue };
             link.accept_bulk(limits::TRANSFER);
-            // Waiting in a lobby or for a state is open-ended. Being ignored by a running match is not.
-            let host = lobby.first().map_or(self.directory.is_empty(), |host| host.identity == link.remote);
-            if ((host && !self.committed) || link.is_receiving(Lane::Bulk)) && link.probe.answered > link.opened.awake {
+            if self.player {
+                link.promote(Standing::Member);
+            }
+            // Waiting in a lobby is open-ended. Being ignored by a running match is not.
+            let first = self.directory.is_empty() && local.listed_guests().all(|guest| !link.leads_to(&guest));
+            let host = lobby.first().map_or(first, |host| host.identity == link.remote);
+            if host && !self.committed && link.probe.answered > link.opened.awake {
                 self.in_touch = self.in_touch.max(link.probe.answered);
             }
         }
     }
 
-    /// A spectator dials one address at a time, until one answers.
-    pub fn dial_in_turn(&self, net: &mut Net) {
-        let turn = (net.awake().since(self.in_touch).as_millis() / TURN.as_millis()) as usize;
-        let engaged = net.links.iter().any(|link| link.dialled && net.is_up(link));
-        let address = self.addresses.get(turn % self.addresses.len().max(1)).filter(|_| !engaged);
-        net.links.dial_only(address.copied().as_slice(), &[]);
+    /// Takes what a server says of where a spectator is to be served.
+    pub fn handle_placing(&mut self, net: &mut Net, link: LinkId, message: &Message) {
+        match *message {
+            _ if self.player => {}
+            Message::Refer(relay) => self.scout.handle_referral(net, link, relay),
+            Message::Queued => self.scout.queued = Some(link),
+            _ => {}
+        }
+    }
+
+    /// A spectator dials one address at a time, until one answers. It does not dial those that are `serving` it
+    /// again while they have not timed out, since a new link would throw away what they are sending.
+    pub fn dial_in_turn(&mut self, net: &mut Net, serving: &[LinkId]) {
+        let listed = self.directory.iter().map(|(_, address)| address).filter(|it| !self.addresses.contains(it));
+        let spared =
+            |address: &&Addr| serving.iter().any(|&id| net.links.get(id).is_some_and(|it| it.leads_to(address)));
+        let addresses: Vec<Addr> = self.addresses.iter().chain(listed).filter(|it| !spared(it)).copied().collect();
+        self.scout.seek(net, &addresses, serving, self.committed);
     }
 
     /// A player dials `addresses`, and all in the directory to whom it has no link, but never the one to `spare`.
-    pub fn dial_all(&self, net: &mut Net, mut addresses: Vec<Addr>, in_lobby: bool, spare: Option<Addr>) {
+    pub fn dial_all(&self, net: &mut Net, mut addresses: Vec<Addr>, in_lobby: bool, spare: Option<LinkId>) {
         let mut later = Vec::new();
         let unlinked = |identity| net.links.to(identity).is_none_or(|link| !net.is_up(link));
         for (identity, address) in self.directory.iter().filter(|(identity, _)| unlinked(identity)) {
             // In a lobby both guests dial each other.
             if in_lobby && identity.key < net.me().key { &mut later } else { &mut addresses }.push(*address);
         }
-        addresses.retain(|address| !net.links.reaches(address) && Some(*address) != spare);
+        let spare = spare.and_then(|link| net.links.get(link));
+        addresses.retain(|address| !net.links.reaches(address) && !spare.is_some_and(|link| link.leads_to(address)));
         net.links.dial_only(&addresses, &later);
     }
 }

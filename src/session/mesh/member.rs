@@ -244,7 +244,7 @@ impl Mesh {
             self.paths.share(&self.roster.players, self.streams.me, net);
         }
         let change = self.answer_claims(net, out, changed);
-        self.admit(net, out, changed);
+        self.admit(local, net, out, changed);
         split::dial(&self.roster, &self.paths, self.streams.me, &self.frames, net);
         self.mind_absence(net, out);
         self.tidy();
@@ -354,7 +354,7 @@ impl Mesh {
     }
 
     /// Lets in spectators, and late and returning players.
-    fn admit(&mut self, net: &mut Net, out: &mut Outbox, changed: bool) {
+    fn admit(&mut self, local: &Local, net: &mut Net, out: &mut Outbox, changed: bool) {
         let greeted = |link| self.roster.at_link(link).is_some_and(|at| self.paths.to[at].greeted);
         self.feed.subscribers.retain(|subscriber| !greeted(subscriber.link));
         let served = |link| !changed && self.feed.subscriber(link).is_some_and(|it| !it.player);
@@ -362,7 +362,7 @@ impl Mesh {
         for (link, identity, request) in
             asking.filter_map(|it| Some((it.link, it.identity, it.request.clone()?))).collect::<Vec<_>>()
         {
-            self.consider(net, out, (link, identity), &request);
+            self.consider(local, net, out, (link, identity), &request);
         }
         if self.feed.has_players() {
             if self.is_host() {
@@ -376,6 +376,7 @@ impl Mesh {
 
     fn consider(
         &mut self,
+        local: &Local,
         net: &mut Net,
         out: &mut Outbox,
         (link, identity): (LinkId, Identity),
@@ -403,10 +404,12 @@ impl Mesh {
         let directory: Vec<_> = others.filter_map(|member| Some((member.identity, member.address?))).collect();
         net.tell(link, Topic::Match, &directory, || Message::Directory(directory.clone()));
         if !request.is_player() {
-            self.feed.admit(net, out, link, false);
-        } else if self.is_host() && self.streams.promised().all(|member| member.identity.key != identity.key) {
+            return self.feed.admit(local, net, out, &self.frames, link);
+        }
+        split::introduce(&self.roster, net, link);
+        if self.is_host() && self.streams.promised().all(|member| member.identity.key != identity.key) {
             match seating::seats_for(&self.roster, &self.streams, &self.frames, (identity, request.loadouts.len())) {
-                Some(_) => self.feed.admit(net, out, link, true),
+                Some(_) => self.feed.admit(local, net, out, &self.frames, link),
                 None => out.refuse(net, link, Refusal::Full),
             }
         }
@@ -433,7 +436,7 @@ impl Mesh {
         for player in self.roster.players.iter_mut().filter(|_| frames.finished) {
             player.lost = player.lost.and(Some(net.awake()));
         }
-        self.roster.mind_absence(net, limit, self.feed.has_players());
+        self.roster.mind_absence(net, limit, self.feed.returning(frames));
         self.feed.tell_waiting(net, self.roster.awaited);
         // The frames around a cut or a seating must still run, or neither would ever take effect.
         let at_rest = || {

@@ -49,8 +49,9 @@ impl Role for Mesh {
 
     fn peers(&self, net: &Net) -> Vec<PeerInfo> {
         let open = self.roster.players.iter().enumerate().filter(|(_, player)| player.is_open());
+        let carrier = |link| Some(self.roster.players[self.roster.by_key(&net.links.get(link)?.via?)?].member.id);
         let members = open.map(|(at, player)| PeerInfo {
-            detour: self.paths.to[at].via.filter(|_| !self.paths.to[at].direct),
+            detour: if self.paths.to[at].direct { player.link.and_then(carrier) } else { self.paths.to[at].via },
             advantage: self.exchange.with[at].offset.typical as f32,
             stalls: self.clock.stalls[at],
             ..PeerInfo::member(net, &player.member)
@@ -128,7 +129,7 @@ impl Role for Mesh {
         self.paths.bind(&mut self.roster, net, &self.frames);
     }
 
-    fn handle_message(&mut self, _: &Net, _: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
+    fn handle_message(&mut self, _: &mut Net, _: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
         if let (Message::Status(status), Some(_)) = (message, self.roster.at_link(link)) {
             let me = self.own().id;
             self.paths.handle_status(&self.roster, me, self.cuts.history.era(), status);

@@ -1,7 +1,7 @@
 //! Finds lost members again, and decides which side stands when two have dropped each other.
 
 use super::paths::Paths;
-use crate::link::{Addr, Identity, LinkId};
+use crate::link::{Addr, Identity, Link, LinkId};
 use crate::net::{Net, Topic};
 use crate::protocol::history::{History, Relation};
 use crate::protocol::message::{Claim, Membership, Message};
@@ -57,18 +57,30 @@ pub(super) fn claim(net: &mut Net, link: LinkId, match_id: u64, membership: Memb
     net.tell(link, Topic::Own, &(match_id, membership, history), message);
 }
 
-/// Dials the members whose links are down, and those that were lost.
+/// Has the other members open their routers to a player that asks to join, since it will dial them next.
+pub(super) fn introduce(roster: &Roster, net: &mut Net, newcomer: LinkId) {
+    let contact = net.contacts.iter_mut().find(|contact| contact.link == newcomer);
+    let first = contact.is_some_and(|contact| !std::mem::replace(&mut contact.introduced, true));
+    if let Some(address) = net.links.get(newcomer).filter(|_| first).map(|link| link.address) {
+        roster.open().filter_map(|player| player.link).for_each(|link| net.post(link, &Message::Expect(address)));
+    }
+}
+
+/// Dials the members whose links are down or are tunnels, and those that were lost.
 pub(super) fn dial(roster: &Roster, paths: &Paths, me: usize, frames: &Frames, net: &mut Net) {
     let (mut addresses, mut later) = (Vec::new(), Vec::new());
     for (at, (player, path)) in roster.players.iter().zip(&paths.to).enumerate().filter(|&(at, _)| at != me) {
         let (member, heard) = (&player.member, path.status.is_some());
         // One that is being seated dials for itself, and a new link would cost it its feed.
-        let unlinked = player.is_open() && !path.direct && (member.start <= frames.pacer.frame || heard);
-        let linked = || net.links.iter().any(|link| link.remote.key == member.identity.key && net.is_up(link));
+        let tunnel = player.link.and_then(|link| net.links.get(link)).is_some_and(|link| link.via.is_some());
+        let unlinked = player.is_open() && (!path.direct || tunnel) && (member.start <= frames.pacer.frame || heard);
+        // A tunnel is left alone for as long as a feed or the start may be going through it.
+        let holds = |link: &Link| net.is_up(link) && (link.via.is_none() || !(heard && player.link == Some(link.id)));
+        let linked = || net.links.iter().any(|link| link.remote.key == member.identity.key && holds(link));
         if (unlinked || (!frames.finished && roster.is_missed(at))) && !linked() {
             let founding = !heard && player.is_open() && member.identity.key < net.me().key;
             if founding { &mut later } else { &mut addresses }
-                .extend(member.address.filter(|it| !net.links.reaches(it)));
+                .extend(member.address.filter(|it| !net.links.reaches_directly(it)));
         }
     }
     net.links.dial_only(&addresses, &later);

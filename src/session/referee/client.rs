@@ -214,7 +214,13 @@ impl Role for Client {
         net.links.to(&self.referee.identity).into_iter().for_each(|link| self.feed.server = link.id);
     }
 
-    fn handle_message(&mut self, net: &Net, out: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
+    fn handle_message(
+        &mut self,
+        net: &mut Net,
+        out: &mut Outbox,
+        link: LinkId,
+        message: Message,
+    ) -> Result<(), Offence> {
         match message {
             _ if link != self.feed.server => {}
             Message::Waiting(seats, left) => self.feed.handle_waiting(seats, net.awake() + left),

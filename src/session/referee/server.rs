@@ -16,7 +16,7 @@ use crate::session::info::PeerInfo;
 use crate::session::local::Local;
 use crate::session::outbox::{Notice, Outbox};
 use crate::session::role::{Change, POLL, Role, Stage};
-use crate::session::roster::{Player, Roster, Screening};
+use crate::session::roster::{Player, Return, Roster, Screening};
 use crate::session::sender::Sender;
 use crate::{Absence, End, Frame, Offence, PeerId, Reason, Refusal, Seats, Time, codec, limits};
 
@@ -189,7 +189,8 @@ impl Referee {
             Absence::Wait(limit) => (Some(limit), 2),
             Absence::Continue => (present.is_empty().then(|| patience(net)), 1),
         };
-        let returning = self.feed.has_players() || self.open().any(|uplink| !uplink.present);
+        let returning =
+            self.feed.returning(&self.frames).or(self.open().any(|uplink| !uplink.present).then(Return::default));
         self.roster.mind_absence(net, limit.filter(|_| !finished), returning);
         self.version += u64::from(self.roster.awaited != before);
         self.tell_clients(net);
@@ -221,17 +222,17 @@ impl Referee {
     }
 
     /// Lets in spectators, and late and returning players.
-    fn admit(&mut self, net: &mut Net, out: &mut Outbox) {
+    fn admit(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
         let placed = |link| self.roster.at_link(link).is_some() || self.feed.subscriber(link).is_some();
         let asking = net.contacts.iter().filter(|it| !placed(it.link) && (it.request.is_some() || it.claim.is_some()));
         for (link, identity, request) in asking.map(|it| (it.link, it.identity, it.request.clone())).collect::<Vec<_>>()
         {
             match request {
-                Some(request) => self.consider(net, out, (link, identity), &request),
+                Some(request) => self.consider(local, net, out, (link, identity), &request),
                 None => net.close(link, &Disconnect::Dropped(self.fate_of(&identity))),
             }
         }
-        while let Some((link, fed)) = self.feed.take_ready() {
+        while let Some((link, fed)) = self.feed.take_ready(self.frames.log.confirmed()) {
             self.seat(net, out, link, fed);
         }
     }
@@ -248,6 +249,7 @@ impl Referee {
 
     fn consider(
         &mut self,
+        local: &Local,
         net: &mut Net,
         out: &mut Outbox,
         (link, identity): (LinkId, Identity),
@@ -261,7 +263,7 @@ impl Referee {
             }
         }
         match self.roster.seats_for(&identity, request.loadouts.len(), &self.frames, Seats::NONE) {
-            Some(_) => self.feed.admit(net, out, link, request.is_player()),
+            Some(_) => self.feed.admit(local, net, out, &self.frames, link),
             None => out.refuse(net, link, Refusal::Full),
         }
     }
@@ -466,7 +468,7 @@ impl Role for Referee {
 
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
         self.drop_the_lost(local, net, out);
-        self.admit(net, out);
+        self.admit(local, net, out);
         self.mind_absence(net, out);
         net.prune(|_, contact| self.roster.at_link(contact.link).is_some());
         self.feed.kept = Some(self.open().map(|uplink| uplink.fed.next).fold(self.frames.log.confirmed(), Frame::min));

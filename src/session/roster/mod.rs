@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::frames::Frames;
 use super::outbox::{Notice, Outbox};
-use crate::link::{Identity, LinkId, PublicKey};
+use crate::link::{Identity, LinkId, PublicKey, Standing};
 use crate::net::Net;
 use crate::protocol::message::{Disconnect, JoinRequest, Member, Message};
 use crate::{Frame, PeerId, Reason, Seats, Time};
@@ -66,6 +66,15 @@ impl Awaited {
     }
 }
 
+/// How a player that is on its way back is getting on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Return {
+    /// When it last got further.
+    pub progressed: Time,
+    /// What its state takes on the slowest link. One that drags that out is waited for no longer.
+    pub longest: Duration,
+}
+
 pub(super) struct Player {
     pub member: Member,
     /// Set for good once nothing more is read from it.
@@ -97,7 +106,7 @@ impl Player {
         let id = net.links.to(&self.member.identity).filter(|_| self.is_open()).map(|link| link.id);
         if let Some(link) = id.and_then(|id| net.links.get_mut(id)) {
             link.accept_bulk(bulk);
-            link.urgent = true;
+            link.promote(Standing::Member);
         }
         std::mem::replace(&mut self.link, id) != id
     }
@@ -210,13 +219,13 @@ impl Roster {
     }
 
     /// Works out whom the clock is stopped for: each lost player for `limit`, and with no limit no one. While someone
-    /// is `returning`, it waits a timeout more.
-    pub fn mind_absence(&mut self, net: &Net, limit: Option<Duration>, returning: bool) {
-        let grace = if returning { net.timeout } else { Duration::ZERO };
+    /// is `returning`, it waits for as long as that one gets further, and a timeout more.
+    pub fn mind_absence(&mut self, net: &Net, limit: Option<Duration>, returning: Option<Return>) {
         self.awaited = Awaited::default();
         for at in 0..self.players.len() {
             let Some(until) = self.players[at].lost.zip(limit).map(|(since, limit)| since + limit) else { continue };
-            if net.awake() < until + grace && !self.is_superseded(at) {
+            let last = returning.map_or(until, |it| it.progressed.clamp(until, until + it.longest) + net.timeout);
+            if net.awake() < last && !self.is_superseded(at) {
                 let seats = self.awaited.seats | self.players[at].member.seats;
                 self.awaited = Awaited { seats, until: self.awaited.until.max(until) };
             } else {
