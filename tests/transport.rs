@@ -319,3 +319,51 @@ fn udp_connects_or_names_the_cause() {
         assert_eq!(deliver(peer, &mut both, sender), address);
     }
 }
+
+#[test]
+fn an_uplink_carries_its_rate_and_drops_what_its_queue_cannot_hold() {
+    // With its headers a datagram has 288 bits, so this is half of what is sent.
+    for arrivals in runs(conditions(|it| (it.uplink_kbit, it.queue) = (Some(144), Some(ms(40))))) {
+        let waits = arrivals.iter().map(|(at, bytes)| at - u64::from_le_bytes(bytes[..].try_into().unwrap()));
+        assert_eq!((arrivals.len() as u64 / 100, waits.max()), (COUNT / 200, Some(42)));
+    }
+    assert!(conditions(|it| it.uplink_kbit = Some(0)).validate().unwrap_err().to_string().contains("uplink_kbit"));
+}
+
+#[test]
+fn a_peers_links_share_its_uplink() {
+    let network = Network::new(1);
+    network.set_conditions(conditions(|it| it.uplink_kbit = Some(80))).unwrap();
+    let [mut a, mut b, mut c] = [1, 2, 3].map(|address| network.endpoint(address));
+    [2, 3].iter().for_each(|to| a.send(Time::ZERO, to, &[0; 72]).unwrap());
+    b.send(Time::ZERO, &1, &[0; 72]).unwrap();
+    for (at, arrived) in [(9, [0, 0, 0]), (10, [1, 1, 0]), (20, [0, 0, 1])] {
+        network.set_time(ms(at).into());
+        assert_eq!([&mut a, &mut b, &mut c].map(|it| drain(it, Time::ZERO).len()), arrived);
+    }
+}
+
+#[test]
+fn datagrams_over_a_paths_size_vanish() {
+    for (bytes, arrived) in [(7, 0), (8, COUNT as usize)] {
+        assert!(runs(conditions(|it| it.path_bytes = Some(bytes))).all(|arrivals| arrivals.len() == arrived));
+    }
+}
+
+#[test]
+fn a_router_lets_in_only_what_was_lately_written_to() {
+    fn assert_routed(network: &Network, mut inside: impl Transport<Address = u64>) {
+        let [mut friend, mut stranger] = [2, 3].map(|address| network.endpoint(address));
+        for (at, writes, heard) in [(0, false, 0), (1, true, 1), (30_000, false, 1), (31_000, false, 0)] {
+            let now = ms(at).into();
+            network.set_time(now);
+            writes.then(|| inside.send(now, &2, b"knock").unwrap());
+            [&mut friend, &mut stranger].into_iter().for_each(|it| it.send(now, &1, b"hello").unwrap());
+            assert_eq!(drain(&mut inside, now), vec![(2, b"hello".to_vec()); heard]);
+        }
+    }
+    let (routed, open, router) = (Network::new(1), Network::new(1), conditions(|it| it.router = true));
+    routed.set_conditions(router.clone()).unwrap();
+    assert_routed(&routed, routed.endpoint(1));
+    assert_routed(&open, Impaired::new(open.endpoint(1), router, 1).unwrap());
+}

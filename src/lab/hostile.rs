@@ -248,7 +248,7 @@ mod tests {
 
     #[test]
     fn a_client_that_keeps_flooding_with_commands_is_removed() {
-        let records = [&[0, 1, 100], &[7; 100][..]].concat().repeat(9);
+        let records = [&[0, 1, 100], &[7; 100][..]].concat().repeat(4);
         expect_of_referee(Offence::Flood, |table, _| {
             for _ in 0..300 {
                 let next = table.peers[2].session.writer().unwrap().next;

@@ -141,7 +141,7 @@ fn a_queue_past_its_bound_fails() {
     assert_eq!(check(8, (1000, 16_000)), Ok(()));
     fails(check(9, (0, 0)), "predicted 9");
     fails(check(0, (2000, 0)), "a queue grew");
-    fails(check(0, (0, 20_000)), "for a transfer");
+    fails(check(0, (0, 270_000)), "for a transfer");
 }
 
 #[test]

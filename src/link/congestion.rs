@@ -27,12 +27,14 @@ const TRAIN: Duration = Duration::from_millis(50);
 /// Peers that read once a frame cannot time anything more finely.
 const FRAME: Duration = Duration::from_millis(17);
 
-/// A delay of this much, besides the path's noise, shows a queue if it lasts for that long.
-const QUEUE: (Duration, Duration) = (Duration::from_millis(12), Duration::from_millis(25));
-const BACK_OFF: f64 = 0.8;
-/// The rate grows by the first share a round trip for this many after backing off, and then ever faster.
+/// A mean delay of this much, besides the path's noise, shows a queue. The mean is of that much sending.
+const QUEUE: (Duration, Duration) = (Duration::from_millis(11), Duration::from_millis(45));
+/// The share of the ceiling that the rate falls to.
+const BACK_OFF: f64 = 0.85;
+/// The share by which the rate grows in a round trip: the first near the ceiling, and up to the second far from it.
 const GAIN: (f64, f64) = (0.02, 0.16);
-const GENTLE_ROUNDS: u32 = 12;
+/// The share after a long train, which may have seemed twice as slow as it was.
+const FIRST_GAIN: f64 = 0.1;
 /// Loss beyond this is never taken to be the path's own.
 const MOST_AMBIENT_LOSS: f64 = 0.25;
 
@@ -48,7 +50,7 @@ enum Phase {
     Paced,
     /// Backing off has not helped, so it lets all that is in flight arrive.
     Draining,
-    /// Times the path without its own data. The fastest round trip was this before.
+    /// Times the path afresh with a few short segments. Its fastest round trip was this before.
     Remeasuring(Duration),
 }
 
@@ -75,18 +77,22 @@ pub(super) struct Congestion {
     /// In bytes a second, for as long as this link has its peer's whole budget.
     rate: f64,
     round: Round,
+    /// The rate at which the path last seemed full.
+    ceiling: Option<f64>,
     /// When it last backed off, and the round trips since. What went out before says nothing of the new rate.
     backed_off: Time,
     rounds: u32,
-    /// The rate and those rounds from before that, in case the delay was not this link's doing.
-    undo: (f64, u32),
+    /// The rate and the ceiling from before that, in case the delay was not this link's doing.
+    undo: (f64, Option<f64>),
     fastest: Duration,
     latest: Duration,
     /// How much one round trip differs from the next, and how much of that is more than a frame. A queue that grows
     /// or drains hardly adds to this.
     noise: (Duration, Duration),
-    /// Since when every round trip has been too long, and how many they were.
-    late: Option<(Time, u32)>,
+    /// The mean of the recent round trips, and the lowest that it has been. Peers that read once a frame give round
+    /// trips in whole frames, of which only a mean shows a short queue.
+    mean: Option<(Duration, Time)>,
+    calm: Duration,
     ambient_loss: f64,
     /// How long to send nothing, so that the queue drains.
     pub pause: Duration,
@@ -99,12 +105,14 @@ impl Congestion {
             rate: FIRST_TRAIN as f64 / TRAIN.as_secs_f64(),
             round: Round::default(),
             backed_off: Time::ZERO,
-            rounds: GENTLE_ROUNDS,
+            ceiling: None,
+            rounds: u32::MAX,
             fastest: Duration::MAX,
             latest: Duration::ZERO,
             noise: Default::default(),
-            undo: (0.0, 0),
-            late: None,
+            undo: (0.0, None),
+            mean: None,
+            calm: Duration::MAX,
             ambient_loss: 0.0,
             pause: Duration::ZERO,
         }
@@ -128,6 +136,7 @@ impl Congestion {
         match self.phase {
             Phase::Train { sent, .. } => !sent,
             Phase::Draining => false,
+            Phase::Remeasuring(_) => in_flight < 4 * SEGMENT.1 && self.round.trips.is_none(),
             // With no receipts coming, it stops.
             _ => in_flight as f64 <= self.rate * (self.fastest.min(self.latest) * 2 + TRAIN * 2).as_secs_f64(),
         }
@@ -135,7 +144,8 @@ impl Congestion {
 
     pub fn segment_size(&self) -> usize {
         match self.phase {
-            Phase::Train { bytes, .. } => bytes.div_ceil(3),
+            Phase::Train { bytes, .. } => bytes.div_ceil(6),
+            Phase::Remeasuring(_) => 0,
             _ => (self.rate * SEGMENT.0.as_secs_f64()) as usize,
         }
         .max(SEGMENT.1)
@@ -178,11 +188,11 @@ impl Congestion {
         self.round.delivered += bytes;
         let (shortest, longest) = self.round.trips.unwrap_or((round_trip, round_trip));
         self.round.trips = Some((shortest.min(round_trip), longest.max(round_trip)));
-        if matches!(self.phase, Phase::Paced | Phase::Remeasuring(_)) {
-            self.watch_delay(now, round_trip - self.fastest);
-            if sent > self.round.began {
-                self.end_round(now);
-            }
+        if self.phase == Phase::Paced {
+            self.watch_delay(now, bytes);
+        }
+        if self.phase == Phase::Paced && sent > self.round.began {
+            self.end_round(now);
         }
     }
 
@@ -191,7 +201,18 @@ impl Congestion {
         match self.phase {
             Phase::Train { bytes, sent: true, repeat } => self.end_train(bytes, repeat),
             Phase::Train { .. } => {}
-            Phase::Draining => self.phase = Phase::Remeasuring(std::mem::replace(&mut self.fastest, Duration::MAX)),
+            Phase::Draining => {
+                self.phase = Phase::Remeasuring(self.fastest);
+                (self.fastest, self.calm, self.mean) = (Duration::MAX, Duration::MAX, None);
+            }
+            Phase::Remeasuring(before) if self.round.trips.is_some() => {
+                self.phase = Phase::Paced;
+                // The path itself has become slower, so both times that it backed off were for nothing.
+                if self.fastest > before + self.threshold() * 2 / 3 {
+                    let (rate, ceiling) = std::mem::take(&mut self.undo);
+                    (self.rate, self.ceiling) = (rate.max(self.rate), ceiling);
+                }
+            }
             _ => return,
         }
         self.round = Round { began: now, ..Round::default() };
@@ -200,19 +221,19 @@ impl Congestion {
     fn end_train(&mut self, bytes: usize, repeat: bool) {
         let Round { delivered, lost, trips, .. } = self.round;
         let (spread, arrived) = (trips.map_or(Duration::ZERO, |it| it.1 - it.0), delivered.min(bytes) as f64);
-        // The path takes at least this, since the train may have been a frame longer than it seemed.
-        let least = arrived / (spread + FRAME).as_secs_f64();
-        let (slow, overflowed) = (spread > FRAME * 3 / 2, lost > 4 * FIRST_TRAIN && lost > delivered / 2);
-        if (slow && (repeat || bytes >= SURE_TRAIN)) || overflowed || bytes >= LONGEST_TRAIN {
-            // The spread begins when the first segment has already arrived.
-            let timed = arrived - self.segment_size().min(FIRST_TRAIN) as f64;
-            self.set_rate(BACK_OFF * least.max(timed / (spread + FRAME / 3).as_secs_f64() * f64::from(!overflowed)));
-            self.phase = Phase::Paced;
+        // The spread may be a frame too short, and leaves out the first segment's time.
+        let timed = arrived - self.segment_size().min(FIRST_TRAIN) as f64;
+        let rate =
+            (arrived / (spread + FRAME).as_secs_f64()).max(timed / (spread + FRAME / 3).max(FRAME).as_secs_f64());
+        let slow = spread > FRAME * 3 / 2 || lost > delivered / 2;
+        if (slow && (repeat || bytes >= SURE_TRAIN)) || bytes >= LONGEST_TRAIN {
+            self.set_rate(rate * BACK_OFF);
+            (self.phase, self.ceiling) = (Phase::Paced, Some(rate).filter(|_| bytes < SURE_TRAIN / 4));
         } else {
-            let bytes = ((least * TRAIN.as_secs_f64()) as usize).clamp(bytes, LONGEST_TRAIN);
-            self.ambient_loss += (self.round.loss().min(MOST_AMBIENT_LOSS) - self.ambient_loss) / 2.0;
+            let bytes =
+                ((rate * TRAIN.as_secs_f64()) as usize).clamp(if slow { FIRST_TRAIN } else { bytes }, LONGEST_TRAIN);
             self.set_rate(bytes as f64 / TRAIN.as_secs_f64());
-            self.phase = Phase::Train { bytes, sent: false, repeat: slow };
+            self.phase = Phase::Train { bytes, sent: false, repeat: repeat || slow };
         }
     }
 
@@ -227,31 +248,34 @@ impl Congestion {
         QUEUE.0 + (self.noise.0 * 2).min(QUEUE.0 / 2) + self.noise.1 * 4
     }
 
-    fn watch_delay(&mut self, now: Time, queue: Duration) {
-        let (since, count) = self.late.unwrap_or((now, 0));
-        self.late = (queue > self.threshold()).then_some((since, count + 1));
-        if self.late.is_some() && count >= 2 && now.since(since) >= QUEUE.1 {
+    /// The round trip with no queue. The fastest one bounds it, in case there has been a queue all along.
+    fn calm(&self) -> Duration {
+        self.calm.min(self.fastest.saturating_add(FRAME + self.noise.0 * 2))
+    }
+
+    fn watch_delay(&mut self, now: Time, bytes: usize) {
+        let (mean, last) = self.mean.unwrap_or((self.latest, now));
+        // Receipts that are read together each count for their bytes.
+        let span = now.since(last).as_secs_f64().max(bytes as f64 / self.rate);
+        let weight = (span / QUEUE.1.as_secs_f64()).min(0.5);
+        let mean = mean.mul_f64(1.0 - weight) + self.latest.mul_f64(weight);
+        self.mean = Some((mean, now));
+        if mean.min(self.latest) > self.calm() + self.threshold() {
+            let queue = self.latest - self.calm();
             if self.rounds <= 1 {
                 self.phase = Phase::Draining;
             } else {
-                self.undo = (self.rate, self.rounds);
+                self.undo = (self.rate, self.ceiling);
             }
-            // The rate has grown for another round trip and a half since it became too high.
-            self.back_off(now, BACK_OFF / (1.0 + 1.5 * self.gain()));
-            self.pause = queue.min(TRAIN * 4);
+            // The rate and the queue have both grown further while the news was on its way.
+            self.back_off(now, 1.0 / (1.0 + 2.0 * self.gain()));
+            self.pause = (queue * 3 / 2).min(TRAIN * 4);
         }
     }
 
     fn end_round(&mut self, now: Time) {
         let round = std::mem::replace(&mut self.round, Round { began: now, ..Round::default() });
-        if let Phase::Remeasuring(before) = self.phase {
-            self.phase = Phase::Paced;
-            // The path itself has become slower, so both times that it backed off were for nothing.
-            if self.fastest > before + self.threshold() * 2 / 3 {
-                let (rate, rounds) = std::mem::take(&mut self.undo);
-                (self.rate, self.rounds) = (rate.max(self.rate), rounds.max(2));
-            }
-        }
+        self.calm = self.calm.min(self.mean.map_or(Duration::MAX, |mean| mean.0));
         let (loss, Round { lost, limited, .. }) = (round.loss(), round);
         // Loss that is still there just after backing off is the path's own.
         if self.rounds <= 1 || loss < self.ambient_loss {
@@ -260,21 +284,24 @@ impl Congestion {
         }
         let several = lost > 4 * self.segment_size().min(FIRST_TRAIN);
         if several && loss > 2.0 * self.ambient_loss + 0.05 {
-            return self.back_off(now, BACK_OFF * (1.0 - loss + self.ambient_loss).max(0.6));
+            return self.back_off(now, (1.0 - loss + self.ambient_loss).max(0.6));
         }
-        if limited && self.late.is_none() {
+        if limited {
             self.set_rate(self.rate * (1.0 + self.gain()));
         }
-        self.rounds = self.rounds.saturating_add((limited || self.rounds <= 1).into());
+        self.rounds = self.rounds.saturating_add(1);
     }
 
     fn gain(&self) -> f64 {
-        (GAIN.0 * f64::from(1 + self.rounds.saturating_sub(GENTLE_ROUNDS).min(8).pow(2))).min(GAIN.1)
+        let Some(distance) = self.ceiling.map(|ceiling| (self.rate / ceiling - 1.0).abs()) else { return FIRST_GAIN };
+        (GAIN.0 + (distance - (1.0 - BACK_OFF)) / 4.0).clamp(GAIN.0, GAIN.1)
     }
 
-    fn back_off(&mut self, now: Time, factor: f64) {
-        self.set_rate(self.rate * factor);
-        (self.backed_off, self.rounds, self.late) = (now, 0, None);
+    /// Takes the ceiling to be this share of the present rate.
+    fn back_off(&mut self, now: Time, share: f64) {
+        self.ceiling = Some(self.rate * share);
+        self.set_rate(self.rate * share * BACK_OFF);
+        (self.backed_off, self.rounds, self.mean) = (now, 0, Some((self.calm() + self.threshold() / 2, now)));
         self.round = Round { began: now, ..Round::default() };
     }
 

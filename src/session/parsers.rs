@@ -4,6 +4,7 @@ use super::feed;
 use super::stream::Stream;
 use crate::codec::{self, Malformed, Reader};
 use crate::input::InputLog;
+use crate::protocol::delta::{Baseline, Decoder, Outline};
 use crate::protocol::message::{Disconnect, Message, Transfer};
 use crate::protocol::packet::{self, Form, Section};
 use crate::protocol::record::Record;
@@ -13,6 +14,8 @@ use crate::{Frame, Seats};
 pub(crate) fn parse_all(bytes: &[u8], width: u8) {
     let _ = (Message::read(bytes), Disconnect::read(bytes), Transfer::read(bytes));
     let _ = (codec::unpack(bytes, 1 << 16), Record::read_all(bytes, Frame(9), Seats::first(3), &mut Vec::new()));
+    let (baseline, state) = (Baseline::new(vec![1; width.into()]), Outline::of(&vec![0; 100 * usize::from(width)]));
+    let _ = Decoder::new(state, usize::MAX).and_then(|mut it| it.read(bytes, &baseline, &mut Vec::new()));
     let mut log = InputLog::new(2, width.into(), Frame(0), Seats::NONE);
     let mut stream = Stream::new(Frame(0), vec![0; feed::row_width(2, width.into())]);
     let mut payloads = Reader(bytes);

@@ -2,10 +2,13 @@
 
 mod checks;
 mod life;
+mod reach;
 mod referee;
+mod relays;
 mod rig;
 mod rollback;
 mod roster;
 mod security;
 mod sockets;
 mod time;
+mod transfers;

@@ -86,11 +86,17 @@ pub enum Source {
 }
 
 #[derive(Debug)]
+#[allow(dead_code, reason = "some fields are read only through `Debug`")]
 pub enum Part<'a> {
     Probe { number: u8, heard: u8, ms: u8 },
-    Receipts([(u64, u64); 2]),
+    Receipts([(u64, Vec<(u64, u64)>); 2]),
     Close(Disconnect),
-    Segment { lane: u64, number: u64, bytes: &'a [u8] },
+    Segment { lane: u64, offset: u64, bytes: &'a [u8] },
+    Trial,
+    Echo(usize),
+    Forward(&'a [u8], &'a [u8]),
+    Forwarded(&'a [u8], &'a [u8]),
+    Aside(u8),
     Pace { position: u64, lead: i16 },
     Want(Source, u64),
     Block(Source, Block),
@@ -112,17 +118,21 @@ pub fn body<'a>(bytes: &'a [u8], width: impl Fn(Source) -> usize) -> Vec<Part<'a
     };
     let flags = it.byte();
     let mut parts = Vec::new();
-    for flag in [0x01, 0x02, 0x08, 0x04, 0x80, 0x10, 0x20, 0x40].into_iter().filter(|flag| flags & flag != 0) {
+    let is_set = |&flag: &u8| flags & if flag & 0x0c != 0 { 0x0c } else { flag } == flag;
+    for flag in [0x01, 0x02, 0x0c, 0x08, 0x04, 0x80, 0x10, 0x20, 0x40].into_iter().filter(is_set) {
         parts.push(match flag {
             0x01 => Part::Probe { number: it.byte(), heard: it.byte(), ms: it.byte() },
-            0x02 => Part::Receipts([(); 2].map(|()| (it.varint(), it.varint()))),
+            0x02 => Part::Receipts(
+                [(); 2].map(|()| (it.varint(), (0..it.varint()).map(|_| (it.varint(), it.varint())).collect())),
+            ),
+            0x0c => aside(it),
             0x08 => Part::Close(match postcard::take_from_bytes(it.rest()) {
                 Ok((disconnect, [])) => disconnect,
                 _ => Disconnect::Leaving(Reason::Goodbye),
             }),
             0x04 => {
                 let head = it.varint();
-                Part::Segment { lane: head % 2, number: head / 2, bytes: it.rest() }
+                Part::Segment { lane: head % 2, offset: head / 2, bytes: it.rest() }
             }
             0x10 => Part::Pace { position: it.fixed(2), lead: it.fixed(2) as i16 },
             0x20 => section(it, Source::Sender, 0),
@@ -140,6 +150,17 @@ pub fn body<'a>(bytes: &'a [u8], width: impl Fn(Source) -> usize) -> Vec<Part<'a
         parts.push(section(it, source, head % 4));
     }
     parts
+}
+
+fn aside<'a>(it: &mut Reader<'a>) -> Part<'a> {
+    let (kind, mut rest) = (it.byte(), Reader(it.rest()));
+    match kind {
+        0 => Part::Trial,
+        1 => Part::Echo(rest.fixed(2) as usize),
+        2 => Part::Forward(rest.take(32), rest.rest()),
+        3 => Part::Forwarded(rest.take(32), rest.rest()),
+        _ => Part::Aside(kind),
+    }
 }
 
 #[derive(Debug)]
@@ -199,35 +220,55 @@ pub fn record(it: &mut Reader) -> Record {
 
 /// A control message, or `None` for one that is skipped.
 pub fn message(blob: &[u8]) -> Option<Message> {
-    (Reader(blob).varint() <= 9).then(|| whole(blob, Reader::postcard))
+    (Reader(blob).varint() <= 15).then(|| whole(blob, Reader::postcard))
 }
 
-/// A bulk message and its unpacked body, or `None` for one that is skipped.
+/// A bulk message and its body, or `None` for one that is skipped.
 pub fn transfer(blob: &[u8]) -> Option<(Transfer, Vec<u8>)> {
-    (Reader(blob).varint() <= 1).then(|| whole(blob, |it| (it.postcard(), unpack(it))))
+    (Reader(blob).varint() <= 4).then(|| whole(blob, |it| (it.postcard(), it.rest().to_vec())))
 }
 
-fn unpack(it: &mut Reader) -> Vec<u8> {
-    let (length, hash) = (it.varint() as usize, it.fixed(8));
-    let body = lz4_flex::block::decompress(it.rest(), length).unwrap();
-    assert_eq!((body.len(), xxh3_64(&body)), (length, hash));
-    body
+/// Appends blocks to a state of `length` bytes, for a receiver that holds only `start`. Returns their kinds.
+pub fn state_blocks(body: &[u8], start: &[u8], length: usize, state: &mut Vec<u8>) -> Vec<u8> {
+    let (mut it, mut kinds) = (Reader(body), Vec::new());
+    while !it.0.is_empty() {
+        let (at, kind) = (state.len(), it.byte());
+        let size = (length - at).min(16384);
+        state.extend((at..at + size).map(|at| start.get(at).copied().unwrap_or(0)));
+        match kind {
+            0 => {}
+            2 => state[at..].copy_from_slice(&lz4_flex::block::decompress(it.blob(), size).unwrap()),
+            3 => {
+                let runs = lz4_flex::block::decompress(it.blob(), size).unwrap();
+                let (mut runs, mut rest) = (Reader(&runs), &mut state[at..]);
+                while !runs.0.is_empty() {
+                    let (skipped, run) = (runs.varint() as usize, runs.blob());
+                    rest.split_off_mut(..skipped + run.len()).unwrap()[skipped..].copy_from_slice(run);
+                }
+            }
+            _ => panic!("a block of kind {kind}"),
+        }
+        kinds.push(kind);
+    }
+    kinds
 }
 
 /// Puts one lane's segments together.
 #[derive(Default)]
 pub struct Lane {
-    segments: std::collections::BTreeMap<u64, Vec<u8>>,
+    held: std::collections::BTreeMap<u64, u8>,
     pub next: u64,
     bytes: Vec<u8>,
 }
 
 impl Lane {
     /// Returns the blobs that this segment completes.
-    pub fn add(&mut self, number: u64, bytes: &[u8]) -> Vec<Vec<u8>> {
-        assert_eq!(self.segments.entry(number).or_insert_with(|| bytes.to_vec()), bytes, "a segment changed");
-        while let Some(segment) = self.segments.get(&self.next) {
-            self.bytes.extend(segment);
+    pub fn add(&mut self, offset: u64, bytes: &[u8]) -> Vec<Vec<u8>> {
+        for (at, &byte) in (offset..).zip(bytes) {
+            assert_eq!(*self.held.entry(at).or_insert(byte), byte, "a byte of the lane changed");
+        }
+        while let Some(&byte) = self.held.get(&self.next) {
+            self.bytes.push(byte);
             self.next += 1;
         }
         let mut blobs = Vec::new();

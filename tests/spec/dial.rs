@@ -142,8 +142,8 @@ fn enter_lobby(versions: RangeInclusive<u16>, secure: bool) {
             &buffer[..length]
         };
         for part in decoder::body(body, |_| panic!("a stream in the lobby")) {
-            let Part::Segment { lane: 0, number, bytes } = part else { continue };
-            for blob in lane.add(number, bytes) {
+            let Part::Segment { lane: 0, offset, bytes } = part else { continue };
+            for blob in lane.add(offset, bytes) {
                 if let Message::Lobby(peers) = whole(&blob, Reader::postcard) {
                     lobby = Some(peers);
                 }

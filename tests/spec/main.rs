@@ -1,5 +1,6 @@
 //! Holds the engine to SPEC.md, with a second decoder that was written from that page alone.
 
+mod bulk;
 mod decoder;
 mod dial;
 mod observer;
@@ -158,12 +159,15 @@ fn start_welcome_and_promote_describe_the_match() {
     assert_eq!(*checksum, xxh3_64(&states[0]));
     assert!(members.iter().map(|it| (it.id, it.seats, it.start)).eq([(0, 1, 0), (1, 2, 0), (2, 4, 0)]));
 
-    assert_eq!(SEEN.transfers.len(), 2);
-    for (transfer, body) in &SEEN.transfers {
-        let Transfer::Welcome(again, frame, _) = transfer else { panic!("{transfer:?}") };
-        let (Round(setup, origin, ending, votes), state) = whole(body, |it| (it.postcard(), it.rest()));
+    assert_eq!(SEEN.transfers.len(), 4);
+    for pair in SEEN.transfers.chunks(2) {
+        let [(Transfer::Welcome(again, frame, _, 8, hash), round), (Transfer::Blocks, blocks)] = pair else {
+            panic!("{pair:?}")
+        };
+        let (Round(setup, origin, ending, votes), mut state) = (whole(round, Reader::postcard), Vec::new());
         assert_eq!((again, &setup, origin, ending, votes), (rules, &rules.setup, 0, None, 0));
-        assert_eq!(state, states[*frame as usize]);
+        decoder::state_blocks(blocks, &[], 8, &mut state);
+        assert_eq!((&state[..], *hash), (&states[*frame as usize][..], xxh3_64(&state)));
     }
 
     let promote = SEEN.messages.iter().find(|it| matches!(it, Message::Promote(..)));

@@ -84,7 +84,9 @@ impl Observer {
     }
 
     fn datagram(&mut self, &Sent { from, to, ref bytes }: &Sent) {
-        if bytes[0] >= 0x80 {
+        if *bytes == [0x83] {
+            return;
+        } else if bytes[0] >= 0x80 {
             self.met.insert(match decoder::greeting(bytes) {
                 Greeting::Hello { highest: 2, lowest: 2, sought, tag, .. } => {
                     self.sought.insert((sought, tag));
@@ -118,8 +120,8 @@ impl Observer {
                     self.disconnects.push(disconnect);
                     "close"
                 }
-                Part::Segment { lane, number, bytes } => {
-                    for blob in self.lanes.get_mut(&(from, to, slot)).unwrap()[lane as usize].add(number, bytes) {
+                Part::Segment { lane, offset, bytes } => {
+                    for blob in self.lanes.get_mut(&(from, to, slot)).unwrap()[lane as usize].add(offset, bytes) {
                         if lane == 0 { self.message(&blob, from) } else { self.transfer(&blob, to) }
                     }
                     "segment"
@@ -151,6 +153,7 @@ impl Observer {
                     "piece"
                 }
                 Part::Extension(bytes) => panic!("the engine sent the extension {bytes:02x?}"),
+                aside => panic!("{aside:?} on a path that needs none"),
             };
             self.met.insert(kind);
         }
@@ -181,7 +184,7 @@ impl Observer {
 
     fn transfer(&mut self, blob: &[u8], to: u64) {
         let (transfer, body) = decoder::transfer(blob).expect("the engine sent a transfer of no known kind");
-        if let Transfer::Welcome(_, start, row) = &transfer {
+        if let Transfer::Welcome(_, start, row, ..) = &transfer {
             self.streams.insert(Name::Feed(to), Stream { start: *start, before: row.clone(), ..<_>::default() });
         }
         self.transfers.push((transfer, body));

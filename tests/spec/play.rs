@@ -56,7 +56,8 @@ pub struct Sent {
     pub bytes: Vec<u8>,
 }
 
-pub struct Tapped(pub Endpoint, pub Rc<RefCell<Vec<Sent>>>);
+/// An endpoint, what was sent, and the largest datagram.
+pub struct Tapped(pub Endpoint, pub Rc<RefCell<Vec<Sent>>>, pub usize);
 
 impl Transport for Tapped {
     type Address = u64;
@@ -71,7 +72,7 @@ impl Transport for Tapped {
     }
 
     fn max_datagram(&self) -> usize {
-        256
+        self.2
     }
 
     fn is_secure(&self) -> bool {
@@ -91,7 +92,7 @@ pub fn config(address: u64) -> Config {
 /// Plays for 12 s. The player in seat n has address n + 1.
 pub fn capture() -> Vec<Sent> {
     let (network, log) = (Network::new(1), Rc::default());
-    let tapped = |address| Tapped(network.endpoint(address), Rc::clone(&log));
+    let tapped = |address| Tapped(network.endpoint(address), Rc::clone(&log), 256);
     let join = |address| Match::join(Sum, config(address), tapped(address), 1).unwrap();
     let mut conditions = Conditions::default();
     conditions.delay = Duration::from_millis(20);

@@ -38,7 +38,7 @@ fn a_client_sends_its_inputs_and_stamps_and_gets_the_feed_with_rulings_and_answe
     let (network, log, mut conditions) = (Network::new(1), Rc::default(), Conditions::default());
     conditions.delay = Duration::from_millis(20);
     network.set_conditions(conditions).unwrap();
-    let tapped = |address| Tapped(network.endpoint(address), Rc::clone(&log));
+    let tapped = |address| Tapped(network.endpoint(address), Rc::clone(&log), 256);
     let mut settings = config(9);
     settings.start_with = Some(2);
     let mut peers = vec![Match::referee(Sum, settings, tapped(9)).unwrap()];
@@ -65,9 +65,9 @@ fn a_client_sends_its_inputs_and_stamps_and_gets_the_feed_with_rulings_and_answe
                 let protected = decoder::packet(&sent.bytes).2;
                 for part in decoder::body(&protected[..protected.len() - 8], |_| width) {
                     match part {
-                        Part::Segment { lane: 0, number, bytes } => heard
+                        Part::Segment { lane: 0, offset, bytes } => heard
                             .messages
-                            .extend(control.add(number, bytes).iter().map(|it| whole(it, Reader::postcard))),
+                            .extend(control.add(offset, bytes).iter().map(|it| whole(it, Reader::postcard))),
                         Part::Block(source, block) if source == stream => {
                             heard.entries.extend((block.first..).zip(block.frames))
                         }

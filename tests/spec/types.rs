@@ -17,7 +17,7 @@ type InLobby = (Identity, Option<Addr>, Seats, Vec<Bytes>, bool);
 
 #[derive(Debug, Deserialize)]
 pub enum Message {
-    Join(Build, Vec<Bytes>, bool, Option<u64>, Option<History>),
+    Join(Build, Vec<Bytes>, bool, Option<u64>, Option<History>, bool, Option<(Frame, u32, Frame, u64)>),
     Lobby(Vec<InLobby>),
     Start(Rules, Checksum, Vec<Member>),
     Claim(u64, Membership, History),
@@ -27,6 +27,12 @@ pub enum Message {
     Promote(Frame, Vec<MemberState>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
     Waiting(Seats, Duration),
     Roster(PeerId, Frame, Frame, Vec<(PeerId, Seats, bool, Option<Reason>)>),
+    Offer(Rules),
+    Refer(Addr),
+    Queued,
+    Expect(Addr),
+    Audience(u32),
+    Resume(Option<(Frame, Bytes)>),
 }
 
 #[derive(Debug, Deserialize)]
@@ -34,8 +40,11 @@ pub struct MemberState(pub Member, pub Option<Reason>, pub Option<Frame>, pub By
 
 #[derive(Debug, Deserialize)]
 pub enum Transfer {
-    Welcome(Rules, Frame, Bytes),
+    Welcome(Rules, Frame, Bytes, u64, u64),
     Evidence,
+    Fetch(Option<u64>, Vec<(u32, u64)>),
+    Blocks,
+    Feed,
 }
 
 #[derive(Debug, Deserialize)]
@@ -128,4 +137,5 @@ pub enum Refusal {
     Closed,
     Offence(u8),
     NotReferee,
+    StateTooLarge(u64),
 }

@@ -1,11 +1,12 @@
 use super::*;
 use crate::link::LinkId;
+use crate::protocol::delta::Outline;
 use crate::protocol::message::{Disconnect, Entry, Lineup, Message, Transfer, Welcome};
 use crate::session::feed::row_width;
 use crate::session::fixtures::{TIMEOUT, dial, identity, local, net, rules, wait};
 use crate::session::outbox::Outbox;
 use crate::session::role::{Change, Role};
-use crate::{End, Frame, PeerId, Reason, Refusal, Seats, codec};
+use crate::{End, Frame, PeerId, Reason, Refusal, Seats};
 
 /// A peer that wants `seats`, and has dialled peer 1.
 struct Guest {
@@ -26,16 +27,17 @@ impl Guest {
     fn following(seats: usize) -> (Guest, Box<Follower>) {
         let (mut it, mut joiner) = Guest::new(seats);
         it.welcome(&mut joiner, it.link);
-        joiner.handle_message(&it.net, &mut it.out, it.link, Message::Directory(vec![(identity(2), [2; 32])])).unwrap();
+        joiner
+            .handle_message(&mut it.net, &mut it.out, it.link, Message::Directory(vec![(identity(2), [2; 32])]))
+            .unwrap();
         let Accepted::Following(follower) = joiner.accept(&it.local, &it.net) else { panic!("it was sent a state") };
         (it, follower)
     }
 
     fn welcome(&mut self, joiner: &mut Joiner, from: LinkId) {
-        let mut packed = Vec::new();
-        codec::pack(&[], &mut packed);
-        let welcome = Transfer::Welcome(Welcome { rules: rules(), frame: Frame(50), row: vec![0; row_width(4, 1)] });
-        joiner.handle_transfer(&mut self.net, &mut self.out, from, (welcome, &packed)).unwrap();
+        let (row, state) = (vec![0; row_width(4, 1)], Outline::of(&[]));
+        let welcome = Transfer::Welcome(Welcome { rules: rules(), frame: Frame(50), row, state });
+        joiner.handle_transfer(&mut self.net, &mut self.out, from, (welcome, &[])).unwrap();
     }
 
     fn upkeep(&mut self, role: &mut dyn Role) -> Option<Change> {
@@ -72,7 +74,7 @@ fn a_player_takes_its_seats_only_from_its_server_and_once_fed_up_to_them() {
         let (mut it, mut follower) = Guest::following(seats);
         let link = if from_server { it.link } else { dial(&mut it.net, 2) };
         let lineup = Lineup { own: PeerId(1), start: Frame(start), after: Frame(0), players: Vec::new() };
-        follower.handle_message(&it.net, &mut it.out, link, Message::Roster(lineup)).unwrap();
+        follower.handle_message(&mut it.net, &mut it.out, link, Message::Roster(lineup)).unwrap();
         matches!(it.upkeep(&mut *follower), Some(Change::Seated(_)))
     };
     assert!(seated(1, true, 50));
@@ -90,7 +92,7 @@ fn a_state_is_taken_neither_from_a_stranger_nor_from_another_guest_of_the_lobby(
                 let (identity, address) = (identity(number), Some([number; 32]));
                 Entry { identity, address, seats: Seats::first(1), loadouts: Vec::new(), ready: true }
             };
-            joiner.handle_message(&it.net, &mut it.out, it.link, Message::Lobby([1, 2].map(entry).into())).unwrap();
+            joiner.handle_message(&mut it.net, &mut it.out, it.link, Message::Lobby([1, 2].map(entry).into())).unwrap();
         }
         for (from, taken) in [(other, false), (it.link, true)] {
             it.welcome(&mut joiner, from);

@@ -47,19 +47,23 @@ fn the_clock_waits_for_the_limit_and_a_timeout_more_for_one_who_is_returning() {
         assert_eq!(roster.desertion(2), None);
         roster.awaited
     };
+    let stuck = Some(Return::default());
     let (waiting, playing) = (Awaited { seats: Seats(0b10), until: LIMIT.into() }, Awaited::default());
-    assert_eq!(awaited(Reason::TimedOut, LIMIT / 2, false), waiting);
-    assert_eq!(awaited(Reason::TimedOut, LIMIT, false), playing);
-    assert_eq!(awaited(Reason::TimedOut, LIMIT, true), waiting);
-    assert_eq!(awaited(Reason::TimedOut, LIMIT + TIMEOUT, true), playing);
-    assert_eq!(awaited(Reason::Goodbye, Duration::ZERO, false), playing);
+    assert_eq!(awaited(Reason::TimedOut, LIMIT / 2, None), waiting);
+    assert_eq!(awaited(Reason::TimedOut, LIMIT, None), playing);
+    assert_eq!(awaited(Reason::TimedOut, LIMIT, stuck), waiting);
+    assert_eq!(awaited(Reason::TimedOut, LIMIT + TIMEOUT, stuck), playing);
+    let busy = |longest| Some(Return { progressed: (LIMIT * 3).into(), longest });
+    assert_eq!(awaited(Reason::TimedOut, LIMIT * 3, busy(LIMIT * 2)), waiting);
+    assert_eq!(awaited(Reason::TimedOut, LIMIT * 3, busy(Duration::ZERO)), playing);
+    assert_eq!(awaited(Reason::Goodbye, Duration::ZERO, None), playing);
 }
 
 #[test]
 fn no_one_waits_for_a_player_whose_seat_is_taken_again() {
     let (mut roster, net) = after(Reason::Replaced);
     roster.add(Player::new(Member { id: PeerId(3), ..member(1) }, Time::ZERO));
-    roster.mind_absence(&net, Some(LIMIT), false);
+    roster.mind_absence(&net, Some(LIMIT), None);
     assert_eq!(
         (roster.awaited, roster.is_missed(1), roster.by_key(&identity(1))),
         (Awaited::default(), false, Some(3))
