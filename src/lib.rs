@@ -15,6 +15,7 @@ mod ids;
 pub mod input;
 pub mod kit;
 pub mod lab;
+pub mod lan;
 pub mod limits;
 mod link;
 pub mod math;

@@ -75,6 +75,7 @@ fn no_layer_uses_one_above_it() {
         "driver",
         "check",
         "lab",
+        "lan",
         "signalling",
         "online",
     ];

@@ -21,7 +21,6 @@ pub use config::Config;
 pub use error::Error;
 pub use event::{DesyncReport, Event, Phase, Rejection};
 pub(crate) use running::{Running, Tap};
-#[cfg(feature = "webrtc")]
 pub(crate) use secrets::system_entropy;
 pub use secrets::{SeatToken, generate_password};
 pub use stats::Stats;

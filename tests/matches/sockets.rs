@@ -58,6 +58,55 @@ fn udp_connects_within_a_family_and_names_the_cause_across_two() {
     }
 }
 
+/// A connected socket stands for a router: it takes only what comes from the address that it dialled.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_host_answers_each_guest_from_the_address_that_it_dialled() {
+    for mut host in ["0.0.0.0:0", "[::]:0"].into_iter().filter_map(|any| Udp::bind(any).ok()) {
+        let guests = [(); 2].map(|()| std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
+        for dialled in [["127.0.0.2", "127.0.0.3"], ["127.0.0.4", "127.0.0.1"]] {
+            for (guest, ip) in guests.iter().zip(dialled) {
+                guest.set_read_timeout(Some(ms(5000))).unwrap();
+                guest.connect((ip, host.local_addr().port())).unwrap();
+                guest.send(b"ping").unwrap();
+            }
+            for from in receive(&mut host, 2) {
+                host.send(Time::ZERO, &from, b"pong").unwrap();
+            }
+            assert!(guests.iter().all(|guest| guest.recv(&mut [0; 8]).unwrap() == 4));
+        }
+    }
+}
+
+/// The senders of the next `count` datagrams.
+fn receive(socket: &mut Udp, count: usize) -> Vec<std::net::SocketAddr> {
+    let (clock, mut senders) = (Clock::start(), Vec::new());
+    while senders.len() < count {
+        assert!(clock.now() < ms(5000).into(), "{} of {count} came", senders.len());
+        senders.extend(socket.receive(Time::ZERO, &mut [0; 1200]).unwrap().map(|(from, _)| from));
+    }
+    senders
+}
+
+/// Linux keeps 92 of them by default, and twice that under its usual limit.
+#[test]
+fn a_frames_burst_of_a_fast_transfer_waits_in_the_socket() {
+    let [mut near, mut far] = [(); 2].map(|()| Udp::bind("127.0.0.1:0").unwrap());
+    (0..150).for_each(|_| near.send(Time::ZERO, &far.local_addr(), &[0; 1200]).unwrap());
+    assert_eq!(receive(&mut far, 150), [near.local_addr(); 150]);
+}
+
+#[test]
+fn a_pasted_address_is_resolved_and_gets_a_socket_that_reaches_it() {
+    let near = Udp::resolve(" 127.0.0.1:7\r\n").unwrap();
+    assert_eq!(near, ["127.0.0.1:7".parse().unwrap()]);
+    assert!(Udp::bind_for(&near).unwrap().local_addr().ip().is_loopback());
+    assert!(Udp::resolve("127.0.0.1").is_err());
+    let both = ["[::1]:7".parse().unwrap(), near[0]];
+    let socket = Udp::bind_for(&both).unwrap();
+    assert_eq!(both.map(|it| socket.check(&it).is_ok()), [Udp::bind("[::]:0").is_ok(), true]);
+}
+
 #[test]
 fn play_goes_on_when_an_address_changes_and_only_a_genuine_packet_moves_the_path() {
     let mut table = Table::of(2, link(60, 0.0), limit(300));

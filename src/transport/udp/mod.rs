@@ -1,17 +1,27 @@
 //! UDP over IPv4 and IPv6.
 
+#[cfg(any(unix, windows))]
+mod sources;
+#[cfg(any(unix, windows))]
+mod wildcard;
+
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, Ipv6Addr, SocketAddr, SocketAddrV6, ToSocketAddrs, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6, ToSocketAddrs, UdpSocket};
 
 use super::{Address, Transport};
 use crate::Time;
 
 /// A UDP socket. One that is bound to `[::]` reaches IPv4 peers too, where the system allows it.
+///
+/// On `0.0.0.0` or `[::]` it answers each peer from the address that the peer dialled, and its datagrams are never
+/// fragmented.
 #[derive(Debug)]
 pub struct Udp {
     socket: UdpSocket,
     local: SocketAddr,
     dual_stack: bool,
+    #[cfg(any(unix, windows))]
+    wildcard: Option<Box<wildcard::Wildcard>>,
 }
 
 impl Udp {
@@ -22,7 +32,18 @@ impl Udp {
             match open(address) {
                 Ok((socket, dual_stack)) => {
                     socket.set_nonblocking(true)?;
-                    return Ok(Udp { local: socket.local_addr()?, socket, dual_stack });
+                    return Ok(Udp {
+                        local: socket.local_addr()?,
+                        #[cfg(any(unix, windows))]
+                        wildcard: address
+                            .ip()
+                            .is_unspecified()
+                            .then(|| wildcard::Wildcard::new(&socket))
+                            .flatten()
+                            .map(Box::new),
+                        socket,
+                        dual_stack,
+                    });
                 }
                 Err(error) => failure = io::Error::new(error.kind(), format!("cannot bind {address}: {error}")),
             }
@@ -30,10 +51,45 @@ impl Udp {
         Err(failure)
     }
 
+    /// Binds any free port, on a socket that reaches as many of `peers` as this system can. If they are all on
+    /// loopback and of one family, no other machine can reach it.
+    pub fn bind_for(peers: &[SocketAddr]) -> io::Result<Udp> {
+        let ips = || peers.iter().map(|peer| peer.ip().to_canonical());
+        let (v4, v6, near) =
+            (ips().any(|ip| ip.is_ipv4()), ips().any(|ip| ip.is_ipv6()), ips().all(|ip| ip.is_loopback()));
+        if v6 {
+            match Udp::bind((if near && !v4 { Ipv6Addr::LOCALHOST } else { Ipv6Addr::UNSPECIFIED }, 0)) {
+                Ok(udp) if udp.dual_stack => return Ok(udp),
+                only_v6 if !v4 => return only_v6,
+                _ => {}
+            }
+        }
+        Udp::bind((if near { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED }, 0))
+    }
+
+    /// Every address of a `HOST:PORT`, for [`Match::join_any`](crate::Match::join_any). Space around it is ignored.
+    /// There is at least one, and the two families take turns, IPv4 first. For a name this may block.
+    pub fn resolve(text: &str) -> io::Result<Vec<SocketAddr>> {
+        let found = alternate(text.trim().to_socket_addrs()?);
+        if found.is_empty() { Err(io::Error::new(ErrorKind::NotFound, "the name has no address")) } else { Ok(found) }
+    }
+
     /// The address that the socket is bound to, with the port that it got.
     pub fn local_addr(&self) -> SocketAddr {
         self.local
     }
+}
+
+/// Each address once, in an order that keeps both families if only the first few are used.
+fn alternate(addresses: impl Iterator<Item = SocketAddr>) -> Vec<SocketAddr> {
+    let mut ranked: Vec<(usize, SocketAddr)> = Vec::new();
+    for address in addresses.map(canonical) {
+        if ranked.iter().all(|(_, known)| *known != address) {
+            ranked.push((ranked.iter().filter(|(_, known)| known.is_ipv6() == address.is_ipv6()).count(), address));
+        }
+    }
+    ranked.sort_by_key(|(rank, address)| (*rank, address.is_ipv6()));
+    ranked.into_iter().map(|(_, address)| address).collect()
 }
 
 /// A bound socket, and whether it serves both families.
@@ -43,6 +99,11 @@ fn open(address: SocketAddr) -> io::Result<(UdpSocket, bool)> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
     // Windows and the BSDs start an IPv6 socket deaf to IPv4, and that can be changed only before it is bound.
     let dual_stack = address.ip() == Ipv6Addr::UNSPECIFIED && socket.set_only_v6(false).is_ok();
+    // A state arrives in bursts that wait a whole frame to be read, and Windows starts with room for 64 KiB. Linux
+    // cuts a size down to its limit, while the BSDs refuse one that is over theirs.
+    let sizes = [2 << 20, 1 << 20, 512 << 10, 256 << 10];
+    sizes.iter().find(|&&size| socket.set_recv_buffer_size(size).is_ok());
+    sizes.iter().find(|&&size| socket.set_send_buffer_size(size).is_ok());
     socket.bind(&address.into())?;
     Ok((socket.into(), dual_stack))
 }
@@ -69,16 +130,26 @@ fn mapped(address: SocketAddr) -> SocketAddrV6 {
     }
 }
 
+#[cfg_attr(not(any(unix, windows)), allow(unused_variables))]
 impl Transport for Udp {
     type Address = SocketAddr;
 
-    fn send(&mut self, _: Time, to: &SocketAddr, datagram: &[u8]) -> io::Result<()> {
+    fn send(&mut self, now: Time, to: &SocketAddr, datagram: &[u8]) -> io::Result<()> {
         let to = if self.dual_stack { mapped(*to).into() } else { canonical(*to) };
+        #[cfg(any(unix, windows))]
+        if let Some(wildcard) = &mut self.wildcard {
+            return wildcard.send(&self.socket, now, to, datagram);
+        }
         self.socket.send_to(datagram, to).map(drop)
     }
 
-    fn receive(&mut self, _: Time, buffer: &mut [u8]) -> io::Result<Option<(SocketAddr, usize)>> {
-        match self.socket.recv_from(buffer) {
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(SocketAddr, usize)>> {
+        let read = match self {
+            #[cfg(any(unix, windows))]
+            Udp { wildcard: Some(wildcard), socket, .. } => wildcard.receive(socket, now, buffer),
+            Udp { socket, .. } => socket.recv_from(buffer),
+        };
+        match read {
             Ok((length, from)) => Ok(Some((canonical(from), length))),
             Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
             Err(error) => Err(error),
@@ -116,5 +187,23 @@ impl Address for SocketAddr {
         let port = u16::from_le_bytes(*bytes[16..].first_chunk()?);
         let scope = u32::from_le_bytes(*bytes[18..].first_chunk()?);
         Some(canonical(SocketAddrV6::new(ip, port, 0, scope).into())).filter(|address| address.to_bytes() == *bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_families_take_turns_and_no_address_comes_twice() {
+        let given = ["[::2]:7", "[::1]:7", "[::3]:7", "10.0.0.2:7", "[::ffff:10.0.0.2]:7", "10.0.0.1:7"];
+        let order = alternate(given.iter().map(|it| it.parse().unwrap()));
+        assert!(order.iter().map(SocketAddr::to_string).eq([
+            "10.0.0.2:7",
+            "[::2]:7",
+            "10.0.0.1:7",
+            "[::1]:7",
+            "[::3]:7"
+        ]));
     }
 }
