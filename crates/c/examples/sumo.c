@@ -87,10 +87,10 @@ int main(int count, char **words) {
         TbTransport transport = {.size = sizeof transport, .udp = words[2]};
         check(tb_match_host(&game, &config, &transport, &match));
     } else if (count == 3 && !strcmp(words[1], "join")) {
-        TbTransport transport = {.size = sizeof transport, .udp = "0.0.0.0:0"};
-        TbAddress host;
-        check(tb_udp_address(words[2], &host));
-        check(tb_match_join(&game, &config, &transport, &host, &match));
+        TbAddress host[TB_MAX_ADDRESSES];
+        size_t found;
+        check(tb_udp_addresses(words[2], host, TB_MAX_ADDRESSES, &found));
+        check(tb_match_join_any(&game, &config, NULL, host, found, &match));
     } else {
         fprintf(stderr, "usage: sumo offline | host ADDRESS | join ADDRESS\n");
         return 2;

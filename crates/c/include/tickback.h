@@ -15,7 +15,7 @@
 #include <stdint.h>
 
 // Rises with each release that adds to this header.
-#define TB_API_VERSION 1
+#define TB_API_VERSION 2
 
 // A buffer of this size holds a seat token or a generated password.
 #define TB_TEXT_CAPACITY 256
@@ -37,6 +37,9 @@
 
 // The most bytes in an effect.
 #define TB_MAX_EFFECT 64
+
+// The most addresses that `tb_match_join_any` and `tb_match_watch_any` take.
+#define TB_MAX_ADDRESSES 16
 
 // How a call went. Failures are negative.
 enum TbResult
@@ -697,6 +700,23 @@ TbResult tb_match_watch(const struct TbGame *game,
                         const struct TbAddress *address,
                         struct TbMatch **out);
 
+// Like `tb_match_join`, through whichever of `addresses` answers. With a null `transport` it binds any free UDP port,
+// on a socket that reaches both families if the addresses have both and the system does too.
+TbResult tb_match_join_any(const struct TbGame *game,
+                           const struct TbConfig *config,
+                           const struct TbTransport *transport,
+                           const struct TbAddress *addresses,
+                           size_t count,
+                           struct TbMatch **out);
+
+// Like `tb_match_watch`, with the addresses and transport of `tb_match_join_any`.
+TbResult tb_match_watch_any(const struct TbGame *game,
+                            const struct TbConfig *config,
+                            const struct TbTransport *transport,
+                            const struct TbAddress *addresses,
+                            size_t count,
+                            struct TbMatch **out);
+
 // Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is
 // `peers[me]`, the first is the host, and seats go in the list's order. A peer never sends to its own entry.
 TbResult tb_match_connect(const struct TbGame *game,
@@ -732,8 +752,13 @@ TbResult tb_tick_emit(const struct TbTick *tick, const void *data, size_t length
 // Makes this frame the last of the match. No winners means a draw.
 TbResult tb_tick_finish(const struct TbTick *tick, uint16_t winners);
 
-// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it prefers IPv4.
+// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it gives only the
+// first of `tb_udp_addresses`.
 TbResult tb_udp_address(const char *text, struct TbAddress *address);
+
+// Looks up every address of a name, for `tb_match_join_any`. It writes from 1 to `capacity` of them, and sets `count`.
+// The two families take turns, IPv4 first. Space around `text` is ignored. For a name this may block.
+TbResult tb_udp_addresses(const char *text, struct TbAddress *addresses, size_t capacity, size_t *count);
 
 // A steady clock that starts at its first call, for games that have none.
 uint64_t tb_now(void);

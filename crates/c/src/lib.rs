@@ -24,7 +24,7 @@ mod update;
 pub use {config::TB_TEXT_CAPACITY, math::TB_FX_ONE};
 
 /// Rises with each release that adds to this header.
-pub const TB_API_VERSION: u32 = 1;
+pub const TB_API_VERSION: u32 = 2;
 
 /// The `TB_API_VERSION` of the library that is loaded.
 #[unsafe(no_mangle)]

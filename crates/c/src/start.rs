@@ -8,7 +8,7 @@ use crate::event::Inbox;
 use crate::game::{CGame, TbGame};
 use crate::handle::{Handle, Opaque};
 use crate::raw::{self, TbBytes};
-use crate::transport::{TbAddress, TbTransport, Wire};
+use crate::transport::{TB_MAX_ADDRESSES, TbAddress, TbTransport, Wire};
 
 /// One peer's match, online or offline, from the lobby to the last rematch.
 pub struct TbMatch(Handle<Live>);
@@ -45,6 +45,18 @@ impl TbMatch {
         let (game, config, wire) = unsafe { (CGame::read(game)?, config::read(config)?, Wire::open(transport)?) };
         let local_seats = config.local_seats;
         Ok(TbMatch::new(start(game, config, wire)?, local_seats))
+    }
+
+    unsafe fn visit(
+        (game, config, transport): (*const TbGame, *const TbConfig, *const TbTransport),
+        (addresses, count): (*const TbAddress, usize),
+        start: impl FnOnce(CGame, Config, Wire, &[TbAddress]) -> Result<Net, Error>,
+    ) -> Fallible<TbMatch> {
+        let addresses = unsafe { raw::items("addresses", addresses, count, TB_MAX_ADDRESSES) }?;
+        let (game, config, wire) =
+            unsafe { (CGame::read(game)?, config::read(config)?, Wire::open_for(transport, addresses)?) };
+        let local_seats = config.local_seats;
+        Ok(TbMatch::new(start(game, config, wire, addresses)?, local_seats))
     }
 }
 
@@ -123,6 +135,33 @@ pub unsafe extern "C" fn tb_match_watch(
             TbMatch::online((game, config, transport), |game, config, wire| Match::watch(game, config, wire, address))
         })
     }
+}
+
+/// Like `tb_match_join`, through whichever of `addresses` answers. With a null `transport` it binds any free UDP port,
+/// on a socket that reaches both families if the addresses have both and the system does too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_join_any(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    addresses: *const TbAddress,
+    count: usize,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe { TbMatch::create(out, || TbMatch::visit((game, config, transport), (addresses, count), Match::join_any)) }
+}
+
+/// Like `tb_match_watch`, with the addresses and transport of `tb_match_join_any`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_watch_any(
+    game: *const TbGame,
+    config: *const TbConfig,
+    transport: *const TbTransport,
+    addresses: *const TbAddress,
+    count: usize,
+    out: *mut *mut TbMatch,
+) -> TbResult {
+    unsafe { TbMatch::create(out, || TbMatch::visit((game, config, transport), (addresses, count), Match::watch_any)) }
 }
 
 /// Plays with a list of peers that all of them got from elsewhere, such as a platform's lobby. This peer is

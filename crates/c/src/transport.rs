@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::io;
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 
 use tickback::Time;
 use tickback::transport::{Address, Transport, Udp};
@@ -39,17 +39,46 @@ impl TbAddress {
     }
 }
 
-/// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it prefers IPv4.
+/// Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it gives only the
+/// first of `tb_udp_addresses`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_udp_address(text: *const c_char, address: *mut TbAddress) -> TbResult {
     guard(|| {
         let (text, out) = unsafe { (raw::text("text", text)?, Out::new("address", address)?) };
-        let best =
-            |all: std::vec::IntoIter<_>| all.min_by_key(SocketAddr::is_ipv6).ok_or(io::ErrorKind::NotFound.into());
-        let found = text.to_socket_addrs().and_then(best).map_err(|error| Failure::from(error).about(text))?;
-        out.put(TbAddress::of(found));
+        out.put(TbAddress::of(resolve(text)?[0]));
         Ok(())
     })
+}
+
+/// The most addresses that `tb_match_join_any` and `tb_match_watch_any` take.
+pub const TB_MAX_ADDRESSES: usize = 16;
+
+/// Looks up every address of a name, for `tb_match_join_any`. It writes from 1 to `capacity` of them, and sets `count`.
+/// The two families take turns, IPv4 first. Space around `text` is ignored. For a name this may block.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_udp_addresses(
+    text: *const c_char,
+    addresses: *mut TbAddress,
+    capacity: usize,
+    count: *mut usize,
+) -> TbResult {
+    guard(|| {
+        let (text, count) = unsafe { (raw::text("text", text)?, Out::new("count", count)?) };
+        if addresses.is_null() {
+            return Err(raw::null("addresses"));
+        }
+        if capacity == 0 {
+            return Err(Failure::argument("capacity", "it is 0"));
+        }
+        let found: Vec<_> = resolve(text)?.into_iter().take(capacity).map(TbAddress::of).collect();
+        unsafe { addresses.copy_from_nonoverlapping(found.as_ptr(), found.len()) };
+        count.put(found.len());
+        Ok(())
+    })
+}
+
+fn resolve(text: &str) -> Fallible<Vec<SocketAddr>> {
+    Udp::resolve(text).map_err(|error| Failure::from(error).about(text))
 }
 
 /// What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
@@ -88,11 +117,20 @@ impl Wire {
         let calls = unsafe { raw::read("transport", transport) }?;
         match (unsafe { raw::optional_text("udp", calls.udp) }?, calls.send, calls.receive) {
             (Some(text), None, None) => {
-                Udp::bind(text).map(Wire::Udp).map_err(|error| Failure::from(error).about(text))
+                Udp::bind(text.trim()).map(Wire::Udp).map_err(|error| Failure::from(error).about(text))
             }
             (None, Some(send), Some(receive)) => Ok(Wire::Custom { calls, send, receive }),
             _ => Err(Failure::argument("transport", "set either `udp`, or `send` and `receive`")),
         }
+    }
+
+    /// Like [`open`](Wire::open), but with no transport it is a UDP socket that reaches `peers`.
+    pub unsafe fn open_for(transport: *const TbTransport, peers: &[TbAddress]) -> Fallible<Wire> {
+        if !transport.is_null() {
+            return unsafe { Wire::open(transport) };
+        }
+        let peers = peers.iter().map(TbAddress::socket).collect::<io::Result<Vec<_>>>()?;
+        Ok(Wire::Udp(Udp::bind_for(&peers)?))
     }
 
     pub fn port(&self) -> u16 {

@@ -63,6 +63,32 @@ static void wrong_calls_are_named(void) {
     EXPECT(peers[0].counts[TB_EVENT_STARTED] == 1 && peers[0].status.frame > 0);
 }
 
+static void a_list_of_addresses_leads_to_the_one_that_answers(void) {
+    TbGame game = plain(0);
+    TbAddress found[TB_MAX_ADDRESSES + 1], first;
+    size_t count;
+    FAILS(tb_udp_addresses("127.0.0.1", found, 1, &count), TB_ERROR_IO, "127.0.0.1: ");
+    FAILS(tb_udp_addresses("127.0.0.1:7", found, 0, &count), TB_ERROR_ARGUMENT, "`capacity`");
+    FAILS(tb_udp_addresses("127.0.0.1:7", NULL, 1, &count), TB_ERROR_ARGUMENT, "`addresses`");
+    OK(tb_udp_addresses(" 127.0.0.1:7\r\n", found, TB_MAX_ADDRESSES, &count));
+    OK(tb_udp_address("\t127.0.0.1:7 ", &first));
+    EXPECT(count == 1 && !memcmp(found, &first, sizeof first));
+    FAILS(tb_match_join_any(&game, NULL, NULL, found, 0, &peers[0].match), TB_ERROR_ARGUMENT, "addresses");
+    FAILS(tb_match_join_any(&game, NULL, NULL, found, TB_MAX_ADDRESSES + 1, &peers[0].match), TB_ERROR_ARGUMENT, "limit");
+
+    // Nobody is at the first.
+    found[0] = address(3), found[1] = address(0);
+    FAILS(tb_match_join_any(&game, NULL, NULL, found, 2, &peers[0].match), TB_ERROR_IO, "not from");
+    open_with(tb_match_host, game, defaults());
+    for (int peer = 1; peer <= 2; peer++) {
+        TbTransport transport = wire(peer);
+        game = plain(peer);
+        OK((peer == 1 ? tb_match_join_any : tb_match_watch_any)(&game, NULL, &transport, found, 2, &peers[peer].match));
+    }
+    play(180);
+    EXPECT(peers[1].status.frame > 60 && peers[2].status.frame > 60);
+}
+
 static void structs_from_a_newer_header_will_do(void) {
     struct {
         TbConfig known;
@@ -350,6 +376,7 @@ static void a_panic_stops_at_the_boundary(void) {
 int main(void) {
     RUN(maths);
     RUN(wrong_calls_are_named);
+    RUN(a_list_of_addresses_leads_to_the_one_that_answers);
     RUN(structs_from_a_newer_header_will_do);
     RUN(offline_inputs_go_to_their_seats);
     RUN(both_kinds_of_state_play_watch_and_replay);
