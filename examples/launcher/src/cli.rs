@@ -1,9 +1,10 @@
 //! The command line.
 
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum, value_parser};
+use tickback::transport::Udp;
 
 use crate::failure::Failure;
 use crate::{Demo, platform};
@@ -27,23 +28,20 @@ pub(crate) enum Command {
     Offline,
     /// Open a match and take the first seat
     Host {
-        /// The address and port to listen on, such as 0.0.0.0:7000
-        #[arg(long, value_name = "ADDR", value_parser = address)]
-        listen: SocketAddr,
+        #[command(flatten)]
+        opening: Opening,
         /// Make up a strong password and show it
         #[arg(long)]
         generate_password: bool,
     },
     /// Open a match as its referee, with no seat and no window, so that no player can hold up the others
-    Referee {
-        /// The address and port to listen on, such as 0.0.0.0:7000
-        #[arg(long, value_name = "ADDR", value_parser = address)]
-        listen: SocketAddr,
-    },
+    Referee(Opening),
     /// Take a seat in a match
     Join(Visit),
     /// Watch a match through any of its peers
     Watch(Visit),
+    /// Print the matches on the local network
+    List,
     /// Play over WebRTC, through a lobby; with no room, against whoever else is looking
     Online(Online),
     /// Play a recording
@@ -107,10 +105,33 @@ pub(crate) struct Online {
 }
 
 #[derive(Args)]
+pub(crate) struct Opening {
+    /// The address and port to listen on, such as 0.0.0.0:7000
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub listen: SocketAddr,
+    /// What the match is called on the local network [default: this machine's name]
+    #[arg(long, value_name = "TEXT")]
+    pub name: Option<String>,
+    /// Do not answer those who search the local network
+    #[arg(long, conflicts_with = "name")]
+    pub unlisted: bool,
+}
+
+/// A peer as the player named it, and all the addresses that the name has.
+#[derive(Clone)]
+pub(crate) struct Destination {
+    pub name: String,
+    pub addresses: Vec<SocketAddr>,
+}
+
+#[derive(Args)]
 pub(crate) struct Visit {
-    /// The address and port of the host or referee
-    #[arg(value_name = "ADDR", value_parser = address)]
-    pub address: SocketAddr,
+    /// The name or address, and the port, of the host or referee
+    #[arg(value_name = "ADDR", value_parser = destination, required_unless_present = "lan")]
+    pub address: Option<Destination>,
+    /// Find the match on the local network
+    #[arg(long, conflicts_with = "address")]
+    pub lan: bool,
     /// This peer's own address and port [default: any free port]
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub listen: Option<SocketAddr>,
@@ -204,8 +225,12 @@ pub(crate) fn parse<D: Demo>() -> Result<Cli<D>, Failure> {
     matches.and_then(|matches| Cli::from_arg_matches(&matches)).map_err(platform::refuse)
 }
 
-/// Prefers IPv4, so that `localhost` reaches a host that listens on 0.0.0.0.
+fn destination(text: &str) -> Result<Destination, String> {
+    let addresses = Udp::resolve(text).map_err(|error| format!("{error} (expected HOST:PORT)"))?;
+    Ok(Destination { name: text.trim().into(), addresses })
+}
+
+/// An address to listen on. Of a name's it takes the first, which is IPv4 if any is.
 fn address(text: &str) -> Result<SocketAddr, String> {
-    let found = text.to_socket_addrs().map_err(|error| format!("{error} (expected HOST:PORT)"))?;
-    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "the name has no address".into())
+    Ok(destination(text)?.addresses[0])
 }

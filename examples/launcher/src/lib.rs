@@ -6,6 +6,7 @@ mod checks;
 mod cli;
 mod failure;
 mod headless;
+mod lan;
 #[cfg(feature = "online")]
 mod online;
 mod peer;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use tickback::input::Script;
+use tickback::lan::Beacon;
 use tickback::{Effect, Event, Frame, Game, Match, Seat, Seats, Time};
 
 use crate::failure::say;
@@ -36,17 +37,33 @@ pub(crate) struct Peer<D: Demo, T: Wire> {
     pub route: Option<&'static str>,
     players: Players<D>,
     seat_file: Option<SeatFile>,
+    beacon: Option<Beacon>,
 }
 
 impl<D: Demo, T: Wire> Peer<D, T> {
     pub fn new(net: Match<D::Game, T>, title: String, script: Option<Rc<Script>>) -> Self {
         let (journal, players) = (Journal::default(), Players::new(script));
         let (lobby, folder) = Default::default();
-        Peer { net, title, lobby, interrupted: Seats::NONE, journal, folder, route: None, players, seat_file: None }
+        Peer {
+            net,
+            title,
+            lobby,
+            interrupted: Seats::NONE,
+            journal,
+            folder,
+            route: None,
+            players,
+            seat_file: None,
+            beacon: None,
+        }
     }
 
     pub fn with_lobby(self, lobby: String, seat_file: Option<SeatFile>) -> Self {
         Peer { lobby, seat_file, ..self }
+    }
+
+    pub fn with_beacon(self, beacon: Option<Beacon>) -> Self {
+        Peer { beacon, ..self }
     }
 
     /// Updates the match to `now`. `keys` gives the input of the seats that people play.
@@ -60,6 +77,9 @@ impl<D: Demo, T: Wire> Peer<D, T> {
         let neutral = self.net.game().neutral();
         let input = |seat, frame: Frame| self.players.input(seat, frame, keys(seat)).unwrap_or_else(|| neutral.clone());
         self.net.update_with(now, input);
+        if let Some(beacon) = &mut self.beacon {
+            beacon.poll(now, &self.net);
+        }
         self.journal.observe(&self.net);
         let route = self.net.transport().and_then(T::route);
         let mut notices =

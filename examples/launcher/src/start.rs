@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -13,11 +13,11 @@ use tickback::transport::{Conditions, Impaired, Udp};
 use tickback::{Backend, Config, Frame, Match, OnDesync, Setup};
 
 use crate::checks::Plan;
-use crate::cli::{Cli, Command, DesyncPolicy, LinkOptions, Options, Session, Visit};
+use crate::cli::{Cli, Command, Destination, DesyncPolicy, LinkOptions, Options, Session, Visit};
 use crate::failure::{Failure, say};
 use crate::peer::Peer;
 use crate::seat_file::SeatFile;
-use crate::{Demo, InputOf, Screen, Table, Wire, headless, replays};
+use crate::{Demo, InputOf, Screen, Table, Wire, headless, lan, replays};
 
 pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let Cli { command, demo, options, link } = cli;
@@ -29,9 +29,10 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
         Some(Command::Check | Command::Cost) if options.record.is_some() => {
             return Err(Failure::WrongCall("a check plays no match, so --record has no use".into()));
         }
-        Some(Command::Referee { .. }) if options.seat_file.is_some() => {
+        Some(Command::Referee(_)) if options.seat_file.is_some() => {
             return Err(Failure::WrongCall("a referee has no seat, so --seat-file has no use".into()));
         }
+        Some(Command::List) => return lan::list(&demo, options.json),
         Some(Command::Check) => return plan()?.check(&demo, options.json),
         #[cfg(not(target_family = "wasm"))]
         Some(Command::Cost) => return plan()?.cost(&demo, options.json),
@@ -70,36 +71,41 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             config.local_seats = config.seats - 1;
             vec![peer(host, "host".into()), peer(Match::join(demo.game(), config, far, address)?, "guest".into())]
         }
-        Some(Command::Host { listen, generate_password }) => {
+        Some(Command::Host { opening, generate_password }) => {
             if generate_password && (options.password.is_some() || options.seat_file.is_some()) {
                 let cause = "--generate-password gives a new one on every run, so it goes with neither --password \
                              nor --seat-file";
                 return Err(Failure::WrongCall(cause.into()));
             }
-            let (seat_file, socket) = (take_seat(&mut config)?, bind(listen, conditions)?);
+            let (seat_file, socket) = (take_seat(&mut config)?, bind(opening.listen, conditions)?);
             let mut invitation = format!("listening on {}", socket.inner().local_addr());
             if generate_password {
                 invitation += &format!(" with password {}", config.password.insert(tickback::generate_password()?));
             }
+            let beacon = lan::beacon(&opening, &config, socket.inner().local_addr())?;
             let net = Match::host(demo.game(), config, socket)?;
             say(&invitation);
-            vec![peer(net, "host".into()).with_lobby(invitation, seat_file)]
+            vec![peer(net, "host".into()).with_lobby(invitation, seat_file).with_beacon(beacon)]
         }
-        Some(Command::Referee { listen }) => {
-            let socket = bind(listen, conditions)?;
+        Some(Command::Referee(opening)) => {
+            let socket = bind(opening.listen, conditions)?;
             let address = socket.inner().local_addr();
+            let beacon = lan::beacon(&opening, &config, address)?;
             let net = Match::referee(demo.game(), config, socket)?;
             say(format_args!("listening on {address}"));
-            return play::<D, S, _>(vec![peer(net, "referee".into())], Options { headless: true, ..options }, recorder);
+            let referee = peer(net, "referee".into()).with_beacon(beacon);
+            return play::<D, S, _>(vec![referee], Options { headless: true, ..options }, recorder);
         }
         Some(Command::Join(visit)) => {
             let seat_file = take_seat(&mut config)?;
-            let net = Match::join(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
-            vec![peer(net, "guest".into()).with_lobby(format!("joining {}", visit.address), seat_file)]
+            let (socket, host) = approach(visit, conditions, || lan::choose(&demo.game(), &config, false))?;
+            let net = Match::join_any(demo.game(), config, socket, &host.addresses)?;
+            vec![peer(net, "guest".into()).with_lobby(format!("joining {}", host.name), seat_file)]
         }
         Some(Command::Watch(visit)) => {
-            let net = Match::watch(demo.game(), config, bind(own_address(&visit), conditions)?, visit.address)?;
-            vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", visit.address), None)]
+            let (socket, host) = approach(visit, conditions, || lan::choose(&demo.game(), &config, true))?;
+            let net = Match::watch_any(demo.game(), config, socket, &host.addresses)?;
+            vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", host.name), None)]
         }
         #[cfg(feature = "online")]
         Some(Command::Online(online)) => {
@@ -177,20 +183,27 @@ fn conditions(link: &LinkOptions, bad_by_default: bool) -> Result<Conditions, Fa
 }
 
 fn bind(address: SocketAddr, conditions: Conditions) -> Result<Impaired<Udp>, Failure> {
-    let socket = Udp::bind(address)?;
+    impair(Udp::bind(address)?, conditions)
+}
+
+fn impair(socket: Udp, conditions: Conditions) -> Result<Impaired<Udp>, Failure> {
     // Seeded by its port, so that two impaired peers do not lose the same datagrams.
     let seed = socket.local_addr().port().into();
     Impaired::new(socket, conditions, seed).map_err(|error| Failure::WrongCall(error.to_string()))
 }
 
-/// A guest of this machine has no need to be reachable from others.
-fn own_address(visit: &Visit) -> SocketAddr {
-    let ip: IpAddr = match visit.address.ip().to_canonical() {
-        ip if ip.is_loopback() => ip,
-        IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
-        IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+/// Where a guest or spectator goes, and a socket that reaches it.
+fn approach(
+    visit: Visit,
+    conditions: Conditions,
+    search: impl FnOnce() -> Result<SocketAddr, Failure>,
+) -> Result<(Impaired<Udp>, Destination), Failure> {
+    let host = match visit.address {
+        Some(named) => named,
+        None => search().map(|found| Destination { name: found.to_string(), addresses: vec![found] })?,
     };
-    visit.listen.unwrap_or((ip, 0).into())
+    let socket = visit.listen.map_or_else(|| Udp::bind_for(&host.addresses), Udp::bind)?;
+    Ok((impair(socket, conditions)?, host))
 }
 
 fn read_script<D: Demo>(path: &Path) -> Result<Script, Failure> {
