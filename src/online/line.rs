@@ -126,6 +126,10 @@ impl Worker {
             let entered = {
                 let mut board = lock(&self.board);
                 board.connected = false;
+                // Under the same lock, or the game could take a room that has closed for a lobby that is lost.
+                if board.plan.is_some() && matches!(parting, Parting::Refused(Refusal::Finished)) {
+                    return board.refusal = Some(Refusal::Finished);
+                }
                 board.plan.is_some()
             };
             let returning = !entered && self.hellos.len() > 1;

@@ -15,6 +15,8 @@ pub struct Browser {
     process: Process,
     replies: BufReader<ChildStdout>,
     calls: u64,
+    /// All that the pages have logged.
+    pub console: String,
     _profile: TempDir,
 }
 
@@ -31,11 +33,15 @@ impl Browser {
                       --window-size=840,900 --user-data-dir=\"$HOME\" about:blank 3<&0 4>&1 1>&2";
         let mut process = Process::start(machine.command("sh").args(["-c", script]).env("HOME", profile.path()));
         let replies = BufReader::new(process.child.stdout.take().unwrap());
-        Browser { process, replies, calls: 0, _profile: profile }
+        Browser { process, replies, calls: 0, console: String::new(), _profile: profile }
     }
 
     /// An exception in any page fails the test.
     pub fn call(&mut self, tab: Option<&Tab>, method: &str, params: Value) -> Value {
+        self.attempt(tab, method, params).unwrap()
+    }
+
+    fn attempt(&mut self, tab: Option<&Tab>, method: &str, params: Value) -> Result<Value, Value> {
         self.calls += 1;
         let mut call = json!({ "id": self.calls, "method": method, "params": params });
         if let Some(tab) = tab {
@@ -46,12 +52,14 @@ impl Browser {
             let mut bytes = Vec::new();
             self.replies.read_until(0, &mut bytes).unwrap();
             let message: Value = serde_json::from_slice(bytes.strip_suffix(b"\0").expect("Chromium runs")).unwrap();
-            assert!(message["method"] != "Runtime.exceptionThrown" && message["error"].is_null(), "{message}");
+            assert!(message["method"] != "Runtime.exceptionThrown", "{message}");
             if message["method"] == "Runtime.consoleAPICalled" {
-                println!("page: {}", message["params"]["args"][0]["value"]);
+                let line = &message["params"]["args"][0]["value"];
+                println!("page: {line}");
+                self.console += &format!("{line}\n");
             }
             if message["id"] == self.calls {
-                return message["result"].clone();
+                return message.get("result").cloned().ok_or(message);
             }
         }
     }
@@ -75,8 +83,20 @@ impl Browser {
     pub fn until(&mut self, tab: &Tab, expression: &str) -> Value {
         eventually(expression, || {
             let params = json!({ "expression": format!("({expression}) || null"), "returnByValue": true });
-            Some(self.call(Some(tab), "Runtime.evaluate", params)["result"]["value"].take()).filter(|it| !it.is_null())
+            // Chromium fails a call that meets a navigation.
+            let mut reply =
+                self.attempt(Some(tab), "Runtime.evaluate", params).inspect_err(|it| println!("{it}")).ok()?;
+            Some(reply["result"]["value"].take()).filter(|it| !it.is_null())
         })
+    }
+
+    /// Waits until a page has logged these words. Its status line has them too, but only until the next notice.
+    #[track_caller]
+    pub fn hears(&mut self, words: &str) {
+        eventually(words, || {
+            self.call(None, "Browser.getVersion", json!({}));
+            self.console.contains(words).then_some(())
+        });
     }
 
     /// Waits until the page shows these words.

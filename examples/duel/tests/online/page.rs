@@ -105,18 +105,23 @@ fn a_hidden_tab_plays_on_and_a_frozen_or_reloaded_one_comes_back() {
 #[ignore = "needs root and the real parts"]
 fn a_page_that_comes_too_late_is_offered_to_watch() {
     let mut stage = Stage::new();
-    let mut host = stage.world.duel(1, &format!("--lobby {LOBBY} --create --frames 1200"));
+    // A cold Chromium can take as long over its first page as the match lasts.
+    let tab = stage.browser.open(&format!("{LOBBY}/#a-k3v9q-7hwma-x2tre-c8npd"));
+    stage.browser.reads(&tab, "There is no room with this code");
+    let mut host = stage.world.duel(1, &format!("--lobby {LOBBY} --create --frames 1800"));
     let link = host.expect("the room's link is ");
     let _guest = stage.world.duel(0, &format!("--room {link}"));
     host.expect("the match is on");
     let tab = stage.browser.open(&link);
     stage.browser.reads(&tab, "Watch this match");
-    stage.browser.until(&tab, "!document.getElementById('watch').click()");
-    stage.browser.reads(&tab, "the match is on");
+    let click = json!({ "expression": "setTimeout(() => document.getElementById('watch').click())" });
+    stage.browser.call(Some(&tab), "Runtime.evaluate", click);
+    stage.browser.hears("the match is on");
     let (report, _) = host.finished();
     // By then the lobby has closed the room, which must not be announced as a fault.
     sleep(Duration::from_secs(2));
-    stage.browser.reads(&tab, "the match is over");
+    stage.browser.hears("the match is over");
+    assert!(!stage.browser.console.contains("the lobby is out of reach"));
     stage.browser.press(&tab, "Escape");
-    assert_agree(&[&stage.browser.until(&tab, "page.result"), &report], 1200);
+    assert_agree(&[&stage.browser.until(&tab, "page.result"), &report], 1800);
 }
