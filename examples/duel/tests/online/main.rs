@@ -1,12 +1,18 @@
-//! `duel online` with the real parts: the lobby, NAT, coturn, nginx and Chromium. `.ci/online` sets them up.
+//! Real processes in network namespaces, with the real parts: routers, the lobby, coturn, nginx and Chromium.
+//! `.ci/online` sets them up.
 #![cfg(target_os = "linux")]
 
+mod addresses;
 mod browser;
+mod delay;
+mod lan;
 mod native;
 mod net;
 mod page;
+mod player;
 mod process;
 mod servers;
+mod shaped;
 
 use serde_json::Value;
 

@@ -8,6 +8,22 @@ use crate::process::Process;
 /// The address of the machine that has the lobby, coturn and nginx.
 pub const SERVER: &str = "198.51.100.1";
 
+const ROLE: &str = "TICKBACK_TEST_ROLE";
+
+/// What this process is to do, if a test has [repeated](Machine::repeat) itself on a machine.
+pub fn role() -> Option<String> {
+    std::env::var(ROLE).ok()
+}
+
+pub fn is_inside() -> bool {
+    role().is_some()
+}
+
+/// The name of the test on whose thread this is called.
+pub fn test_name() -> String {
+    std::thread::current().name().unwrap().into()
+}
+
 /// A network namespace.
 pub struct Machine(Process);
 
@@ -33,6 +49,36 @@ impl Machine {
         internet
     }
 
+    /// A switch, and machines on it at 10.0.0.1 and up. There is no router, and so no default route.
+    pub fn switch<const N: usize>() -> (Machine, [Machine; N]) {
+        let switch = Machine::offline();
+        switch.run("ip link add name switch type bridge; ip link set switch up");
+        let machines = std::array::from_fn(|at| {
+            let machine = Machine::offline();
+            let pid = machine.0.child.id();
+            switch.run(&format!(
+                "ip link add name port{at} type veth peer name lan netns {pid}; ip link set port{at} master switch up"
+            ));
+            machine.run(&format!("ip addr add 10.0.0.{}/24 dev lan; ip link set lan up", at + 1));
+            machine
+        });
+        (switch, machines)
+    }
+
+    /// Runs a test of this program again, here and with a [`role`]. It goes ahead of any build on the same cores.
+    pub fn repeat(&self, test: &str, role: &str) -> Process {
+        let mut command = self.command("nice");
+        command.args(["-n", "-20"]).arg(std::env::current_exe().unwrap());
+        Process::start(command.args(["--ignored", "--nocapture", "--exact", test]).env(ROLE, role))
+    }
+
+    /// Runs the calling test again, [inside](is_inside) this machine.
+    #[track_caller]
+    pub fn run_this_test(&self) {
+        let (status, output, log) = self.repeat(&test_name(), "test").wait();
+        assert!(status == 0 && output.contains(" 1 passed"), "{output}{log}");
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("nsenter");
         command.args(["--net", "--target", &self.0.child.id().to_string()]).arg(program);
@@ -54,7 +100,7 @@ impl Machine {
     }
 
     /// Becomes the gateway of `other`, whose end of the cable is `uplink`.
-    fn serve(&self, other: &Machine, cable: &str, own: &str, theirs: &str) {
+    pub fn serve(&self, other: &Machine, cable: &str, own: &str, theirs: &str) {
         let pid = other.0.child.id();
         self.run(&format!(
             "ip link add name {cable} type veth peer name uplink netns {pid}

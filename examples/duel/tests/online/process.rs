@@ -40,7 +40,8 @@ impl Process {
     /// Reads standard error up to `words`, and returns the rest of that line.
     #[track_caller]
     pub fn expect(&mut self, words: &str) -> String {
-        while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
+        let deadline = Instant::now() + PATIENCE;
+        while let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             self.log += &format!("{line}\n");
             if let Some((_, rest)) = line.split_once(words) {
                 return rest.into();
@@ -55,6 +56,13 @@ impl Process {
         self.log.extend(self.lines.iter().map(|line| line + "\n"));
         let output = std::io::read_to_string(self.child.stdout.take().unwrap()).unwrap();
         (status.code().unwrap(), output, std::mem::take(&mut self.log))
+    }
+
+    /// Kills it, and returns its log.
+    pub fn stop(mut self) -> String {
+        self.child.kill().unwrap();
+        self.log.extend(self.lines.iter().map(|line| line + "\n"));
+        std::mem::take(&mut self.log)
     }
 
     /// The report and the log of a match that it has played to the end.

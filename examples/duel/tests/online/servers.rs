@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use crate::net::{Home, Machine, SERVER};
 use crate::process::{Process, eventually};
 
-const DUEL: &str = env!("CARGO_BIN_EXE_duel");
+pub const DUEL: &str = env!("CARGO_BIN_EXE_duel");
 const SECRET: &str = "a long random secret";
 
 /// Two homes and a server.
@@ -29,6 +29,20 @@ pub fn online(demo: &str, machine: &Machine, folder: &Path, arguments: &str) -> 
     Process::start(command.current_dir(folder).env("SSL_CERT_FILE", "authority.pem"))
 }
 
+/// Any other command of a demo.
+pub fn demo(name: &str, machine: &Machine, arguments: &str) -> Process {
+    let mut command = machine.command(Path::new(DUEL).with_file_name(name));
+    Process::start(command.args(arguments.split_whitespace()).args(["--headless", "--json"]))
+}
+
+pub fn lobby(machine: &Machine, arguments: &str) -> Process {
+    let mut command = machine.command(Path::new(DUEL).with_file_name("tickback-lobby"));
+    command.args(arguments.split_whitespace()).env("TICKBACK_TURN_SECRET", SECRET);
+    let mut lobby = Process::start(&mut command);
+    lobby.expect("listening on");
+    lobby
+}
+
 impl World {
     pub fn new() -> World {
         let internet = Machine::internet();
@@ -45,11 +59,7 @@ impl World {
     }
 
     pub fn lobby(&self, arguments: &str) -> Process {
-        let mut command = self.internet.command(Path::new(DUEL).with_file_name("tickback-lobby"));
-        command.args(arguments.split_whitespace()).env("TICKBACK_TURN_SECRET", SECRET);
-        let mut lobby = Process::start(&mut command);
-        lobby.expect("listening on");
-        lobby
+        lobby(&self.internet, arguments)
     }
 
     fn listens(&self, port: u16) {

@@ -1,0 +1,147 @@
+//! A big state is sent over a narrow uplink, while the other two players play on.
+
+use std::time::Duration;
+
+use crate::net::{Machine, role};
+use crate::player::{self, Sample};
+use crate::process::Process;
+use crate::{LISTEN, delay, servers};
+
+const FRAME_RATE: f64 = 59.5;
+const GROWTH: Duration = Duration::from_millis(30);
+/// A process that wakes this late has spoilt the measurement, which is then made again if it failed.
+const STARVED: Duration = Duration::from_millis(10);
+const ATTEMPTS: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    webrtc: bool,
+    kbit: u32,
+    queue_ms: u32,
+    loss_percent: u32,
+}
+
+/// What one of the two who stay saw while the state was sent.
+#[derive(Debug)]
+struct Figures {
+    frame_rate: f64,
+    before: Duration,
+    highest: Duration,
+    overslept: Duration,
+}
+
+impl Figures {
+    fn new(log: &str, killed: Duration, sending: std::ops::Range<Duration>) -> Figures {
+        assert!(!log.contains("Desync") && !log.contains("Ended"), "{log}");
+        let samples = Vec::from_iter(log.lines().filter_map(Sample::parse));
+        let mut before = Vec::from_iter(samples.iter().filter(|it| it.at < killed).map(|it| it.round_trip));
+        before.sort();
+        let during = Vec::from_iter(samples.iter().filter(|it| sending.contains(&it.at)));
+        let (first, last) = (during[0], during[during.len() - 1]);
+        Figures {
+            frame_rate: (last.frame - first.frame) as f64 / (last.at - first.at).as_secs_f64(),
+            before: before[before.len() / 2],
+            highest: during.iter().map(|it| it.round_trip).max().unwrap(),
+            overslept: during.iter().map(|it| it.overslept).max().unwrap(),
+        }
+    }
+
+    fn are_good(&self) -> bool {
+        self.frame_rate >= FRAME_RATE && self.highest <= self.before + GROWTH
+    }
+}
+
+/// The machines of the host and of the guests, with a router between them, and what must be kept running.
+fn network(case: Case, test: &str) -> (Machine, Machine, Machine, Process) {
+    let (guests, router, host) = (Machine::internet(), Machine::offline(), Machine::offline());
+    guests.serve(&router, "cable", "203.0.113.1", "203.0.113.2");
+    router.serve(&host, "lan", "192.168.1.1", "192.168.1.2");
+    guests.run("ip route add default via 203.0.113.2");
+    let line = delay::start(&router, test, ["lan", "uplink"]);
+    let Case { kbit, queue_ms, loss_percent, .. } = case;
+    router.run(&format!(
+        "tc qdisc add dev uplink root tbf rate {kbit}kbit burst 1600 latency {queue_ms}ms
+         nft 'table ip loss {{ chain through {{
+            type filter hook forward priority 0; iifname delay meta l4proto udp numgen random mod 100 < {loss_percent} drop;
+         }}; }}'"
+    ));
+    (host, guests, router, line)
+}
+
+/// Plays the case, and returns the figures and the longest that any part of the rig overslept.
+fn measure(case: Case, test: &str) -> ([Figures; 2], Duration) {
+    let (near, far, _router, line) = network(case, test);
+    let _lobby = case.webrtc.then(|| servers::lobby(&far, LISTEN));
+    let mut host = near.repeat(test, if case.webrtc { "room" } else { "host" });
+    let place = host.expect("players come to ");
+    let mut guest = far.repeat(test, &format!("join {place}"));
+    guest.expect("in the lobby");
+    let mut victim = far.repeat(test, &format!("join {place}"));
+    let token = victim.expect("seat token ");
+    std::thread::sleep(Duration::from_secs(3));
+    let killed = player::now();
+    drop(victim);
+    for stayer in [&mut host, &mut guest] {
+        stayer.expect("Left(");
+    }
+    // They make up for the stall that the death caused, which is not what is measured.
+    std::thread::sleep(Duration::from_secs(2));
+    let start = player::now();
+    let mut returner = far.repeat(test, &format!("join {place} {token}"));
+    returner.expect("Started");
+    let sending = start..player::now();
+    returner.expect("Joined(");
+    let joined = player::now() - start;
+    // Long enough for the states to be compared.
+    std::thread::sleep(Duration::from_secs(2));
+    let figures = [host, guest].map(|stayer| Figures::new(&stayer.stop(), killed, sending.clone()));
+    let late = figures.iter().map(|it| it.overslept).fold(delay::overslept(&line.stop(), &sending), Duration::max);
+    let shown =
+        figures.each_ref().map(|it| format!("{:.2} fps, {:.0?} to {:.0?}", it.frame_rate, it.before, it.highest));
+    println!("{case:?}: sent in {:.1?}, seated in {joined:.1?}, {shown:?}, overslept {late:.0?}", sending.end - start);
+    assert!(figures.iter().all(|it| it.before >= 2 * delay::ONE_WAY), "the delay line is not in the path");
+    (figures, late)
+}
+
+fn holds(case: Case, test: &str) -> bool {
+    for _ in 0..ATTEMPTS {
+        match measure(case, test) {
+            (figures, _) if figures.iter().all(Figures::are_good) => return true,
+            (_, overslept) if overslept < STARVED => return false,
+            _ => {}
+        }
+    }
+    false
+}
+
+/// Runs the cases side by side. The test's other processes come here too, and take their roles.
+fn demand(cases: &[Case]) {
+    match role().as_deref() {
+        Some("delay") => return delay::run(),
+        Some(role) => return player::run(role),
+        None => {}
+    }
+    let test = &crate::net::test_name();
+    std::thread::scope(|scope| {
+        let runs = Vec::from_iter(cases.iter().map(|&case| (case, scope.spawn(move || holds(case, test)))));
+        let failed = Vec::from_iter(runs.into_iter().filter_map(|(case, run)| (!run.join().unwrap()).then_some(case)));
+        assert!(
+            failed.is_empty(),
+            "under {FRAME_RATE} frames a second, or over {GROWTH:?} more round trip: {failed:?}"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_rejoin_over_udp_does_not_disturb_the_others() {
+    let links = [(1000, 50), (1000, 1000), (256, 50), (256, 1000)];
+    demand(&links.map(|(kbit, queue_ms)| Case { webrtc: false, kbit, queue_ms, loss_percent: 0 }));
+}
+
+#[test]
+#[ignore = "needs root and the real parts"]
+fn a_rejoin_over_webrtc_does_not_disturb_the_others() {
+    let links = [(1000, 0), (1000, 1)];
+    demand(&links.map(|(queue_ms, loss_percent)| Case { webrtc: true, kbit: 1000, queue_ms, loss_percent }));
+}
