@@ -65,10 +65,12 @@ impl Machine {
         (switch, machines)
     }
 
-    /// Runs a test of this program again, here and with a [`role`]. It goes ahead of any build on the same cores.
+    /// Runs a test of this program again, here and with a [`role`].
     pub fn repeat(&self, test: &str, role: &str) -> Process {
-        let mut command = self.command("nice");
-        command.args(["-n", "-20"]).arg(std::env::current_exe().unwrap());
+        // It must go ahead of any build on the same cores, and `nice` counts only within a scheduler group.
+        let script = r#"if chrt --rr 1 true; then exec chrt --rr 1 "$0" "$@"; else exec "$0" "$@"; fi"#;
+        let mut command = self.command("sh");
+        command.args(["-c", script]).arg(std::env::current_exe().unwrap());
         Process::start(command.args(["--ignored", "--nocapture", "--exact", test]).env(ROLE, role))
     }
 

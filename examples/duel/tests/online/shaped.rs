@@ -142,6 +142,8 @@ fn a_rejoin_over_udp_does_not_disturb_the_others() {
 #[test]
 #[ignore = "needs root and the real parts"]
 fn a_rejoin_over_webrtc_does_not_disturb_the_others() {
-    let links = [(1000, 0), (1000, 1)];
-    demand(&links.map(|(queue_ms, loss_percent)| Case { webrtc: true, kbit: 1000, queue_ms, loss_percent }));
+    // In turn, since WebRTC takes most of a core for three players when it is not optimised.
+    for loss_percent in [0, 1] {
+        demand(&[Case { webrtc: true, kbit: 1000, queue_ms: 1000, loss_percent }]);
+    }
 }
