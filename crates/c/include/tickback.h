@@ -154,6 +154,8 @@ enum TbCause
     // A command that the game does not permit.
     TB_CAUSE_COMMAND = 14,
     TB_CAUSE_FLOOD = 15,
+    // A peer needs the state, and that is too large to be sent.
+    TB_CAUSE_STATE_TOO_LARGE = 16,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -735,6 +737,10 @@ TbResult tb_write(struct TbWriter *writer, const void *data, size_t length);
 
 // Says where the match stands.
 TbResult tb_match_status(struct TbMatch *match, struct TbStatus *status);
+
+// Says how many bytes of a state are in place, and how many it has, while this peer is fetching one to join, rejoin or
+// watch. At any other time it sets both to 0 and returns `TB_DONE`.
+TbResult tb_match_transfer(struct TbMatch *match, uint64_t *received, uint64_t *total);
 
 // The checksum of the confirmed state. For a game's own state it may save and load.
 TbResult tb_match_checksum(struct TbMatch *match, uint64_t *checksum);

@@ -90,6 +90,8 @@ pub enum TbCause {
     /// A command that the game does not permit.
     TB_CAUSE_COMMAND = 14,
     TB_CAUSE_FLOOD = 15,
+    /// A peer needs the state, and that is too large to be sent.
+    TB_CAUSE_STATE_TOO_LARGE = 16,
 }
 
 impl TbCause {
@@ -110,6 +112,7 @@ impl TbCause {
         match refusal {
             Refusal::Password => TB_CAUSE_PASSWORD,
             Refusal::Full => TB_CAUSE_FULL,
+            Refusal::StateTooLarge { .. } => TB_CAUSE_STATE_TOO_LARGE,
             Refusal::Banned => TB_CAUSE_KICKED,
             Refusal::Offence(_) => TB_CAUSE_OFFENCE,
             Refusal::ProtocolVersion { .. }
@@ -250,5 +253,17 @@ pub unsafe extern "C" fn tb_match_next_event(r#match: *mut TbMatch, event: *mut 
             let event = std::iter::from_fn(|| net.next_event()).find_map(|event| inbox.translate(event));
             Ok(event.map(|event| out.put(event)).is_some())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `tests/api.c` runs under valgrind, which is too slow for a state of that size.
+    #[test]
+    fn a_state_that_is_too_large_has_a_cause_of_its_own() {
+        let end = End::Refused(Refusal::StateTooLarge { bytes: u64::MAX });
+        assert!(matches!(TbCause::of_end(&end), TB_CAUSE_STATE_TOO_LARGE));
     }
 }

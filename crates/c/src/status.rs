@@ -109,6 +109,21 @@ pub unsafe extern "C" fn tb_match_status(r#match: *mut TbMatch, status: *mut TbS
     }
 }
 
+/// Says how many bytes of a state are in place, and how many it has, while this peer is fetching one to join, rejoin or
+/// watch. At any other time it sets both to 0 and returns `TB_DONE`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_transfer(r#match: *mut TbMatch, received: *mut u64, total: *mut u64) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            let (received, total) = (Out::new("received", received)?, Out::new("total", total)?);
+            let progress = live.net.transfer();
+            received.put(progress.map_or(0, |it| it.received));
+            total.put(progress.map_or(0, |it| it.total));
+            Ok(progress.is_some())
+        })
+    }
+}
+
 /// The checksum of the confirmed state. For a game's own state it may save and load.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_checksum(r#match: *mut TbMatch, checksum: *mut u64) -> TbResult {

@@ -234,6 +234,36 @@ static void a_crashed_player_rejoins(void) {
     OK(tb_match_free(crashed));
 }
 
+enum { BIG = 256 << 10 };
+
+// After its first frame the state is noise, all of which must be sent.
+static void noisy_step(void *user, void *state, const TbTick *tick) {
+    TbRng rng = 1;
+    uint64_t *words = state;
+    for (size_t at = sizeof(World) / 8; tick->frame == 0 && at < BIG / 8; at++) words[at] = tb_rng_next(&rng);
+    step(user, state, tick);
+}
+
+static void a_late_spectator_sees_its_state_arrive(void) {
+    TbGame games[3] = {plain(0), plain(1), plain(2)};
+    for (int peer = 0; peer < 3; peer++) games[peer].state_size = BIG, games[peer].step = noisy_step;
+    open_with(tb_match_host, games[0], defaults());
+    visit(1, false, games[1], defaults());
+    play(60);
+    visit(2, true, games[2], defaults());
+    uint64_t received, total, last = 0, steps = 0;
+    FAILS(tb_match_transfer(peers[2].match, NULL, &total), TB_ERROR_ARGUMENT, "`received`");
+    for (int left = 1200; left > 0 && !peers[2].status.started; left--) {
+        if (tb_match_transfer(peers[2].match, &received, &total) == TB_OK) {
+            EXPECT(last <= received && received <= total && total >= BIG);
+            steps += received > last, last = received;
+        }
+        play(1);
+    }
+    EXPECT(peers[2].status.started && steps >= 2);
+    EXPECT(tb_match_transfer(peers[2].match, &received, &total) == TB_DONE && received == 0 && total == 0);
+}
+
 static uint64_t quick_checksum(void *user) {
     return ((Peer *)user)->world.mixed + ((Peer *)user)->world.setup;
 }
@@ -382,6 +412,7 @@ int main(void) {
     RUN(both_kinds_of_state_play_watch_and_replay);
     RUN(a_lobby_leads_to_commands_a_result_and_a_rematch);
     RUN(a_crashed_player_rejoins);
+    RUN(a_late_spectator_sees_its_state_arrive);
     RUN(a_desync_is_reported_with_its_frame);
     RUN(a_repair_is_validated_before_it_is_hashed);
     RUN(a_referee_rejects_and_kicks);

@@ -19,6 +19,7 @@ mod report;
 mod seat_file;
 mod start;
 mod table;
+mod transfer;
 #[cfg(feature = "window")]
 pub mod window;
 

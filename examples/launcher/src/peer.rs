@@ -12,6 +12,7 @@ use crate::players::Players;
 use crate::replays::save_desync;
 use crate::report::Journal;
 use crate::seat_file::SeatFile;
+use crate::transfer::Ticker;
 use crate::{Demo, InputOf, Wire};
 
 /// What a window shows of an update.
@@ -38,6 +39,7 @@ pub(crate) struct Peer<D: Demo, T: Wire> {
     players: Players<D>,
     seat_file: Option<SeatFile>,
     beacon: Option<Beacon>,
+    ticker: Ticker,
 }
 
 impl<D: Demo, T: Wire> Peer<D, T> {
@@ -55,6 +57,7 @@ impl<D: Demo, T: Wire> Peer<D, T> {
             players,
             seat_file: None,
             beacon: None,
+            ticker: Ticker::default(),
         }
     }
 
@@ -81,6 +84,10 @@ impl<D: Demo, T: Wire> Peer<D, T> {
             beacon.poll(now, &self.net);
         }
         self.journal.observe(&self.net);
+        // A window draws the progress itself, so this is no notice.
+        if let Some(line) = self.ticker.line(now, self.net.transfer().map(|it| (it.received, it.total))) {
+            say(format_args!("{}: {line}", self.title));
+        }
         let route = self.net.transport().and_then(T::route);
         let mut notices =
             Vec::from_iter(route.filter(|&route| self.route.replace(route) != Some(route)).map(String::from));

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use macroquad::prelude::*;
-use tickback::{Phase, Time};
+use tickback::{Phase, Progress, Time};
 
 use super::canvas::{DIM, hint, paragraph};
 use super::{Layout, VIEW};
 use crate::peer::{Peer, name};
-use crate::{Demo, Wire};
+use crate::{Demo, Wire, transfer};
 
 const NOTICE_LIFE: Duration = Duration::from_secs(4);
 const NOTICES: usize = 3;
@@ -47,7 +47,10 @@ impl Status {
         let offline = peer.net.transport().is_none();
         let top = if matches!(peer.net.phase(), Phase::Finished(_)) { layout } else { &Layout::MIDDLE }.rematch_top;
         let banner = |words: &str| draw_banner(top, words);
+        let arriving = peer.net.transfer();
         match peer.net.phase() {
+            _ if arriving.is_some() && peer.net.state().is_none() => draw_title::<D>(),
+            _ if arriving.is_some() => {}
             Phase::Connecting if peer.net.state().is_some() => banner("reconnecting"),
             Phase::Connecting | Phase::Lobby => draw_lobby(peer),
             Phase::Joining => banner("catching up"),
@@ -67,6 +70,9 @@ impl Status {
             _ if !peer.interrupted.is_empty() => banner("connection interrupted"),
             _ => {}
         }
+        if let Some(progress) = arriving {
+            draw_progress(top, progress);
+        }
         self.notices.retain(|(since, _)| now.since(*since) < NOTICE_LIFE);
         let (line, mut y) = (layout.notices, layout.notices.bottom());
         for (_, notice) in &self.notices {
@@ -84,6 +90,11 @@ fn draw_banner(top: f32, words: &str) {
     const LINE: usize = 50;
     draw_band(top, words.len().div_ceil(LINE) as f32);
     paragraph(words, vec2(MIDDLE, top + 36.0), 32.0, ROOM, WHITE);
+}
+
+fn draw_progress(top: f32, Progress { received, total, .. }: Progress) {
+    draw_banner(top, &transfer::describe(received, total));
+    draw_rectangle(0.0, top + 50.0, VIEW.x * received as f32 / total.max(1) as f32, 6.0, GREEN);
 }
 
 pub(super) fn draw_title<D: Demo>() {
