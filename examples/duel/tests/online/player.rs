@@ -1,11 +1,13 @@
-//! One of three players of a game with a big state, as a process that logs how it fares.
+//! A player of a game with a big state, as a process that logs how it fares.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use tickback::online::{Request, Room, Status, Wish};
 use tickback::state::Tracked;
 use tickback::transport::{Transport, Udp};
-use tickback::{Absence, Clock, Config, Event, Frame, Game, Match, Phase, Seat, Setup, Tick, Time};
+use tickback::{Absence, Clock, Config, Event, Frame, Game, Match, OnDesync, Phase, Seat, Setup, Tick, Time};
 
 use crate::LOBBY;
 use crate::process::eventually;
@@ -13,10 +15,17 @@ use crate::process::eventually;
 const WORDS: usize = (1 << 20) / 8;
 /// As in the demos, so that the round trip is the link's and not the loop's.
 const POLL: Duration = Duration::from_millis(2);
+const FAULT: Frame = Frame(240);
 const HOST: &str = "192.168.1.2:7000";
 
+/// Set once the fault is in the confirmed state, so that it does not strike again when a repair is played forward.
+static SPOILT: AtomicBool = AtomicBool::new(false);
+
 /// From frame 0 on, its state does not compress and has nothing in common with the starting state.
-struct Noise;
+struct Noise {
+    /// Whether this copy of the game goes wrong, and so needs the whole state again.
+    faulty: bool,
+}
 
 impl Game for Noise {
     type State = Tracked<u64>;
@@ -32,8 +41,8 @@ impl Game for Noise {
     }
 
     fn step(&self, state: &mut Tracked<u64>, tick: &mut Tick<'_, Self>) {
-        if tick.frame() == Frame(0) {
-            let mut rng = tickback::math::Rng::new(1);
+        if tick.frame() == Frame(0) || (self.faulty && tick.frame() == FAULT && !SPOILT.load(Relaxed)) {
+            let mut rng = tickback::math::Rng::new(tick.frame().0);
             state.iter_mut().for_each(|word| *word = rng.next_u64());
         }
         state[0] = tick.inputs().iter().fold(state[0], |mixed, &input| mixed.rotate_left(5) ^ u64::from(input));
@@ -71,26 +80,29 @@ impl Sample {
     }
 }
 
-/// The role is `host`, `room`, or `join` with an address or link and perhaps a seat token.
+/// The role is the number of seats, and then `host`, `room`, or `join` with an address or link and perhaps a seat token.
+/// In a match of two, the guest's game is faulty.
 pub fn run(role: &str) {
+    let (seats, role) = role.split_once(' ').unwrap();
     let (words, mut config) = (Vec::from_iter(role.splitn(3, ' ')), Config::default());
-    (config.seats, config.absence) = (3, Absence::Continue);
+    (config.seats, config.absence, config.on_desync) = (seats.parse().unwrap(), Absence::Continue, OnDesync::TrustHost);
+    let game = Noise { faulty: config.seats == 2 && words[0] == "join" };
     config.token = words.get(2).map(|token| token.parse().unwrap());
     match words[..] {
         ["host"] => {
             let socket = Udp::bind("0.0.0.0:7000").unwrap();
             eprintln!("players come to {HOST}");
-            play(Match::host(Noise, config, socket).unwrap());
+            play(Match::host(game, config, socket).unwrap());
         }
         ["join", HOST, ..] => {
-            play(Match::join(Noise, config, Udp::bind("0.0.0.0:0").unwrap(), HOST.parse().unwrap()).unwrap())
+            play(Match::join(game, config, Udp::bind("0.0.0.0:0").unwrap(), HOST.parse().unwrap()).unwrap())
         }
         _ => {
             let wish = words.get(1).map_or(Wish::Private, |link| Wish::Join(link.parse().unwrap()));
-            let mut room = Room::open(&Noise, &config, Request::new(LOBBY, wish)).unwrap();
+            let mut room = Room::open(&game, &config, Request::new(LOBBY, wish)).unwrap();
             eprintln!("players come to {}\nin the lobby", eventually("a room", || room.link()));
             eventually("the room fills", || (room.poll().unwrap() == Status::Ready).then_some(()));
-            play(room.start(Noise, config).unwrap());
+            play(room.start(game, config).unwrap());
         }
     }
 }
@@ -101,6 +113,9 @@ fn play<T: Transport>(mut net: Match<Noise, T>) {
         net.update_with(clock.now(), |seat, frame| (frame.0 / (7 + u64::from(seat.0))) as u16);
         if net.phase() == Phase::Lobby && !std::mem::replace(&mut waits, true) {
             eprintln!("in the lobby");
+        }
+        if net.confirmed_frame() > FAULT && net.game().faulty && !SPOILT.swap(true, Relaxed) {
+            eprintln!("spoilt");
         }
         while let Some(event) = net.next_event() {
             eprintln!("{event:?}");

@@ -1,5 +1,7 @@
 //! A big state is sent over a narrow uplink, while the other two players play on.
 
+use std::ops::Range;
+use std::thread::sleep;
 use std::time::Duration;
 
 use crate::net::{Machine, role};
@@ -16,6 +18,7 @@ const ATTEMPTS: usize = 3;
 #[derive(Clone, Copy, Debug)]
 struct Case {
     webrtc: bool,
+    repair: bool,
     kbit: u32,
     queue_ms: u32,
     loss_percent: u32,
@@ -31,10 +34,10 @@ struct Figures {
 }
 
 impl Figures {
-    fn new(log: &str, killed: Duration, sending: std::ops::Range<Duration>) -> Figures {
-        assert!(!log.contains("Desync") && !log.contains("Ended"), "{log}");
+    fn new(log: &str, sending: &Range<Duration>) -> Figures {
+        assert!(!log.contains("Ended"), "{log}");
         let samples = Vec::from_iter(log.lines().filter_map(Sample::parse));
-        let mut before = Vec::from_iter(samples.iter().filter(|it| it.at < killed).map(|it| it.round_trip));
+        let mut before = Vec::from_iter(samples.iter().filter(|it| it.at < sending.start).map(|it| it.round_trip));
         before.sort();
         let during = Vec::from_iter(samples.iter().filter(|it| sending.contains(&it.at)));
         let (first, last) = (during[0], during[during.len() - 1]);
@@ -47,7 +50,8 @@ impl Figures {
     }
 
     fn are_good(&self) -> bool {
-        self.frame_rate >= FRAME_RATE && self.highest <= self.before + GROWTH
+        // A rig that was slow from the start would hide any growth.
+        self.before < 3 * delay::ONE_WAY && self.frame_rate >= FRAME_RATE && self.highest <= self.before + GROWTH
     }
 }
 
@@ -68,37 +72,55 @@ fn network(case: Case, test: &str) -> (Machine, Machine, Machine, Process) {
     (host, guests, router, line)
 }
 
-/// Plays the case, and returns the figures and the longest that any part of the rig overslept.
-fn measure(case: Case, test: &str) -> ([Figures; 2], Duration) {
-    let (near, far, _router, line) = network(case, test);
-    let _lobby = case.webrtc.then(|| servers::lobby(&far, LISTEN));
-    let mut host = near.repeat(test, if case.webrtc { "room" } else { "host" });
-    let place = host.expect("players come to ");
-    let mut guest = far.repeat(test, &format!("join {place}"));
+/// One of three is killed and comes back. Returns the logs of the others, and when its state was on the way.
+fn rejoin(mut host: Process, join: impl Fn(&str) -> Process) -> ([String; 2], Range<Duration>) {
+    let mut guest = join("");
     guest.expect("in the lobby");
-    let mut victim = far.repeat(test, &format!("join {place}"));
+    let mut victim = join("");
     let token = victim.expect("seat token ");
-    std::thread::sleep(Duration::from_secs(3));
-    let killed = player::now();
+    sleep(Duration::from_secs(2));
     drop(victim);
     for stayer in [&mut host, &mut guest] {
         stayer.expect("Left(");
     }
     // They make up for the stall that the death caused, which is not what is measured.
-    std::thread::sleep(Duration::from_secs(2));
+    sleep(Duration::from_secs(2));
     let start = player::now();
-    let mut returner = far.repeat(test, &format!("join {place} {token}"));
+    let mut returner = join(&token);
     returner.expect("Started");
     let sending = start..player::now();
     returner.expect("Joined(");
-    let joined = player::now() - start;
     // Long enough for the states to be compared.
-    std::thread::sleep(Duration::from_secs(2));
-    let figures = [host, guest].map(|stayer| Figures::new(&stayer.stop(), killed, sending.clone()));
+    sleep(Duration::from_secs(2));
+    let logs = [host, guest].map(Process::stop);
+    assert!(logs.iter().all(|log| log.contains("Joined(") && !log.contains("Desync")), "{logs:?}");
+    (logs, sending)
+}
+
+/// The guest of two needs the host's state, which then shares a link with the inputs.
+fn repair(host: Process, join: impl Fn(&str) -> Process) -> ([String; 2], Range<Duration>) {
+    let mut guest = join("");
+    guest.expect("spoilt");
+    let start = player::now();
+    guest.expect("StateReplaced(");
+    let sending = start..player::now();
+    ([host, guest].map(Process::stop), sending)
+}
+
+/// Plays the case, and returns the figures and the longest that any part of the rig overslept.
+fn measure(case: Case, test: &str) -> ([Figures; 2], Duration) {
+    let (near, far, _router, line) = network(case, test);
+    let _lobby = case.webrtc.then(|| servers::lobby(&far, LISTEN));
+    let seats = if case.repair { 2 } else { 3 };
+    let mut host = near.repeat(test, &format!("{seats} {}", if case.webrtc { "room" } else { "host" }));
+    let place = host.expect("players come to ");
+    let join = |token: &str| far.repeat(test, format!("{seats} join {place} {token}").trim());
+    let (logs, sending) = if case.repair { repair(host, join) } else { rejoin(host, join) };
+    let figures = logs.map(|log| Figures::new(&log, &sending));
     let late = figures.iter().map(|it| it.overslept).fold(delay::overslept(&line.stop(), &sending), Duration::max);
     let shown =
         figures.each_ref().map(|it| format!("{:.2} fps, {:.0?} to {:.0?}", it.frame_rate, it.before, it.highest));
-    println!("{case:?}: sent in {:.1?}, seated in {joined:.1?}, {shown:?}, overslept {late:.0?}", sending.end - start);
+    println!("{case:?}: sent in {:.1?}, {shown:?}, overslept {late:.0?}", sending.end - sending.start);
     assert!(figures.iter().all(|it| it.before >= 2 * delay::ONE_WAY), "the delay line is not in the path");
     (figures, late)
 }
@@ -136,7 +158,7 @@ fn demand(cases: &[Case]) {
 #[ignore = "needs root"]
 fn a_rejoin_over_udp_does_not_disturb_the_others() {
     let links = [(1000, 50), (1000, 1000), (256, 50), (256, 1000)];
-    demand(&links.map(|(kbit, queue_ms)| Case { webrtc: false, kbit, queue_ms, loss_percent: 0 }));
+    demand(&links.map(|(kbit, queue_ms)| Case { webrtc: false, repair: false, kbit, queue_ms, loss_percent: 0 }));
 }
 
 #[test]
@@ -144,6 +166,6 @@ fn a_rejoin_over_udp_does_not_disturb_the_others() {
 fn a_rejoin_over_webrtc_does_not_disturb_the_others() {
     // In turn, since WebRTC takes most of a core for three players when it is not optimised.
     for loss_percent in [0, 1] {
-        demand(&[Case { webrtc: true, kbit: 1000, queue_ms: 1000, loss_percent }]);
+        demand(&[Case { webrtc: true, repair: false, kbit: 1000, queue_ms: 1000, loss_percent }]);
     }
 }
