@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use futures_channel::{mpsc, oneshot};
 use futures_timer::Delay;
-use futures_util::StreamExt;
 use futures_util::future::{pending, ready, select};
+use futures_util::{StreamExt, stream};
 use matchbox_socket::async_trait::async_trait;
 use matchbox_socket::{
     Packet, PeerEvent, PeerId, PeerRequest, PeerSignal, PeerState, RtcIceServerConfig, SignalingError, Signaller,
-    SignallerBuilder, WebRtcSocket,
+    SignallerBuilder, WebRtcChannel, WebRtcSocket,
 };
 
 use super::line::{Line, Outbox};
@@ -69,10 +69,16 @@ impl Call {
             .signaller_builder(Arc::new(Handover(Mutex::new(Some(relay)))))
             .signaling_keep_alive_interval(None)
             .add_unreliable_channel()
+            .add_unreliable_channel()
             .build();
-        let (outgoing, arrivals) = socket.take_channel(0).map_err(io::Error::other)?.split();
+        // Each direction has a channel of its own. Natively, one on which data arrives just before it opens is left
+        // reliable and ordered, so that each datagram lost on it would hold up those behind.
+        let mut channel = |index| socket.take_channel(index).map(WebRtcChannel::split).map_err(io::Error::other);
+        let ours = usize::from(offer.is_some());
+        let ((outgoing, strays), (unused, arrivals)) = (channel(ours)?, channel(1 - ours)?);
+        let arrivals = stream::select(arrivals, strays);
         let ((mut backlog, incoming), (_stop, stop)) = (mpsc::channel(BACKLOG), oneshot::channel());
-        let keep_open = outgoing.clone();
+        let keep_open = (outgoing.clone(), unused);
         line.tasks.spawn(async move {
             // The socket's own queue has no bound.
             let forward = arrivals.for_each(|(_, packet): (PeerId, Packet)| {
