@@ -14,6 +14,7 @@
 //! }
 //! ```
 
+mod bypass;
 mod call;
 mod line;
 mod listing;

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
+use matchbox_socket::Packet;
+
+use super::bypass::{self, Bypass};
 use super::call::{Call, Progress};
 use super::line::Line;
 use super::{ClientId, Ice, Refusal};
@@ -52,6 +55,7 @@ struct Peer {
     open: Option<Call>,
     /// It takes the place of `open` when it connects.
     next: Option<Call>,
+    bypass: Bypass,
     wanted: Option<Time>,
     heard: Time,
     knocked: bool,
@@ -90,8 +94,13 @@ impl WebRtc {
     fn call(&mut self, id: ClientId, number: u32, offer: Option<&str>) {
         let Some(peer) = self.peers.get_mut(&id).filter(|_| self.leaks < LEAKS) else { return };
         let ice = self.ice.clone().unwrap_or_else(|| self.line.board().ice.clone());
+        let place = match (bypass::is_bypass(number), offer) {
+            (false, _) => &mut peer.next,
+            (true, None) => &mut peer.bypass.outbound,
+            (true, Some(_)) => &mut peer.bypass.inbound,
+        };
         match Call::new(&self.line, &ice, id, number, offer) {
-            Ok(call) => self.leaks += usize::from(peer.next.replace(call).is_some_and(Call::hang_up)),
+            Ok(call) => self.leaks += usize::from(place.replace(call).is_some_and(Call::hang_up)),
             Err(error) => tracing::debug!(?id, %error, "no call can be made"),
         }
     }
@@ -101,6 +110,14 @@ impl WebRtc {
         let Some(peer) = self.peer(now, from) else { return };
         match signal {
             Signal::Knock => peer.knocked = offers,
+            Signal::Offer(number, offer) if bypass::is_bypass(number) => {
+                if peer.open.is_some() && peer.bypass.may_answer(now) {
+                    self.call(from, number, Some(&offer));
+                }
+            }
+            Signal::Answer(number, _) | Signal::Candidate(number, _) if bypass::is_bypass(number) => {
+                peer.bypass.hear(&signal)
+            }
             Signal::Offer(number, offer) if !offers && peer.may_answer(now) => self.call(from, number, Some(&offer)),
             signal => peer.next.iter_mut().chain(&mut peer.open).for_each(|call| call.hear(&signal)),
         }
@@ -118,6 +135,7 @@ impl WebRtc {
             peer.open.take_if(|call| call.progress() == Progress::Closed);
             if let Some(call) = peer.next.take_if(|call| call.progress() == Progress::Open) {
                 (peer.open, peer.heard) = (Some(call), now);
+                self.leaks += peer.bypass.tend(now, true);
             }
             let silent = peer.open.is_none() || now.since(peer.heard) > SILENT;
             let needed = silent && peer.wanted.is_some_and(|wanted| now.since(wanted) < CALM);
@@ -126,25 +144,38 @@ impl WebRtc {
                 if self.line.me < id {
                     peer.calm_until = now + FIRST_TRY * (1 << peer.tries.min(3));
                     peer.tries += 1;
-                    due.push(id);
+                    due.push((id, false));
                 } else {
                     peer.calm_until = now + CALM;
                     let _ = self.line.outbox.unbounded_send((id, Signal::Knock));
                 }
             }
+            if !silent && board.connected && board.has(id) && peer.bypass.should_offer(now) {
+                due.push((id, true));
+            }
             let kept = now.since(peer.heard.max(peer.wanted.unwrap_or_default())) < FORGOTTEN;
             self.leaks += usize::from(peer.next.take_if(|_| !kept).is_some_and(Call::hang_up));
+            self.leaks += peer.bypass.tend(now, !kept);
             kept
         });
         drop(board);
-        for id in due {
-            self.calls = self.calls.wrapping_add(1);
-            self.call(id, self.calls, None);
+        for (id, is_bypass) in due {
+            self.calls = (self.calls + 1) & bypass::COUNT;
+            self.call(id, if is_bypass { bypass::number(self.calls, self.line.me > id) } else { self.calls }, None);
         }
     }
 }
 
 impl Peer {
+    fn receive(&mut self, now: Time) -> Option<Packet> {
+        let packet = self.open.as_mut()?.receive()?;
+        self.heard = now;
+        if self.next.is_none() {
+            (self.tries, self.calm_until) = (0, self.calm_until.min(now + CALM));
+        }
+        Some(packet)
+    }
+
     /// Counts an offer against the rate at which they are answered.
     fn may_answer(&mut self, now: Time) -> bool {
         let allowed = self.answered.is_none_or(|answered| now.since(answered) >= CALM / 2);
@@ -161,17 +192,14 @@ impl Transport for WebRtc {
     fn send(&mut self, now: Time, to: &ClientId, datagram: &[u8]) -> io::Result<()> {
         self.want(now, *to);
         self.tend(now);
-        let call = self.peers.get_mut(to).and_then(|peer| peer.open.as_mut());
+        let call = self.peers.get_mut(to).and_then(|peer| peer.bypass.route(now, datagram).or(peer.open.as_mut()));
         call.ok_or(io::ErrorKind::NotConnected)?.send(datagram)
     }
 
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(ClientId, usize)>> {
         for (&id, peer) in &mut self.peers {
-            let Some(packet) = peer.open.as_mut().and_then(Call::receive) else { continue };
-            peer.heard = now;
-            if peer.next.is_none() {
-                (peer.tries, peer.calm_until) = (0, peer.calm_until.min(now + CALM));
-            }
+            // The engine refuses a datagram that 128 others have overtaken, and that must not happen to an input.
+            let Some(packet) = peer.receive(now).or_else(|| peer.bypass.receive(now)) else { continue };
             let length = packet.len().min(buffer.len());
             buffer[..length].copy_from_slice(&packet[..length]);
             return Ok(Some((id, length)));
@@ -193,7 +221,10 @@ impl Transport for WebRtc {
 
 impl Drop for WebRtc {
     fn drop(&mut self) {
-        self.peers.values_mut().filter_map(|peer| peer.next.take()).for_each(|call| _ = call.hang_up());
+        for peer in self.peers.values_mut() {
+            peer.next.take().map(Call::hang_up);
+            peer.bypass.tend(Time::ZERO, true);
+        }
     }
 }
 

@@ -143,7 +143,7 @@ impl Hello {
 /// One step of setting up a WebRTC connection. The number tells one attempt from the next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Signal {
-    /// Asks for an offer. Only the lower id makes offers, so that two never cross.
+    /// Asks for an offer. Only the lower id offers a pair's main connection, so that two offers never cross.
     Knock,
     Offer(u32, String),
     Answer(u32, String),
