@@ -17,6 +17,9 @@ pub const ONE_WAY: Duration = Duration::from_millis(30);
 pub fn start(router: &Machine, test: &str, cables: [&str; 2]) -> Process {
     let mut line = router.repeat(test, "delay");
     line.expect("ready");
+    let pid = line.child.id();
+    // A player that packs a state must not hold up the whole network. Not every system allows this.
+    let _ = router.attempt(&format!("chrt --all-tasks --rr --pid 2 {pid}"));
     router.run(&format!(
         "cd /proc/sys/net/ipv4; echo 1 >ip_forward; for it in conf/*/rp_filter; do echo 0 >$it; done
          ip link set delay up; ip route add default dev delay table 1

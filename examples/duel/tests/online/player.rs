@@ -59,6 +59,8 @@ pub fn now() -> Duration {
 pub struct Sample {
     pub at: Duration,
     pub frame: u64,
+    /// The most frames that were predicted, which shows how late inputs came.
+    pub predicted: u64,
     /// The highest that it was, to the other player who stays.
     pub round_trip: Duration,
     /// The most by which the system woke this process late. Time in the engine does not count.
@@ -68,14 +70,14 @@ pub struct Sample {
 impl Sample {
     pub fn parse(line: &str) -> Option<Sample> {
         let mut numbers = line.strip_prefix("sample ")?.split(' ').map(|word| word.parse().ok());
-        let frame = numbers.next()??;
+        let (frame, predicted) = (numbers.next()??, numbers.next()??);
         let mut time = || numbers.next()?.map(Duration::from_micros);
-        Some(Sample { frame, at: time()?, round_trip: time()?, overslept: time()? })
+        Some(Sample { frame, predicted, at: time()?, round_trip: time()?, overslept: time()? })
     }
 
     fn log(&self) {
         let [at, round_trip, overslept] = [self.at, self.round_trip, self.overslept].map(|it| it.as_micros());
-        let line = format!("sample {} {at} {round_trip} {overslept}", self.frame);
+        let line = format!("sample {} {} {at} {round_trip} {overslept}", self.frame, self.predicted);
         eprintln!("{line}");
     }
 }
@@ -125,6 +127,7 @@ fn play<T: Transport>(mut net: Match<Noise, T>) {
         }
         let other = net.peers().into_iter().find(|peer| !peer.local && !peer.seats.contains(Seat(2)));
         sample.round_trip = sample.round_trip.max(other.map_or(Duration::ZERO, |peer| peer.round_trip));
+        sample.predicted = sample.predicted.max(net.frame().since(net.confirmed_frame()));
         if clock.now() >= due && net.phase() == Phase::Playing {
             due = clock.now() + Duration::from_millis(100);
             Sample { at: now(), frame: net.frame().0, ..std::mem::take(&mut sample) }.log();

@@ -1,4 +1,4 @@
-//! A big state is sent over a narrow uplink, while the other two players play on.
+//! A big state is sent over a narrow uplink, while the match goes on.
 
 use std::ops::Range;
 use std::thread::sleep;
@@ -10,6 +10,8 @@ use crate::process::Process;
 use crate::{LISTEN, delay, servers};
 
 const FRAME_RATE: f64 = 59.5;
+/// Over this round trip two or three frames are predicted, and one more for each datagram in a row that is lost.
+const LATE: u64 = 6;
 const GROWTH: Duration = Duration::from_millis(30);
 /// A process that wakes this late has spoilt the measurement, which is then made again if it failed.
 const STARVED: Duration = Duration::from_millis(10);
@@ -30,6 +32,8 @@ struct Figures {
     frame_rate: f64,
     before: Duration,
     highest: Duration,
+    /// The shares of samples in which an input was late, before and meanwhile. Before a rejoin, a player has died.
+    late: [f64; 2],
     overslept: Duration,
 }
 
@@ -37,19 +41,21 @@ impl Figures {
     fn new(log: &str, sending: &Range<Duration>) -> Figures {
         assert!(!log.contains("Ended"), "{log}");
         let samples = Vec::from_iter(log.lines().filter_map(Sample::parse));
-        let mut before = Vec::from_iter(samples.iter().filter(|it| it.at < sending.start).map(|it| it.round_trip));
-        before.sort();
+        let mut before = Vec::from_iter(samples.iter().filter(|it| it.at < sending.start));
+        before.sort_by_key(|it| it.round_trip);
         let during = Vec::from_iter(samples.iter().filter(|it| sending.contains(&it.at)));
         let (first, last) = (during[0], during[during.len() - 1]);
         Figures {
             frame_rate: (last.frame - first.frame) as f64 / (last.at - first.at).as_secs_f64(),
-            before: before[before.len() / 2],
+            before: before[before.len() / 2].round_trip,
+            late: [&before, &during]
+                .map(|all| all.iter().filter(|it| it.predicted >= LATE).count() as f64 / all.len() as f64),
             highest: during.iter().map(|it| it.round_trip).max().unwrap(),
             overslept: during.iter().map(|it| it.overslept).max().unwrap(),
         }
     }
 
-    fn are_good(&self) -> bool {
+    fn are_undisturbed(&self) -> bool {
         // A rig that was slow from the start would hide any growth.
         self.before < 3 * delay::ONE_WAY && self.frame_rate >= FRAME_RATE && self.highest <= self.before + GROWTH
     }
@@ -97,13 +103,17 @@ fn rejoin(mut host: Process, join: impl Fn(&str) -> Process) -> ([String; 2], Ra
     (logs, sending)
 }
 
-/// The guest of two needs the host's state, which then shares a link with the inputs.
-fn repair(host: Process, join: impl Fn(&str) -> Process) -> ([String; 2], Range<Duration>) {
+/// The guest of two needs the host's state over WebRTC, while their inputs flow.
+fn repair(near: &Machine, host: Process, join: impl Fn(&str) -> Process) -> ([String; 2], Range<Duration>) {
     let mut guest = join("");
+    let sockets = || near.run("ss -Huan").lines().count();
+    guest.expect("Started");
+    let before = sockets();
     guest.expect("spoilt");
     let start = player::now();
     guest.expect("StateReplaced(");
     let sending = start..player::now();
+    assert!(sockets() > before, "the state had no connection of its own");
     ([host, guest].map(Process::stop), sending)
 }
 
@@ -115,20 +125,21 @@ fn measure(case: Case, test: &str) -> ([Figures; 2], Duration) {
     let mut host = near.repeat(test, &format!("{seats} {}", if case.webrtc { "room" } else { "host" }));
     let place = host.expect("players come to ");
     let join = |token: &str| far.repeat(test, format!("{seats} join {place} {token}").trim());
-    let (logs, sending) = if case.repair { repair(host, join) } else { rejoin(host, join) };
+    let (logs, sending) = if case.repair { repair(&near, host, join) } else { rejoin(host, join) };
     let figures = logs.map(|log| Figures::new(&log, &sending));
     let late = figures.iter().map(|it| it.overslept).fold(delay::overslept(&line.stop(), &sending), Duration::max);
-    let shown =
-        figures.each_ref().map(|it| format!("{:.2} fps, {:.0?} to {:.0?}", it.frame_rate, it.before, it.highest));
+    let shown = figures
+        .each_ref()
+        .map(|it| format!("{:.2} fps, {:.0?} to {:.0?}, late {:.2?}", it.frame_rate, it.before, it.highest, it.late));
     println!("{case:?}: sent in {:.1?}, {shown:?}, overslept {late:.0?}", sending.end - sending.start);
     assert!(figures.iter().all(|it| it.before >= 2 * delay::ONE_WAY), "the delay line is not in the path");
     (figures, late)
 }
 
-fn holds(case: Case, test: &str) -> bool {
+fn holds(case: Case, test: &str, good: fn(&Figures) -> bool) -> bool {
     for _ in 0..ATTEMPTS {
         match measure(case, test) {
-            (figures, _) if figures.iter().all(Figures::are_good) => return true,
+            (figures, _) if figures.iter().all(good) => return true,
             (_, overslept) if overslept < STARVED => return false,
             _ => {}
         }
@@ -137,7 +148,7 @@ fn holds(case: Case, test: &str) -> bool {
 }
 
 /// Runs the cases side by side. The test's other processes come here too, and take their roles.
-fn demand(cases: &[Case]) {
+fn demand(cases: &[Case], good: fn(&Figures) -> bool) {
     match role().as_deref() {
         Some("delay") => return delay::run(),
         Some(role) => return player::run(role),
@@ -145,12 +156,15 @@ fn demand(cases: &[Case]) {
     }
     let test = &crate::net::test_name();
     std::thread::scope(|scope| {
-        let runs = Vec::from_iter(cases.iter().map(|&case| (case, scope.spawn(move || holds(case, test)))));
+        let start = |&case| {
+            let run = scope.spawn(move || holds(case, test, good));
+            // So that the hosts do not all pack their states at once.
+            sleep(Duration::from_millis(700));
+            (case, run)
+        };
+        let runs = Vec::from_iter(cases.iter().map(start));
         let failed = Vec::from_iter(runs.into_iter().filter_map(|(case, run)| (!run.join().unwrap()).then_some(case)));
-        assert!(
-            failed.is_empty(),
-            "under {FRAME_RATE} frames a second, or over {GROWTH:?} more round trip: {failed:?}"
-        );
+        assert!(failed.is_empty(), "the figures above fall short for {failed:?}");
     });
 }
 
@@ -158,14 +172,22 @@ fn demand(cases: &[Case]) {
 #[ignore = "needs root"]
 fn a_rejoin_over_udp_does_not_disturb_the_others() {
     let links = [(1000, 50), (1000, 1000), (256, 50), (256, 1000)];
-    demand(&links.map(|(kbit, queue_ms)| Case { webrtc: false, repair: false, kbit, queue_ms, loss_percent: 0 }));
+    demand(
+        &links.map(|(kbit, queue_ms)| Case { webrtc: false, repair: false, kbit, queue_ms, loss_percent: 0 }),
+        Figures::are_undisturbed,
+    );
 }
 
 #[test]
 #[ignore = "needs root and the real parts"]
 fn a_rejoin_over_webrtc_does_not_disturb_the_others() {
-    // In turn, since WebRTC takes most of a core for three players when it is not optimised.
-    for loss_percent in [0, 1] {
-        demand(&[Case { webrtc: true, repair: false, kbit: 1000, queue_ms: 1000, loss_percent }]);
-    }
+    let case = Case { webrtc: true, repair: false, kbit: 1000, queue_ms: 1000, loss_percent: 0 };
+    demand(&[case], Figures::are_undisturbed);
+}
+
+#[test]
+#[ignore = "needs root and the real parts"]
+fn over_webrtc_inputs_wait_neither_for_a_lost_datagram_nor_behind_a_repair() {
+    let case = Case { webrtc: true, repair: true, kbit: 10_000, queue_ms: 1000, loss_percent: 2 };
+    demand(&[case], |it| it.late[0] < 0.15 && it.late[1] < 0.25);
 }
