@@ -172,8 +172,12 @@ impl Net {
             contact.request = (contact.link == link).then(|| request.clone());
             contact.answered = false;
         }
-        if let Some(link) = self.links.get_mut(link).filter(|_| request.is_player()) {
-            link.promote(Standing::Applicant);
+    }
+
+    /// Gives each link the standing that `judge` finds for its contact.
+    pub fn set_standings(&mut self, judge: impl Fn(&Contact, &Link) -> Standing) {
+        for contact in &self.contacts {
+            self.links.get_mut(contact.link).into_iter().for_each(|link| link.standing = judge(contact, link));
         }
     }
 

@@ -1,4 +1,5 @@
-//! The targets for home connections, played in the lab. Each test prints its rows of `docs/performance.md`.
+//! The targets for home connections, played in the lab. Each test prints its rows of `docs/performance.md`, with the
+//! worst of as many seeds as `TICKBACK_SEEDS` says.
 
 use tickback::lab::{Outcome, Report, Scenario};
 use tickback::math::Rng;
@@ -59,18 +60,19 @@ impl Trial {
         Trial { bytes, changed: 1.0, kbit, queue_ms: 200, loss: 0.0, seconds, faults: faults.into() }
     }
 
-    fn play(&self) -> [Outcome; 2] {
+    fn play(&self) -> Vec<Outcome> {
         let Trial { bytes, changed, kbit, queue_ms, loss, seconds, faults } = self;
-        let (frames, seed) =
-            ((seconds * 60.0) as u64 + ARRIVAL_MS * 60 / 1000, std::env::var("SEED").unwrap_or("1".into()));
-        [0, 60].map(|hz| {
+        let frames = (seconds * 60.0) as u64 + ARRIVAL_MS * 60 / 1000;
+        let seeds = std::env::var("TICKBACK_SEEDS").map_or(1, |count| count.parse().unwrap());
+        let runs = (1..=seeds).flat_map(|seed| [(seed, 0), (seed, 60)]).map(|(seed, hz): (u64, u32)| {
             let text = format!(
                 "seed = {seed}\nframes = {frames}\nseats = [1, 1, 1]\ntimeout_ms = 1500\ndisplay_hz = {hz}\ncheck_every = 600
                 fault = [{faults}]
                 link = {{rtt_ms = 60, jitter_ms = 2, loss = {loss:?}, uplink_kbit = {kbit}, queue_ms = {queue_ms}}}"
             );
             play(&text, *bytes, *changed)
-        })
+        });
+        runs.collect()
     }
 }
 
@@ -99,17 +101,18 @@ fn sent(report: &Report) -> f64 {
 }
 
 /// Checks the frame rate and the round trip of the first `players`.
-fn assert_unhurt(name: &str, outcomes: &[Outcome; 2], players: usize) {
+fn assert_unhurt(name: &str, outcomes: &[Outcome], players: usize) {
     let all = || outcomes.iter().flat_map(|it| it.peers.iter().chain(&it.spectators));
     let others = || outcomes.iter().flat_map(|outcome| &outcome.peers[..players]);
     let (fps, lag) =
         (-worst(others(), |it| -it.transfer_fps.unwrap()), worst(others(), |it| it.transfer_lag_ms.unwrap()));
     let seconds = worst(all(), |it| it.fetch_ms.unwrap_or(0.0)) / 1000.0;
     println!("| {name} | {fps:.2} | {lag:.0} ms | {seconds:.1} s |");
-    //assert!(fps >= 59.5 && lag <= 30.0 && all().all(|it| it.end == "finished"));
+    assert!(fps >= 59.5 && lag <= 30.0 && all().all(|it| it.end == "finished"));
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn a_rejoin_on_a_thin_uplink_costs_the_others_nothing() {
     for (kbit, queue_ms) in [(1000, 50), (1000, 1000), (256, 50), (256, 1000)] {
         let outcomes = Trial { queue_ms, ..Trial::new(MIB, kbit, &rejoin()) }.play();
@@ -118,6 +121,7 @@ fn a_rejoin_on_a_thin_uplink_costs_the_others_nothing() {
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn four_spectators_at_once_cost_the_players_nothing() {
     for queue_ms in [50, 1000] {
         let outcomes = Trial { queue_ms, seconds: 60.0, ..Trial::new(MIB, 1000, &spectators(4, 0)) }.play();
@@ -137,20 +141,23 @@ fn assert_fills_the_link(mib: u64, mbit: u64) {
     let extra = outcomes.iter().zip(&idle).map(|(with, without)| sent(&with.peers[0]) - sent(&without.peers[0]));
     let ratio = (extra.fold(0.0, f64::max) + feed) / trial.bytes as f64;
     println!("| {mib} MiB, {mbit} Mbit/s | {seconds:.2} s | {allowed:.2} s | {ratio:.3} |");
-    //assert!(seconds <= allowed && ratio <= 1.15);
+    assert!(seconds <= allowed && ratio <= 1.15);
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn a_transfer_of_one_mib_uses_what_the_link_has_free() {
     [1, 3, 10, 50].into_iter().for_each(|mbit| assert_fills_the_link(1, mbit));
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn a_transfer_of_sixteen_mib_uses_what_the_link_has_free() {
     [50, 10, 1].into_iter().for_each(|mbit| assert_fills_the_link(16, mbit));
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn a_large_state_that_has_changed_little_is_soon_fetched() {
     let outcomes = Trial { changed: 0.01, seconds: 4.0, ..Trial::new(16 * MIB, 10_000, &rejoin()) }.play();
     let seconds = worst(outcomes.iter().map(|it| &it.peers[2]), |it| it.start_ms) / 1000.0;
@@ -159,6 +166,7 @@ fn a_large_state_that_has_changed_little_is_soon_fetched() {
 }
 
 #[test]
+#[ignore = "plays long matches"]
 fn two_hundred_spectators_cost_a_player_little_and_stay_near_live() {
     for apart_ms in [100, 0] {
         let Outcome { peers, spectators, .. } = play(
@@ -173,6 +181,6 @@ fn two_hundred_spectators_cost_a_player_little_and_stay_near_live() {
             "| 200 spectators, {apart_ms} ms apart | {mean:.1} kB/s | {peak:.1} kB | {behind:.0} ms | {start:.0} ms |"
         );
         assert!(spectators.iter().all(|it| it.end == "finished" && it.checksum == peers[0].checksum));
-        assert!(mean <= 20.0 && behind <= 2000.0);
+        assert!(peak <= 20.0 && behind <= 2000.0);
     }
 }

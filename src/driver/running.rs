@@ -144,7 +144,7 @@ impl<G: Game> Running<G> {
         Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
         (frames.applied, frames.finished) = (self.timeline.confirmed(), self.told.1);
         self.finished_at = self.finished_at.or(Some(now)).filter(|_| frames.finished);
-        frames.state_size = self.evidence.size;
+        frames.state_size = Some(self.evidence.size);
         let needed = self.dispute.needs().unwrap_or(frames.applied - REPAIR_MARGIN - self.check_every);
         frames.log.trim(needed.max(frames.applied - limits::BACKLOG));
         checks.drain(..).for_each(|(frame, vote)| session.vote(frame, vote));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::report::Report;
-use crate::link::{LinkId, Links, Standing};
+use crate::link::{LinkId, Links};
 use crate::{Frame, Time};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -36,9 +36,7 @@ impl Strain {
             return;
         }
         self.busy = (self.busy.0 + now.since(last.0), self.busy.1 + frame.since(last.1));
-        let players = || {
-            links.iter().filter(|link| link.standing == Standing::Member && link.opened.time + SECOND < links.now.time)
-        };
+        let players = || links.iter().filter(|link| link.urgent && link.opened.time + SECOND < links.now.time);
         let calm = self.calm.get_or_insert_with(|| players().map(|link| (link.id, link.probe.round_trip)).collect());
         let grown =
             calm.iter().filter_map(|&(id, before)| Some(links.get(id)?.probe.round_trip.saturating_sub(before)));

@@ -5,8 +5,7 @@
 
 use std::time::Duration;
 
-use super::open::Standing;
-use super::{Link, Links, Outlet, Wire};
+use super::{Links, Outlet, Wire};
 use crate::Time;
 
 /// After a longer gap between two updates, the rest of its budget is lost.
@@ -21,10 +20,12 @@ pub(super) struct Budget {
     /// When all that was sent has been paid for.
     pub free: Time,
     last_update: Time,
-    /// The turn of the link that sent last. One that was idle starts from here, and so cannot save up.
-    turn: Duration,
+    /// The turns of the last spectator's and player's link to send. One that was idle starts there, so it cannot save up.
+    turns: [Duration; 2],
+    /// How long the players' transfers may yet send before a spectator's has a turn.
+    owed_to_players: Duration,
     /// How many transfers there were at the last update, and their recent rate together.
-    transfers: u32,
+    transfers: usize,
     rate: f64,
 }
 
@@ -36,17 +37,16 @@ impl Links {
         let gap = now.time.since(std::mem::replace(&mut self.budget.last_update, now.time));
         self.budget.free = self.budget.free.max(now.time.earlier(gap.min(LONGEST_BURST)));
         self.open.iter_mut().flatten().for_each(|link| link.expire_bulk(now));
-        let is_player = |link: &Link| link.standing >= Standing::Applicant;
-        let busy = |player| self.iter().filter(|link| is_player(link) == player && link.has_bulk(now)).count() as u32;
-        let (players, spectators) = (busy(true), busy(false));
-        let spectators_weight = if players > 0 { (SPECTATORS_SHARE - 1) * spectators.max(1) } else { 1 };
+        let transfers = self.iter().filter(|link| link.has_bulk(now)).count();
         // Only their sum was ever put to the test, so one that is left may have a rate that the uplink never took.
-        if std::mem::replace(&mut self.budget.transfers, players + spectators) > players + spectators {
+        if std::mem::replace(&mut self.budget.transfers, transfers) > transfers {
             let left = self.open.iter_mut().flatten().filter(|link| link.has_bulk(now));
             left.for_each(|link| link.congestion.cap(self.budget.rate * 1.1));
         }
         while self.budget.free <= now.time {
-            let next = self.iter().filter(|link| link.may_send_bulk(now)).min_by_key(|link| link.turn);
+            let players_turn = !self.budget.owed_to_players.is_zero();
+            let ready = self.iter().filter(|link| link.may_send_bulk(now));
+            let next = ready.min_by_key(|link| (link.urgent != players_turn, link.turn));
             let Some(link) = next.map(|link| link.id.slot).and_then(|slot| self.open[usize::from(slot)].as_mut())
             else {
                 break;
@@ -54,8 +54,11 @@ impl Links {
             let cost = link.send_bulk(&mut Outlet { wire, now: now.time, buffers: &mut self.buffers });
             self.budget.free += cost;
             self.budget.rate += (link.congestion.rate() - self.budget.rate) * cost.div_duration_f64(RECENT).min(1.0);
-            self.budget.turn = self.budget.turn.max(link.turn);
-            link.turn = self.budget.turn + cost * if is_player(link) { 1 } else { spectators_weight };
+            let turn = &mut self.budget.turns[usize::from(link.urgent)];
+            *turn = link.turn.max(*turn);
+            link.turn = *turn + cost;
+            let owed = &mut self.budget.owed_to_players;
+            *owed = if link.urgent { owed.saturating_sub(cost) } else { (*owed).max(cost * (SPECTATORS_SHARE - 1)) };
         }
     }
 }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use crate::Time;
+use crate::{Time, limits};
 
 /// Bytes a second. A transfer moves at least this fast, and at most that.
 pub(crate) const LEAST_RATE: u64 = 4_000;
@@ -23,7 +23,7 @@ const FIRST_TRAIN: usize = 1200;
 const SURE_TRAIN: usize = 16 << 10;
 const LONGEST_TRAIN: usize = 256 << 10;
 /// A train is sized to take this long at most.
-const TRAIN: Duration = Duration::from_millis(50);
+const TRAIN: Duration = Duration::from_millis(55);
 /// Peers that read once a frame cannot time anything more finely.
 const FRAME: Duration = Duration::from_millis(17);
 
@@ -33,8 +33,10 @@ const QUEUE: (Duration, Duration) = (Duration::from_millis(11), Duration::from_m
 const BACK_OFF: f64 = 0.85;
 /// The share by which the rate grows in a round trip: the first near the ceiling, and up to the second far from it.
 const GAIN: (f64, f64) = (0.02, 0.16);
+/// How far from the ceiling, as a share of it, counts as near.
+const NEAR: f64 = 0.2;
 /// The share after a long train, which may have seemed twice as slow as it was.
-const FIRST_GAIN: f64 = 0.1;
+const FIRST_GAIN: f64 = 0.12;
 /// Loss beyond this is never taken to be the path's own.
 const MOST_AMBIENT_LOSS: f64 = 0.25;
 
@@ -60,6 +62,8 @@ struct Round {
     began: Time,
     delivered: usize,
     lost: usize,
+    /// How many segments the lost bytes were in.
+    losses: u32,
     /// The shortest and the longest round trip.
     trips: Option<(Duration, Duration)>,
     /// Whether there was more to send than the rate allowed.
@@ -69,6 +73,13 @@ struct Round {
 impl Round {
     fn loss(&self) -> f64 {
         self.lost as f64 / (self.lost + self.delivered).max(1) as f64
+    }
+
+    /// Whether more was lost than chance explains, on a path that loses the `ambient` share whatever the rate.
+    fn overflowed(&self, ambient: f64) -> bool {
+        let losses = f64::from(self.losses);
+        let expected = losses / self.loss() * (1.3 * ambient + 0.02);
+        self.losses > 1 && losses > expected + 3.0 * expected.sqrt()
     }
 }
 
@@ -86,10 +97,11 @@ pub(super) struct Congestion {
     undo: (f64, Option<f64>),
     fastest: Duration,
     latest: Duration,
-    /// How much one round trip differs from the next, and how much of that is more than a frame. A queue that grows
-    /// or drains hardly adds to this.
-    noise: (Duration, Duration),
-    /// The mean of the recent round trips, and the lowest that it has been. Peers that read once a frame give round
+    /// How much one round trip differs from the next. A queue that grows or drains hardly adds to this.
+    noise: Duration,
+    /// How much of that is more than a frame, and so is the path's and not the peers'.
+    jitter: Duration,
+    /// The mean of the recent round trips, and what that is with no queue. Peers that read once a frame give round
     /// trips in whole frames, of which only a mean shows a short queue.
     mean: Option<(Duration, Time)>,
     calm: Duration,
@@ -109,7 +121,8 @@ impl Congestion {
             rounds: u32::MAX,
             fastest: Duration::MAX,
             latest: Duration::ZERO,
-            noise: Default::default(),
+            noise: Duration::ZERO,
+            jitter: Duration::ZERO,
             undo: (0.0, None),
             mean: None,
             calm: Duration::MAX,
@@ -137,8 +150,11 @@ impl Congestion {
             Phase::Train { sent, .. } => !sent,
             Phase::Draining => false,
             Phase::Remeasuring(_) => in_flight < 4 * SEGMENT.1 && self.round.trips.is_none(),
-            // With no receipts coming, it stops.
-            _ => in_flight as f64 <= self.rate * (self.fastest.min(self.latest) * 2 + TRAIN * 2).as_secs_f64(),
+            // Receipts that are late stop it at once, before any of them has been timed.
+            _ => {
+                in_flight as f64
+                    <= self.rate * (self.calm().min(self.latest * 2) + self.threshold() + FRAME).as_secs_f64()
+            }
         }
     }
 
@@ -161,7 +177,10 @@ impl Congestion {
     }
 
     pub fn handle_loss(&mut self, sent: Time, length: usize) {
-        self.round.lost += if sent >= self.backed_off { length } else { 0 };
+        if sent >= self.backed_off {
+            self.round.lost += length;
+            self.round.losses += 1;
+        }
     }
 
     /// Takes the share of packets that are lost on the way here. This peer's rate has no part in that, and a radio
@@ -178,8 +197,9 @@ impl Congestion {
         };
         let round_trip = now.since(sent);
         if !self.latest.is_zero() && sent >= self.backed_off {
-            let step = round_trip.abs_diff(self.latest).min(self.noise.0 * 2 + FRAME * 2);
-            self.noise = ((self.noise.0 * 7 + step) / 8, (self.noise.1 * 15 + step.saturating_sub(FRAME)) / 16);
+            let step = round_trip.abs_diff(self.latest).min(self.noise * 2 + FRAME * 2);
+            self.noise = (self.noise * 7 + step) / 8;
+            self.jitter = (self.jitter * 15 + step.saturating_sub(FRAME)) / 16;
         }
         (self.latest, self.fastest) = (round_trip, self.fastest.min(round_trip));
         if sent < self.backed_off {
@@ -219,16 +239,16 @@ impl Congestion {
     }
 
     fn end_train(&mut self, bytes: usize, repeat: bool) {
-        let Round { delivered, lost, trips, .. } = self.round;
+        let Round { delivered, trips, .. } = self.round;
         let (spread, arrived) = (trips.map_or(Duration::ZERO, |it| it.1 - it.0), delivered.min(bytes) as f64);
         // The spread may be a frame too short, and leaves out the first segment's time.
-        let timed = arrived - self.segment_size().min(FIRST_TRAIN) as f64;
+        let timed = arrived - self.segment_size().min(limits::DATAGRAM) as f64;
         let rate =
             (arrived / (spread + FRAME).as_secs_f64()).max(timed / (spread + FRAME / 3).max(FRAME).as_secs_f64());
-        let slow = spread > FRAME * 3 / 2 || lost > delivered / 2;
-        if (slow && (repeat || bytes >= SURE_TRAIN)) || bytes >= LONGEST_TRAIN {
+        let slow = spread > FRAME * 3 / 2 || (self.round.overflowed(self.ambient_loss) && self.round.loss() > 0.25);
+        if (slow && delivered > 0 && (repeat || bytes >= SURE_TRAIN)) || bytes >= LONGEST_TRAIN {
             self.set_rate(rate * BACK_OFF);
-            (self.phase, self.ceiling) = (Phase::Paced, Some(rate).filter(|_| bytes < SURE_TRAIN / 4));
+            (self.phase, self.ceiling) = (Phase::Paced, Some(rate).filter(|_| bytes < SURE_TRAIN * 2 / 3));
         } else {
             let bytes =
                 ((rate * TRAIN.as_secs_f64()) as usize).clamp(if slow { FIRST_TRAIN } else { bytes }, LONGEST_TRAIN);
@@ -245,12 +265,12 @@ impl Congestion {
     }
 
     fn threshold(&self) -> Duration {
-        QUEUE.0 + (self.noise.0 * 2).min(QUEUE.0 / 2) + self.noise.1 * 4
+        QUEUE.0 + self.noise * 5 / 4 + self.jitter * 3
     }
 
     /// The round trip with no queue. The fastest one bounds it, in case there has been a queue all along.
     fn calm(&self) -> Duration {
-        self.calm.min(self.fastest.saturating_add(FRAME + self.noise.0 * 2))
+        self.calm.min(self.fastest.saturating_add(FRAME + self.noise * 2))
     }
 
     fn watch_delay(&mut self, now: Time, bytes: usize) {
@@ -275,18 +295,22 @@ impl Congestion {
 
     fn end_round(&mut self, now: Time) {
         let round = std::mem::replace(&mut self.round, Round { began: now, ..Round::default() });
-        self.calm = self.calm.min(self.mean.map_or(Duration::MAX, |mean| mean.0));
-        let (loss, Round { lost, limited, .. }) = (round.loss(), round);
+        // The lowest mean of all would be a fluke, so it also rises while the rate is well under the ceiling.
+        self.calm = match self.mean {
+            Some((mean, _)) if mean < self.calm() => (self.calm() + mean) / 2,
+            Some((mean, _)) if (1..4).contains(&self.rounds) => self.calm() + (mean - self.calm()) / 4,
+            _ => self.calm,
+        };
+        let (loss, overflowed) = (round.loss(), round.losses > 3 && round.overflowed(self.ambient_loss));
         // Loss that is still there just after backing off is the path's own.
         if self.rounds <= 1 || loss < self.ambient_loss {
             let weight = if loss < self.ambient_loss { 0.1 } else { 0.5 };
             self.ambient_loss += (loss.min(MOST_AMBIENT_LOSS) - self.ambient_loss) * weight;
         }
-        let several = lost > 4 * self.segment_size().min(FIRST_TRAIN);
-        if several && loss > 2.0 * self.ambient_loss + 0.05 {
+        if overflowed {
             return self.back_off(now, (1.0 - loss + self.ambient_loss).max(0.6));
         }
-        if limited {
+        if round.limited {
             self.set_rate(self.rate * (1.0 + self.gain()));
         }
         self.rounds = self.rounds.saturating_add(1);
@@ -294,7 +318,7 @@ impl Congestion {
 
     fn gain(&self) -> f64 {
         let Some(distance) = self.ceiling.map(|ceiling| (self.rate / ceiling - 1.0).abs()) else { return FIRST_GAIN };
-        (GAIN.0 + (distance - (1.0 - BACK_OFF)) / 4.0).clamp(GAIN.0, GAIN.1)
+        (GAIN.0 + (distance - NEAR) / 10.0).clamp(GAIN.0, GAIN.1)
     }
 
     /// Takes the ceiling to be this share of the present rate.
@@ -307,5 +331,68 @@ impl Congestion {
 
     fn set_rate(&mut self, rate: f64) {
         self.rate = rate.clamp(LEAST_RATE as f64, MOST_RATE);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MS: Duration = Duration::from_millis(1);
+
+    /// Sends for 20 s through a queue of `depth`, on a path whose bytes a second and delay `path` gives for each
+    /// second. Returns the share of the path that was used in the last 5, and the longest wait in the queue in them.
+    fn drive(depth: Duration, loss: u32, path: impl Fn(u64) -> (f64, Duration)) -> (f64, Duration) {
+        let (mut congestion, mut rng) = (Congestion::new(), crate::math::Rng::new(1));
+        let (mut budget, mut uplink, mut flights) = (Time::ZERO, Time::ZERO, Vec::<(Time, usize, Time, bool)>::new());
+        let (mut delivered, mut longest) = (0, Duration::ZERO);
+        for ms in 1..20_000 {
+            let (now, (rate, delay), counted) = (Time::from(MS * ms), path((ms / 1000).into()), ms >= 15_000);
+            for (sent, length, _, lost) in flights.extract_if(.., |flight| flight.2 <= now) {
+                if lost {
+                    congestion.handle_loss(sent, length)
+                } else {
+                    congestion.handle_receipt(now, length, Some(sent))
+                }
+                delivered += if counted && !lost { length } else { 0 };
+            }
+            let mut in_flight = flights.iter().map(|flight| flight.1).sum();
+            if in_flight == 0 {
+                congestion.handle_quiet(now);
+            }
+            budget = budget.max(now.earlier(MS)) + std::mem::take(&mut congestion.pause);
+            while congestion.may_send(in_flight) && (budget <= now || congestion.is_train()) {
+                let (length, overflows) = (congestion.segment_size().min(1150), uplink.since(now) > depth);
+                longest = longest.max(uplink.since(now) * u32::from(counted));
+                uplink = uplink.max(now)
+                    + Duration::from_secs_f64((length + OVERHEAD) as f64 / rate) * u32::from(!overflows);
+                flights.push((now, length, uplink + delay, overflows || rng.below(100) < loss));
+                in_flight += length;
+                budget += congestion.handle_sent(length, in_flight, true);
+            }
+        }
+        (delivered as f64 / 5.0 / path(20).0, longest)
+    }
+
+    #[test]
+    fn the_rate_follows_a_path_that_changes_and_keeps_its_queue_short() {
+        let step = |before, after| move |second| if second < 5 { before } else { after };
+        let (slow, fast, far) = ((100e3, MS * 60), (800e3, MS * 60), (800e3, MS * 160));
+        for (before, after) in [(slow, slow), (slow, fast), (fast, slow), (fast, far), (far, fast)] {
+            let (used, longest) = drive(MS * 1000, 0, step(before, after));
+            assert!(used > 0.75 && longest < MS * 45, "{before:?} to {after:?}: {used}, {longest:?}");
+        }
+    }
+
+    #[test]
+    fn loss_slows_it_only_if_the_rate_is_the_cause() {
+        let path = |_| (800e3, MS * 60);
+        assert!(drive(MS * 1000, 10, path).0 > 0.65);
+        // This queue is too short for any delay to show.
+        let (mut congestion, now) = (Congestion::new(), Time::from(MS * 100));
+        (congestion.phase, congestion.rate) = (Phase::Paced, 1e6);
+        (0..20).for_each(|_| congestion.handle_loss(now, 1000));
+        congestion.handle_receipt(now + MS * 60, 40_000, Some(now));
+        assert!(congestion.rate < 0.7e6 && drive(MS * 3, 0, path).0 > 0.75);
     }
 }

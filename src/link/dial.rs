@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::handshake::{self, Greeting, Hello, Nonce, Opening};
 use super::probe::Probe;
-use super::terms::{Sought, Versions};
+use super::terms::Versions;
 use super::tunnel::Route;
 use super::{Addr, Link, LinkEvent, LinkId, Links, Outlet, Wire};
 use crate::Time;
@@ -103,11 +103,12 @@ impl Links {
                 let answer = match ours.common(versions) {
                     None => self.reject(nonce, versions, ours.highest),
                     Some(common) => {
-                        let Hello { attempt, returning, only, noise } = Hello::parse(rest)?;
-                        if only.is_some_and(|tag| self.sought.rules_out(tag)) {
+                        let Hello { attempt, tag, only, noise } = Hello::parse(rest)?;
+                        let newcomer = self.sought.rules_out(tag);
+                        if only && newcomer {
                             return Err(Malformed);
                         } else if self.credentials.admits(signed) {
-                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise, returning)?)
+                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise, newcomer)?)
                         } else {
                             self.reject(nonce, versions, common)
                         }
@@ -155,13 +156,13 @@ impl Links {
     }
 
     /// The Noise message that answers a hello. A repeated hello gets the same one, at no cost.
-    fn answer(&mut self, from: Route<'_>, nonce: Nonce, noise: &[u8], returning: bool) -> Result<&[u8], Malformed> {
+    fn answer(&mut self, from: Route<'_>, nonce: Nonce, noise: &[u8], newcomer: bool) -> Result<&[u8], Malformed> {
         if let Some(at) = self.half_open.iter().position(|half| half.nonce == nonce) {
             return Ok(&self.half_open[at].noise);
         }
         // Even sending a newcomer elsewhere takes a kilobyte, so a crowd that came at once would fill a home uplink.
-        let (now, metered) = (self.now.time, !returning && matches!(self.sought, Sought::Only(_)));
-        if self.answered.contains(&nonce) || (metered && !self.newcomers.spend(now)) || !self.handshakes.spend(now) {
+        let now = self.now.time;
+        if self.answered.contains(&nonce) || (newcomer && !self.newcomers.spend(now)) || !self.handshakes.spend(now) {
             return Err(Malformed);
         }
         if self.half_open.len() == MAX_HALF_OPEN {

@@ -65,10 +65,9 @@ impl<'a> Greeting<'a> {
 /// What follows the versions in a hello that has one in common with us.
 pub(super) struct Hello<'a> {
     pub attempt: u8,
-    /// Whether its sender names a match, as all do but newcomers.
-    pub returning: bool,
-    /// The match that it is for, if it is for no other.
-    pub only: Option<Tag>,
+    /// The match that it names, and whether it is for no other.
+    pub tag: Tag,
+    pub only: bool,
     pub noise: &'a [u8],
 }
 
@@ -76,12 +75,10 @@ impl<'a> Hello<'a> {
     /// Skips what a later release puts between the Noise message and the proof.
     pub fn parse(rest: &'a [u8]) -> Result<Hello<'a>, Malformed> {
         let mut reader = Reader(rest.split_last_chunk::<PROOF_BYTES>().ok_or(Malformed)?.0);
-        let (attempt, (returning, only)) = (reader.u8()?, Sought::read(&mut reader)?);
+        let (attempt, (tag, only)) = (reader.u8()?, Sought::read(&mut reader)?);
         let noise = reader.blob(limits::DATAGRAM)?;
         // A repeated nonce is answered unread, so a short hello would draw a reply longer than itself.
-        (noise.len() >= NOISE_OVERHEAD + OFFER_BYTES)
-            .then_some(Hello { attempt, returning, only, noise })
-            .ok_or(Malformed)
+        (noise.len() >= NOISE_OVERHEAD + OFFER_BYTES).then_some(Hello { attempt, tag, only, noise }).ok_or(Malformed)
     }
 }
 

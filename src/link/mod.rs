@@ -144,6 +144,8 @@ pub(crate) struct Links {
     handshakes: Allowance,
     /// The handshakes of those who come to a running match for the first time.
     newcomers: Allowance,
+    /// The bytes that are passed on for all who have no seat.
+    forwarding: Allowance,
     complaints: Allowance,
     knocks: Vec<tunnel::Knock>,
     budget: budget::Budget,
@@ -168,6 +170,7 @@ impl Links {
             serial: 0,
             handshakes: Allowance::new(100, dial::MAX_HALF_OPEN as u32),
             newcomers: Allowance::new(10, 4),
+            forwarding: Allowance::new(64_000, 8_000),
             complaints: Allowance::new(1, 1),
             knocks: Vec::new(),
             budget: budget::Budget::default(),

@@ -28,6 +28,8 @@ const HEADROOM: usize = 1 + 3;
 const SEGMENT_HEAD: usize = 8;
 /// The runs of the control lane that a receipt lists, so that both lanes' fit in the smallest packet.
 const CONTROL_LISTED: usize = 2;
+/// A game that updates thousands of times a second would otherwise flood a sender with receipts.
+const RECEIPT_SPACING: Duration = Duration::from_millis(1);
 const CONTROL_MESSAGE: usize = 32 << 10;
 /// A far end that lets this many bytes of messages pile up is not reading them.
 const CONTROL_BACKLOG: usize = 256 << 10;
@@ -41,13 +43,13 @@ pub(crate) enum Lane {
     Bulk = 1,
 }
 
-/// What the far end of a link is to the match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// What the far end of a link may have passed on. The session sets it, and takes it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
     Onlooker,
-    /// It asks for seats. From here up, its transfers go before any spectator's.
+    /// It asks for seats, and may reach the members through this peer.
     Applicant,
-    /// It has seats. It may carry a tunnel.
+    /// It has seats. It may use a tunnel, and carry one.
     Member,
 }
 
@@ -84,20 +86,21 @@ pub(crate) struct Link {
     pub opened: Now,
     pub probe: Probe,
     pub standing: Standing,
+    /// Whether it leads to a player, whose transfers go before any spectator's.
+    pub urgent: bool,
     /// When the bulk lane last got further, in either direction and in waking time.
     pub bulk_moved: Time,
     pub(super) terms: Terms,
     pub(super) channel: Channel,
     pub(super) flood: Allowance,
-    /// The bytes that are passed on for one who has no seat.
-    pub(super) forwarding: Allowance,
     outflows: [Outflow; 2],
     inflows: [Inflow; 2],
     pub(super) congestion: Congestion,
     /// Its place in the queue for its peer's budget.
     pub(super) turn: Duration,
     mtu: Mtu,
-    owes_receipts: bool,
+    /// How many more packets are to carry receipts. Bulk data gets two, since a sender stops for one that is lost.
+    owes_receipts: u8,
     /// The size of a trial that has arrived.
     owes_echo: Option<u16>,
     pub(super) last_sent: Time,
@@ -115,17 +118,17 @@ impl Link {
             opened: now,
             probe: Probe::new(now, None),
             standing: Standing::Onlooker,
+            urgent: false,
             bulk_moved: Time::ZERO,
             terms,
             mtu: Mtu::new(channel.datagram, 0),
             channel,
             flood: Allowance::new(PACKET_RATE, PACKET_RATE),
-            forwarding: Allowance::new(64_000, 8_000),
             outflows: Default::default(),
             inflows: [Inflow::new(CONTROL_MESSAGE), Inflow::new(CONTROL_MESSAGE)],
             congestion: Congestion::new(),
             turn: Duration::ZERO,
-            owes_receipts: false,
+            owes_receipts: 0,
             owes_echo: None,
             last_sent: now.time,
         };
@@ -140,11 +143,6 @@ impl Link {
 
     pub fn leads_to(&self, address: &Addr) -> bool {
         self.address == *address || self.aliases.contains(address)
-    }
-
-    /// Raises the far end's standing.
-    pub fn promote(&mut self, standing: Standing) {
-        self.standing = self.standing.max(standing);
     }
 
     /// Whether both ends offered all of `capabilities`.
@@ -201,11 +199,14 @@ impl Link {
             body[0] |= PROBE;
             self.probe.write(out.now, body);
         }
-        if self.owes_receipts {
+        if self.owes_receipts > 0 {
             let before = body.len();
             self.inflows.iter().zip([CONTROL_LISTED, LISTED]).for_each(|(it, listed)| it.write_receipt(listed, body));
-            self.owes_receipts = body.len() - before + length > self.room();
-            if self.owes_receipts { body.truncate(before) } else { body[0] |= RECEIPTS }
+            if body.len() - before + length > self.room() {
+                return body.truncate(before);
+            }
+            body[0] |= RECEIPTS;
+            self.owes_receipts -= 1;
         }
     }
 
@@ -243,7 +244,7 @@ impl Link {
 
     /// When this link wants to send although the session has nothing for it. The budget is free from `free` on.
     pub(super) fn next_due(&self, now: Now, free: Time) -> Time {
-        let busy = !self.is_idle(Lane::Control);
+        let busy = !self.is_idle(Lane::Control) || self.owes_receipts > 0;
         let due = self.last_sent + if busy { Duration::from_millis(16) } else { super::probe::INTERVAL };
         // Receipts are timed by when they are read.
         let listening = now.time + Duration::from_millis(4);
@@ -274,7 +275,7 @@ impl Link {
         {
             self.send_aside(out, Aside::Trial, &[0; crate::limits::DATAGRAM][..size - self.channel.overhead() - 2]);
         }
-        if self.owes_receipts || out.now >= self.last_sent + super::probe::INTERVAL {
+        if out.now >= self.last_sent + if self.owes_receipts > 0 { RECEIPT_SPACING } else { super::probe::INTERVAL } {
             self.send(out, 0, &[]);
         }
     }
@@ -388,7 +389,7 @@ impl Link {
     ) -> Result<(), Malformed> {
         let head = reader.varint()?;
         let (id, lane) = (self.id, if head & 1 == 0 { Lane::Control } else { Lane::Bulk });
-        self.owes_receipts = true;
+        self.owes_receipts = self.owes_receipts.max(1 + lane as u8);
         let deliver = |message| events.push_back(LinkEvent::Message(id, lane, message));
         if self.inflows[lane as usize].receive(head >> 1, reader.0, deliver)? && lane == Lane::Bulk {
             self.bulk_moved = now.awake;

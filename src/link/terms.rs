@@ -96,10 +96,10 @@ impl Sought {
         out.extend_from_slice(&tag);
     }
 
-    /// Reads what `write` wrote. Returns whether the hello names a match, and its tag if it is for that one alone.
-    pub(super) fn read(reader: &mut Reader<'_>) -> Result<(bool, Option<Tag>), Malformed> {
-        let (kind, tag) = (reader.u8()?, reader.array()?);
-        Ok(((1..=Sought::ONLY).contains(&kind), (kind == Sought::ONLY).then_some(tag)))
+    /// Reads what `write` wrote: the tag, and whether the hello is for that match alone.
+    pub(super) fn read(reader: &mut Reader<'_>) -> Result<(Tag, bool), Malformed> {
+        let kind = reader.u8()?;
+        Ok((reader.array()?, kind == Sought::ONLY))
     }
 
     /// Whether this peer can never be in the match with that tag.

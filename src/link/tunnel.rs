@@ -9,6 +9,9 @@ use crate::Time;
 /// What a tunnel puts around a datagram: a packet's header and tag, its flags, a kind and an address.
 pub(super) const WRAPPING: usize = channel::OVERHEAD + 2 + size_of::<Addr>();
 
+/// What IPv4 and UDP add to that.
+const HEADERS: usize = 28;
+
 /// A datagram that only opens its sender's router.
 pub(super) const KNOCK: [u8; 1] = [0x83];
 const KNOCK_INTERVAL: Duration = Duration::from_millis(200);
@@ -70,14 +73,16 @@ impl Links {
     pub(super) fn forward(&mut self, slot: u8, to: &Addr, datagram: &[u8]) {
         let target = self.iter().filter(|link| link.address == *to && link.via.is_none()).last();
         let Some((via, standing)) = target.map(|link| (link.remote, link.standing)) else { return };
-        let Some(from) = self.open[usize::from(slot)].as_mut().filter(|link| link.via.is_none()) else { return };
+        let Some(from) = self.open[usize::from(slot)].as_ref().filter(|link| link.via.is_none()) else { return };
         let allowed = match (from.standing, standing) {
             (Standing::Member, Standing::Member | Standing::Applicant) => true,
-            (Standing::Applicant, Standing::Member) => from.forwarding.has_room(self.now.time),
+            (Standing::Applicant, Standing::Member) => self.forwarding.has_room(self.now.time),
             _ => false,
         };
         if allowed {
-            from.forwarding.charge(self.now.time, (from.standing != Standing::Member) as u32 * datagram.len() as u32);
+            if from.standing == Standing::Applicant {
+                self.forwarding.charge(self.now.time, (datagram.len() + WRAPPING + HEADERS) as u32);
+            }
             self.buffers.parcels.push(Parcel {
                 via,
                 kind: Aside::Forwarded,

@@ -97,7 +97,7 @@ pub(super) fn rules() -> Rules {
 
 /// Frames from 0 on, with the first `present` seats taken.
 pub(super) fn frames(present: usize) -> Frames {
-    Frames::new(rules(), 1, Frame(0), Seats::first(present))
+    Frames { state_size: Some(8), ..Frames::new(rules(), 1, Frame(0), Seats::first(present)) }
 }
 
 pub(super) fn identity(number: u8) -> Identity {

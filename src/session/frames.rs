@@ -24,8 +24,8 @@ pub(crate) struct Frames {
     pub applied: Frame,
     /// Whether the timeline has a confirmed result.
     pub finished: bool,
-    /// The bytes of a recent saved state.
-    pub state_size: usize,
+    /// The bytes of a recent saved state, once the timeline has said.
+    pub state_size: Option<usize>,
     /// This peer's own last votes, oldest first.
     pub(super) votes: VecDeque<(Frame, u32)>,
 }
@@ -38,7 +38,7 @@ impl Frames {
             rulings: VecDeque::new(),
             applied: first,
             finished: false,
-            state_size: 0,
+            state_size: None,
             votes: VecDeque::with_capacity(VOTES),
             rules,
         }
@@ -63,6 +63,6 @@ impl Frames {
 
     /// The longest evidence: two states that may have grown apart from this one, and what goes with them.
     pub fn evidence_limit(&self) -> usize {
-        (8 * self.state_size + (1 << 20)).min(limits::TRANSFER)
+        (8 * self.state_size.unwrap_or(0) + (1 << 20)).min(limits::TRANSFER)
     }
 }

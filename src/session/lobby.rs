@@ -68,10 +68,7 @@ impl Lobby {
         for (link, guest) in guests {
             let expected = local.listed.is_empty() || listed(&guest).is_some();
             match expected.then(|| seat(guest)).flatten() {
-                Some(guest) => {
-                    net.links.get_mut(link).into_iter().for_each(|link| link.promote(Standing::Member));
-                    self.entries.push(guest);
-                }
+                Some(guest) => self.entries.push(guest),
                 None => out.refuse(net, link, Refusal::Full),
             }
         }
@@ -120,6 +117,9 @@ impl Role for Lobby {
         net.prune(|_, _| false);
         self.seat_guests(local, net, out);
         self.tell_guests(local, net);
+        // A referee's guests link to no one else.
+        let seated = |identity| local.is_player() && self.entries.iter().any(|entry| entry.identity == identity);
+        net.set_standings(|contact, _| if seated(contact.identity) { Standing::Member } else { Standing::Onlooker });
         let taken: usize = self.entries.iter().map(|entry| entry.seats.len()).sum();
         let all_listed = self.entries.len() >= local.listed.len();
         self.first_guest = self.first_guest.or((self.entries.len() > 1).then_some(net.awake()));

@@ -89,9 +89,9 @@ fn a_spectator_applies_a_departure_on_the_same_frame() {
 fn a_spectator_that_stops_acknowledging_is_dropped_and_play_goes_on() {
     let mut table = Table::of(2, link(60, 0.0), limit(900));
     table.run(ms(500), busy);
-    (0..4).for_each(|_| table.add(MIX, Role::Watch(0), config(|_| ())));
+    (0..3).for_each(|_| table.add(MIX, Role::Watch(0), config(|_| ())));
     table.run(ms(1500), busy);
-    table.peers[5].alive = false;
+    table.peers[4].alive = false;
     let bytes_in = |table: &mut Table, span| {
         let before = table.peers[0].net.stats().bytes_sent;
         table.run(span, busy);

@@ -93,7 +93,7 @@ fn the_match_uses_every_part_and_message() {
     for kind in ["hello", "reply", "answered probe", "receipts", "close", "segment", "pace", "want", "block", "piece"] {
         assert!(SEEN.met.contains(kind), "no {kind}");
     }
-    assert!(SEEN.met.contains("forwarded block"));
+    assert!(SEEN.met.contains("forwarded block") && SEEN.met.contains("bulk feed"));
     let names: BTreeSet<String> =
         SEEN.messages.iter().map(|it| format!("{it:?}").split('(').take(1).collect()).collect();
     for name in ["Join", "Lobby", "Start", "Claim", "Status", "Directory", "Ready", "Promote"] {

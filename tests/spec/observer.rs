@@ -187,6 +187,10 @@ impl Observer {
         if let Transfer::Welcome(_, start, row, ..) = &transfer {
             self.streams.insert(Name::Feed(to), Stream { start: *start, before: row.clone(), ..<_>::default() });
         }
+        if let Transfer::Feed = transfer {
+            self.met.insert("bulk feed");
+            return self.block(Name::Feed(to), whole(&body, |it| decoder::block(it, FEED)), to);
+        }
         self.transfers.push((transfer, body));
     }
 }

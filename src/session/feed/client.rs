@@ -91,7 +91,8 @@ impl FeedClient {
         Ok(())
     }
 
-    fn take(&mut self, frames: &mut Frames, form: Form, reader: &mut Reader<'_>) -> Result<(), Malformed> {
+    /// Reads frames that are never early, such as those of the bulk lane.
+    pub fn take(&mut self, frames: &mut Frames, form: Form, reader: &mut Reader<'_>) -> Result<(), Malformed> {
         self.stream.read(form, reader, frames.pacer.frame + self.delay + BUFFER, |frame, row, records| {
             let check = |checked, vote| self.checks.add_theirs(checked, vote);
             let ruling = format::follow(&mut frames.log, (frame, row, records), &mut self.parsed, check)?;

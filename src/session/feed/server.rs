@@ -22,6 +22,8 @@ use crate::{Frame, Reason, Refusal, Time, limits};
 const SHARING: Duration = Duration::from_millis(500);
 /// A state of up to this many bytes is sent at once. Asking what the follower holds would take longer.
 const SMALL: usize = 2 << 10;
+/// Packets a second that are read from a spectator, which sends a want and a receipt each millisecond at most.
+const SPECTATOR_RATE: u32 = 3000;
 /// The blocks of states that one update codes.
 const WORK: usize = 96;
 
@@ -62,7 +64,7 @@ impl FeedServer {
     /// How those followers are getting on.
     pub fn returning(&self, frames: &Frames) -> Option<Return> {
         let progressed = self.subscribers.iter().filter(|it| it.player).map(|it| it.progress.1).max()?;
-        Some(Return { progressed, longest: Duration::from_secs(frames.state_size as u64 / LEAST_RATE) })
+        Some(Return { progressed, longest: Duration::from_secs(frames.state_size? as u64 / LEAST_RATE) })
     }
 
     pub fn audience(&self) -> u32 {
@@ -73,9 +75,9 @@ impl FeedServer {
     pub fn admit(&mut self, local: &Local, net: &mut Net, out: &mut Outbox, frames: &Frames, link: LinkId) {
         let contact = net.contact(link).filter(|contact| !contact.answered && self.subscriber(link).is_none());
         let Some(request) = contact.and_then(|contact| contact.request.as_ref()) else { return };
-        let player = request.is_player();
+        let (Some(size), player) = (frames.state_size, request.is_player()) else { return };
         let (relay, bookmark) = (request.relay && !player, request.bookmark.filter(|_| !player));
-        if let Some(refusal) = Refusal::of_state(frames.state_size).filter(|_| bookmark.is_none()) {
+        if let Some(refusal) = Refusal::of_state(size).filter(|_| bookmark.is_none()) {
             return out.refuse(net, link, refusal);
         } else if relay && local.relay && relay::send_on(&mut self.subscribers, net, link) {
             return;
@@ -93,10 +95,16 @@ impl FeedServer {
         if let Some(bookmark) = bookmark {
             let Some(cursor) = self.resume(local, net, frames, link, &bookmark) else { return };
             (subscriber.upload, subscriber.cursor) = (Upload::Posted, Some(cursor));
-        } else if frames.state_size > SMALL {
+        } else if size > SMALL {
             subscriber.upload = Upload::Offered;
-            net.links.get_mut(link).into_iter().for_each(|link| link.accept_bulk(delta::HOLDINGS));
             net.post(link, &Message::Offer(Box::new(frames.rules.clone())));
+        }
+        if let Some(link) = net.links.get_mut(link) {
+            link.urgent = player;
+            link.accept_bulk(delta::HOLDINGS);
+            if !player {
+                link.limit_packets(SPECTATOR_RATE);
+            }
         }
         self.subscribers.push(subscriber);
     }

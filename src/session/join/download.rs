@@ -1,16 +1,22 @@
 //! Fetches a state, from one server at a time. What has arrived is kept, so another can go on from there.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::codec::Malformed;
-use crate::link::LinkId;
+use crate::link::{Link, LinkId};
 use crate::net::Net;
 use crate::protocol::Rules;
 use crate::protocol::delta::{Baseline, Decoder};
 use crate::protocol::message::{Disconnect, Transfer, Welcome};
 use crate::session::info::Progress;
 use crate::session::outbox::{Notice, Outbox};
-use crate::{Reason, limits};
+use crate::{Reason, Time, limits};
+
+/// A server that has sent nothing for this long gives way to another that has made an offer.
+const STUCK: Duration = Duration::from_secs(5);
+/// One that has no rival may be serving many others, but is not waited for beyond this.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// A state that is arriving.
 struct Arrival {
@@ -25,6 +31,7 @@ pub(super) struct Download {
     offers: Vec<(LinkId, Box<Rules>)>,
     /// The server that is sending.
     pub source: Option<LinkId>,
+    chosen: Time,
     arrival: Option<Arrival>,
     /// The match whose baseline the driver was last asked for, and that baseline once it has answered.
     prepared: Option<(u64, Option<Arc<Baseline>>)>,
@@ -58,10 +65,18 @@ impl Download {
     }
 
     fn is_served(&self, net: &Net) -> bool {
-        self.source.is_some_and(|source| !net.is_quiet(source))
+        let is_moving = |link: &Link| net.awake().since(link.bulk_moved.max(self.chosen)) < STUCK;
+        self.source.is_some_and(|source| !net.is_quiet(source) && net.links.get(source).is_some_and(is_moving))
+    }
+
+    /// When the server was last known to be at work.
+    pub fn in_touch(&self, net: &Net) -> Option<Time> {
+        let link = net.links.get(self.source?)?;
+        Some(link.probe.answered.min(link.bulk_moved.max(self.chosen) + LONGEST_PAUSE))
     }
 
     fn switch_to(&mut self, net: &mut Net, link: LinkId) {
+        self.chosen = net.awake();
         if let Some(old) = self.source.replace(link).filter(|&old| old != link) {
             net.close(old, &Disconnect::Leaving(Reason::TimedOut));
         }

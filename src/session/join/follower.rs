@@ -54,12 +54,15 @@ pub(in crate::session) struct Follower {
     supply: Supply,
     /// Whether it has gone astray, so that a relay may have misled it.
     wary: bool,
+    /// Whether its server is a relay that it was sent to. That is anyone's machine, whose word ends nothing.
+    relayed: bool,
 }
 
 impl Follower {
     pub(super) fn new(local: &Local, net: &Net, mut search: Search, server: LinkId, welcome: Welcome) -> Follower {
         let Welcome { rules, frame, row, .. } = welcome;
         search.commit(rules.id);
+        let relayed = net.links.get(server).is_some_and(|link| search.scout.is_relay(link));
         search.scout = Scout::new(net.awake());
         Follower {
             feed: FeedClient::new(server, frame, row, rules.frames_in(local.playback_delay)),
@@ -68,6 +71,7 @@ impl Follower {
             seating: if search.player { Seating::CatchingUp(net.awake()) } else { Seating::Unwanted },
             supply: Supply::Fed,
             wary: false,
+            relayed,
             search,
         }
     }
@@ -91,7 +95,7 @@ impl Follower {
     fn mind_supply(&mut self, net: &mut Net) -> Option<Bookmark> {
         let (server, now) = (self.feed.server, net.awake());
         if !net.is_quiet(server) && net.is_alive(server) {
-            if self.supply != Supply::Fed {
+            if matches!(self.supply, Supply::Seeking(_)) {
                 self.settle(net);
             }
             return None;
@@ -126,17 +130,19 @@ impl Follower {
 
     fn handle_resume(&mut self, net: &mut Net, link: LinkId, from: Option<(Frame, Vec<u8>)>) -> Result<(), Offence> {
         let (log, scout) = (&self.frames.log, &mut self.search.scout);
+        let is_relay = net.links.get(link).is_some_and(|link| scout.is_relay(link));
         match from {
             Some((_, row)) if row.len() != feed::row_width(log.seats(), log.input_size()) => {
                 return Err(Offence::Malformed);
             }
             Some((frame, row)) if frame == log.confirmed() => {
+                self.relayed = is_relay;
                 self.feed.resume(link, row);
                 self.settle(net);
                 return Ok(());
             }
             // A relay that has only just come has no frames from before that.
-            None if net.links.get(link).is_some_and(|link| scout.is_relay(link)) => scout.give_up_relay(net.awake()),
+            None if is_relay => scout.give_up_relay(net.awake()),
             None => {
                 net.close(self.feed.server, &Disconnect::Leaving(Reason::TimedOut));
                 self.supply = Supply::Lost;
@@ -240,7 +246,7 @@ impl Role for Follower {
         match transfer {
             Transfer::Welcome(_) => net.close(link, &Disconnect::Leaving(Reason::Goodbye)),
             Transfer::Feed if link == self.feed.server => {
-                self.feed.read(&mut self.frames, Form::Block, &mut Reader(body))?
+                self.feed.take(&mut self.frames, Form::Block, &mut Reader(body))?
             }
             _ => {}
         }
@@ -264,9 +270,19 @@ impl Role for Follower {
     fn handle_disconnect(&mut self, net: &mut Net, out: &mut Outbox, link: LinkId, why: Disconnect) {
         let member = net.contact(link).is_some_and(|contact| self.search.lists(&contact.identity));
         let asked = !self.search.player && self.search.sought(net, link);
-        if self.search.trusts_link(net, link) && (member || asked || link == self.feed.server) {
+        let heeded = self.search.trusts_link(net, link) && !(self.relayed && link == self.feed.server);
+        if heeded && (member || asked || link == self.feed.server) {
             self.search.handle_disconnect(net, out, link, why);
         }
+    }
+
+    fn handle_offence(&mut self, net: &mut Net, _: &mut Outbox, link: LinkId, offence: Offence) -> bool {
+        let by_relay = self.relayed && link == self.feed.server;
+        if by_relay {
+            net.close(link, &Disconnect::Dropped(Reason::Offence(offence)));
+            (self.supply, self.wary) = (Supply::Lost, true);
+        }
+        by_relay
     }
 
     fn digest(&mut self, _: &mut Net, _: &mut Outbox) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::download::Download;
+use super::scout::Scout;
 use super::search::Search;
 use crate::link::{Addr, LinkId};
 use crate::net::Net;
@@ -265,9 +266,10 @@ impl Role for Joiner {
             self.download.upkeep(net, out);
         }
         // No one gives up while its state is on the way, or while it is waiting its turn.
-        for link in self.download.servers().chain(self.search.scout.queued).filter_map(|link| net.links.get(link)) {
-            self.search.in_touch = self.search.in_touch.max(link.probe.answered);
-        }
+        let Scout { queued, insists, .. } = self.search.scout;
+        let queued = queued.filter(|_| !insists).and_then(|(link, _)| Some(net.links.get(link)?.probe.answered));
+        self.search.in_touch =
+            [queued, self.download.in_touch(net)].into_iter().flatten().fold(self.search.in_touch, Time::max);
         self.dial(local, net);
         if self.is_lost(local, net) {
             out.finish(self.search.failure.clone());

@@ -63,9 +63,9 @@ impl Search {
         self.is_member(contact) || self.lists(&contact.identity) || self.sought(net, contact.link)
     }
 
-    /// Whether the contact says that it is a member of this peer's own match.
+    /// Whether the contact says that it is a member of this peer's own match. Members look only for players.
     pub fn is_member(&self, contact: &Contact) -> bool {
-        contact.claim.as_ref().is_some_and(|claim| Some(claim.match_id) == self.match_id)
+        self.player && contact.claim.as_ref().is_some_and(|claim| Some(claim.match_id) == self.match_id)
     }
 
     pub fn trusts_link(&self, net: &Net, link: LinkId) -> bool {
@@ -131,6 +131,12 @@ impl Search {
     /// Tells every trusted contact what this peer wants. A spectator asks only the one that it dialled.
     pub fn ask(&mut self, local: &Local, net: &mut Net, lobby: &[Entry], bookmark: Option<Bookmark>) {
         let (resume, winner) = (self.match_id.filter(|_| self.committed), self.winner.as_ref().map(|it| &it.0));
+        net.set_standings(|contact, link| match contact.request {
+            _ if !self.player => Standing::Onlooker,
+            _ if link.dialled || self.lists(&contact.identity) => Standing::Member,
+            Some(_) if local.listed_guests().any(|guest| link.leads_to(&guest)) => Standing::Applicant,
+            _ => Standing::Onlooker,
+        });
         let relay = !self.player && local.relay && !self.scout.insists;
         for at in 0..net.contacts.len() {
             let contact = &net.contacts[at];
@@ -144,9 +150,6 @@ impl Search {
             });
             let Some(link) = net.links.get_mut(id) else { continue };
             link.accept_bulk(limits::TRANSFER);
-            if self.player {
-                link.promote(Standing::Member);
-            }
             // Waiting in a lobby is open-ended. Being ignored by a running match is not.
             let first = self.directory.is_empty() && local.listed_guests().all(|guest| !link.leads_to(&guest));
             let host = lobby.first().map_or(first, |host| host.identity == link.remote);
@@ -161,7 +164,7 @@ impl Search {
         match *message {
             _ if self.player => {}
             Message::Refer(relay) => self.scout.handle_referral(net, link, relay),
-            Message::Queued => self.scout.queued = Some(link),
+            Message::Queued => self.scout.queued = Some((link, net.awake())),
             _ => {}
         }
     }

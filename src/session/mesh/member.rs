@@ -9,7 +9,7 @@ use super::paths::{Path, Paths};
 use super::seating;
 use super::split::{self, Verdict};
 use super::streams::{self, Seating, Streams, Track};
-use crate::link::{Identity, LinkId};
+use crate::link::{Identity, LinkId, Standing};
 use crate::net::{Net, Topic};
 use crate::protocol::history::{Cut, Relation};
 use crate::protocol::message::{Disconnect, JoinRequest, Member, MemberState, Membership, Message, Promotion, Start};
@@ -364,6 +364,11 @@ impl Mesh {
         {
             self.consider(local, net, out, (link, identity), &request);
         }
+        net.set_standings(|contact, _| match self.roster.at_link(contact.link) {
+            Some(_) => Standing::Member,
+            None if contact.introduced => Standing::Applicant,
+            None => Standing::Onlooker,
+        });
         if self.feed.has_players() {
             if self.is_host() {
                 seating::write(&self.roster, &mut self.streams, (&mut self.feed, &self.frames), net, out);

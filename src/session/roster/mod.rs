@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::frames::Frames;
 use super::outbox::{Notice, Outbox};
-use crate::link::{Identity, LinkId, PublicKey, Standing};
+use crate::link::{Identity, LinkId, PublicKey};
 use crate::net::Net;
 use crate::protocol::message::{Disconnect, JoinRequest, Member, Message};
 use crate::{Frame, PeerId, Reason, Seats, Time};
@@ -106,7 +106,7 @@ impl Player {
         let id = net.links.to(&self.member.identity).filter(|_| self.is_open()).map(|link| link.id);
         if let Some(link) = id.and_then(|id| net.links.get_mut(id)) {
             link.accept_bulk(bulk);
-            link.promote(Standing::Member);
+            link.urgent = true;
         }
         std::mem::replace(&mut self.link, id) != id
     }
