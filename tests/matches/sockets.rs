@@ -99,7 +99,7 @@ fn a_frames_burst_of_a_fast_transfer_waits_in_the_socket() {
 #[test]
 fn a_pasted_address_is_resolved_and_gets_a_socket_that_reaches_it() {
     let near = Udp::resolve(" 127.0.0.1:7\r\n").unwrap();
-    assert_eq!(near, ["127.0.0.1:7".parse().unwrap()]);
+    assert_eq!(near, [std::net::SocketAddr::from(([127, 0, 0, 1], 7))]);
     assert!(Udp::bind_for(&near).unwrap().local_addr().ip().is_loopback());
     assert!(Udp::resolve("127.0.0.1").is_err());
     let both = ["[::1]:7".parse().unwrap(), near[0]];
