@@ -76,8 +76,8 @@ static void a_list_of_addresses_leads_to_the_one_that_answers(void) {
     FAILS(tb_match_join_any(&game, NULL, NULL, found, 0, &peers[0].match), TB_ERROR_ARGUMENT, "addresses");
     FAILS(tb_match_join_any(&game, NULL, NULL, found, TB_MAX_ADDRESSES + 1, &peers[0].match), TB_ERROR_ARGUMENT, "limit");
 
-    // Nobody is at the first.
-    found[0] = address(3), found[1] = address(0);
+    // Nobody is at the first, and it could not be a UDP address.
+    found[0] = address(3), found[0].bytes[31] = 1, found[1] = address(0);
     FAILS(tb_match_join_any(&game, NULL, NULL, found, 2, &peers[0].match), TB_ERROR_IO, "not from");
     open_with(tb_match_host, game, defaults());
     for (int peer = 1; peer <= 2; peer++) {
