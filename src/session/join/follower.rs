@@ -225,12 +225,12 @@ impl Role for Follower {
             Message::Offer(_) => net.close(link, &Disconnect::Leaving(Reason::Goodbye)),
             Message::Resume(from) if asked && link != self.feed.server => return self.handle_resume(net, link, from),
             Message::Refer(_) | Message::Queued if asked => self.search.handle_placing(net, link, &message),
-            Message::Directory(directory) if asked => self.search.set_directory(net, directory),
+            Message::Directory(directory) if asked => self.search.handle_directory(net, link, directory),
             _ if link != self.feed.server || !self.search.trusts_link(net, link) => {}
             Message::Promote(promotion) if self.search.player => self.seating = Seating::Promoted(promotion),
             Message::Roster(lineup) if self.search.player => self.seating = Seating::Listed(lineup),
             Message::Waiting(seats, left) => self.feed.handle_waiting(seats, net.awake() + left),
-            Message::Directory(directory) => self.search.set_directory(net, directory),
+            Message::Directory(directory) => self.search.handle_directory(net, link, directory),
             _ => {}
         }
         Ok(())

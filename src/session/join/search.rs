@@ -76,6 +76,14 @@ impl Search {
         self.directory.iter().any(|(listed, _)| listed == identity)
     }
 
+    /// Takes a directory, which leaves out the peer that sent it.
+    pub fn handle_directory(&mut self, net: &Net, link: LinkId, directory: Vec<(Identity, Addr)>) {
+        let sender = net.links.get(link).filter(|link| self.lists(&link.remote) && self.addresses.len() <= KNOWN);
+        let unknown = sender.filter(|link| !self.addresses.iter().any(|address| link.leads_to(address)));
+        self.addresses.extend(unknown.map(|link| link.address));
+        self.set_directory(net, directory);
+    }
+
     pub fn set_directory(&mut self, net: &Net, mut directory: Vec<(Identity, Addr)>) {
         directory.retain(|(identity, _)| identity.key != net.me().key);
         directory.truncate(if self.player { limits::SEATS } else { KNOWN });
