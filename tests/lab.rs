@@ -59,6 +59,9 @@ fn a_bad_scenario_names_its_cause() {
         ("\nsede = 1", "line 2: unknown field `sede`"),
         ("[link]\nloss = 5", "`loss` is 5"),
         ("[link]\nrtt_ms = nan", "`rtt_ms` is NaN"),
+        ("[link]\nqueue_ms = 50", "`queue_ms` needs `uplink_kbit`"),
+        ("[link]\nuplink_kbit = 0", "`uplink_kbit` is 0"),
+        ("fault = [{at_ms = 1, kind = 'unwatch', spectator = 0}]", "only 0 ever watch"),
         ("input_bytes = 3", "must be 2, 8 or 64"),
         ("seats = [9, 9]", "`seats (in all)` is 18"),
         ("window = 99", "bad `window`"),
@@ -191,7 +194,7 @@ fn recovery_with_a_64_kib_state_on_a_bad_link_is_quick() {
         let faults =
             faults.iter().map(|(at_ms, rest)| format!("{{at_ms = {at_ms}, {rest}}}")).collect::<Vec<_>>().join(",");
         let text = format!(
-            "frames = 800\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nfault = [{faults}]\nlink = {{rtt_ms = 100, loss = 0.05}}"
+            "frames = 800\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nstate_changed = 1.0\nfault = [{faults}]\nlink = {{rtt_ms = 100, loss = 0.05}}"
         );
         outcomes(4, &text).collect::<Vec<_>>()
     };
@@ -232,6 +235,10 @@ fn recorded_inputs_and_traces_agree_and_stay_within_the_byte_budget() {
                 (peer.bytes_sent + 28 * peer.packets_sent) as f64 * 1000.0 / peer.play_ms <= 3700.0,
                 "match {number}: {peer:?}"
             );
+        }
+        if number == 3 {
+            // What the first release sent, from its first hello to its goodbye.
+            assert!(play(&scenario).peers.iter().map(|it| it.bytes_sent + 28 * it.packets_sent).sum::<u64>() <= 432_206);
         }
         scenario.input_bytes = 8;
         scenario.inputs = Some(data(&format!("inputs/match{number:02}.analog.txt")));

@@ -78,7 +78,7 @@ impl Scenario {
             tick_rate: dice.pick(&[60, 60, 60, 60, 30, 30, 30, 120]),
             check_every: dice.one_in(6).then(|| dice.pick(&[1, 7, 60])),
             input_bytes: dice.pick(&[2, 2, 2, 8, 64]),
-            state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000, 40_000]),
+            state_bytes: dice.pick(&[16, 16, 64, 64, 64, 64, 64, 64, 64, 256, 256, 3000, 17_000]),
             state_changed: dice.pick(&[0.0, 0.01, 1.0, 1.0]),
             change_rate: dice.pick(&[0.02, 0.16, 0.16, 0.4, 1.0]),
             command_rate: dice.pick(&[0.0, 0.02, 0.2]),
@@ -96,6 +96,11 @@ impl Scenario {
             referee,
             ..Scenario::default()
         };
+        // A thin uplink is put to the test by a state, and only if the inputs leave it thin.
+        if scenario.link.uplink_kbit.is_some() && !dice.one_in(4) {
+            let state_bytes = if dice.one_in(20) { 40_000 } else { dice.pick(&[3000, 3000, 17_000]) };
+            (scenario.input_bytes, scenario.state_bytes, scenario.state_changed) = (2, state_bytes, 1.0);
+        }
         // A narrow window on a long link crawls, and would spend the run on waiting.
         let trip = (scenario.link.rtt_ms / 2000.0 * f64::from(scenario.tick_rate)) as u32;
         scenario.delay = scenario.delay.max((trip / 2).saturating_sub(scenario.window));
@@ -183,7 +188,7 @@ fn add_upheavals(dice: &mut Dice, scenario: &mut Scenario) {
 fn link(dice: &mut Dice) -> Link {
     let rtt_ms = dice.pick(&[0.0, 10.0, 40.0, 60.0, 100.0, 100.0, 150.0, 250.0]);
     let loss = dice.pick(&[0.0, 0.0, 0.01, 0.05, 0.05, 0.1, 0.2]);
-    let thin = dice.one_in(3);
+    let thin = dice.one_in(4);
     Link {
         rtt_ms,
         jitter_ms: dice.pick(&[0.0, 2.0, 5.0, 25.0]),

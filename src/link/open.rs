@@ -259,7 +259,9 @@ impl Link {
     #[inline]
     pub(super) fn flush(&mut self, out: &mut Outlet<'_>) {
         if !self.is_idle(Lane::Control) {
-            let patience = (self.probe.round_trip / 4).max(Duration::from_millis(30));
+            // Control messages are few, short and waited for, so they are repeated before a receipt could have come.
+            let copies = if self.probe.loss > 0.0 { 4 } else { 2 };
+            let patience = (self.probe.round_trip / copies).max(Duration::from_millis(30));
             self.outflows[Lane::Control as usize].expire(out.now, patience, patience, |_, _| ());
             for _ in 0..4 {
                 if self.outflows[Lane::Control as usize].has_segment() {
