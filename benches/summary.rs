@@ -192,8 +192,7 @@ fn links() -> Fallible {
 fn recovery() -> Fallible {
     heading("Recovery", &["Mean", "Worst"]);
     let with = |faults: &str| {
-        let scenario =
-            "frames = 900\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nlink = {rtt_ms = 100, loss = 0.05}";
+        let scenario = "frames = 900\nseats = [1, 1, 1]\nopen_seats = 1\nstate_bytes = 65536\nstate_changed = 1.0\nlink = {rtt_ms = 100, loss = 0.05}";
         play(&format!("{scenario}\nfault = [{faults}]"), SEEDS)
     };
     let row = |name: &str, values: Vec<f64>| {

@@ -238,7 +238,9 @@ fn recorded_inputs_and_traces_agree_and_stay_within_the_byte_budget() {
         }
         if number == 3 {
             // What the first release sent, from its first hello to its goodbye.
-            assert!(play(&scenario).peers.iter().map(|it| it.bytes_sent + 28 * it.packets_sent).sum::<u64>() <= 432_206);
+            assert!(
+                play(&scenario).peers.iter().map(|it| it.bytes_sent + 28 * it.packets_sent).sum::<u64>() <= 432_206
+            );
         }
         scenario.input_bytes = 8;
         scenario.inputs = Some(data(&format!("inputs/match{number:02}.analog.txt")));

@@ -73,8 +73,7 @@ impl Scenario {
     }
 
     /// Checks a peer that has gone for `idle` without a new frame or phase, since the last fault was over.
-    pub(super) fn check_progress(&self, idle: Duration, phase: &Phase) -> Verdict {
-        let timing = Timing::of(self);
+    pub(super) fn check_progress(&self, timing: &Timing, idle: Duration, phase: &Phase) -> Verdict {
         // Timeouts count waking time, of which a peer that is seldom updated has less.
         let drowsiness = 8.0 / self.slowest_hz(|for_ms| for_ms.is_none()).min(8.0);
         let waiting = if *phase == Phase::Playing { 0 } else { self.wait_ms + 2 * self.timeout_ms };

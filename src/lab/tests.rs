@@ -97,7 +97,8 @@ fn an_end_that_falls_short_of_its_duty_fails() {
 
 #[test]
 fn a_peer_that_hangs_fails() {
-    let idle = |seconds, phase| Scenario::default().check_progress(Duration::from_secs(seconds), &phase);
+    let timing = super::timing::Timing::of(&Scenario::default());
+    let idle = |seconds, phase| Scenario::default().check_progress(&timing, Duration::from_secs(seconds), &phase);
     assert_eq!((idle(10, Phase::Playing), idle(60, Phase::Connecting)), (Ok(()), Ok(())));
     fails(idle(20, Phase::Playing), "hung");
     fails(idle(100, Phase::Connecting), "hung");

@@ -10,6 +10,7 @@ use super::process::{Moment, Process};
 use super::report::Report;
 use super::rulings::Court;
 use super::scenario::{self, Fault, InvalidScenario, Scenario};
+use super::timing::Timing;
 use super::wiretap::{Digest, Wiretap};
 use crate::math::Rng;
 use crate::transport::{Address, Conditions, Network, Trace};
@@ -61,6 +62,7 @@ pub(super) struct World<'a, G: Game> {
     machines: Vec<Machine<G>>,
     /// One for each machine that there is or will be.
     duties: Vec<Duty>,
+    timing: Timing,
     now: Time,
     /// When a fault last began or ended.
     disturbed: Time,
@@ -120,6 +122,7 @@ impl<'a, G: Game> World<'a, G> {
             rng,
             machines: Vec::new(),
             duties: Forecast::of(scenario).duties(),
+            timing: Timing::of(scenario),
             now,
             disturbed: now,
             front: Frame(0),
@@ -328,7 +331,7 @@ impl<'a, G: Game> World<'a, G> {
         if process.peer.is_over() {
             self.stop(at, "left");
         } else if !troubled && idle > Duration::from_secs(1) {
-            scenario.check_progress(idle, &process.peer.phase())?;
+            scenario.check_progress(&self.timing, idle, &process.peer.phase())?;
         }
         Ok(())
     }

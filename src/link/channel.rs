@@ -12,6 +12,11 @@ const PLAIN_TAG: usize = 8;
 /// The most that sealing adds to a body.
 pub(super) const OVERHEAD: usize = HEADER + SEALED_TAG;
 
+/// How many packets may overtake one. At the highest rate of a transfer, these go out in a quarter of a second.
+const REORDERING: u64 = 2048;
+/// The word that the highest counter lies in is cleared whole, so it is one more.
+const WORDS: usize = REORDERING as usize / 64 + 1;
+
 enum Protection {
     Sealed(StatelessTransportState),
     /// Over a secure transport a hash is enough. It ties a packet to this link, direction and counter.
@@ -44,8 +49,8 @@ pub(super) struct Channel {
     sent: u64,
     /// One more than the highest counter opened.
     expected: u64,
-    /// Bit `n` is set if counter `expected - 1 - n` was opened.
-    seen: u128,
+    /// A ring with a bit for each recent counter, set if that was opened.
+    seen: [u64; WORDS],
 }
 
 impl Channel {
@@ -57,7 +62,7 @@ impl Channel {
         } else {
             Protection::Sealed(state.into_stateless_transport_mode().map_err(|_| Malformed)?)
         };
-        Ok(Channel { protection, slot, datagram, sent: 0, expected: 0, seen: 0 })
+        Ok(Channel { protection, slot, datagram, sent: 0, expected: 0, seen: [0; WORDS] })
     }
 
     pub fn is_sealed(&self) -> bool {
@@ -94,7 +99,8 @@ impl Channel {
         let (&[_, low, high], rest) = datagram.split_first_chunk::<HEADER>().ok_or(Unopened::Invalid)?;
         let counter = expand(u16::from_le_bytes([low, high]), self.expected);
         let age = self.expected.checked_sub(counter + 1);
-        if age.is_some_and(|age| age >= 128 || self.seen >> age & 1 == 1) {
+        let (word, bit) = (|counter: u64| (counter / 64 % WORDS as u64) as usize, 1 << (counter % 64));
+        if age.is_some_and(|age| age >= REORDERING || self.seen[word(counter)] & bit != 0) {
             return Err(Unopened::Replayed);
         }
         let length = match &self.protection {
@@ -109,7 +115,10 @@ impl Channel {
             }
         };
         let advance = (counter + 1).saturating_sub(self.expected);
-        self.seen = self.seen.unbounded_shl(advance as u32) | 1 << age.unwrap_or(0);
+        for fresh in (self.expected.div_ceil(64)..=counter / 64).take(WORDS) {
+            self.seen[word(fresh * 64)] = 0;
+        }
+        self.seen[word(counter)] |= bit;
         self.expected += advance;
         Ok(Opened { length, advance })
     }

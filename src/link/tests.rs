@@ -264,3 +264,18 @@ fn a_hello_has_the_tag_of_its_match_and_never_the_id() {
         assert!(hello.windows(8).all(|bytes| bytes != MATCH.to_le_bytes()));
     }
 }
+
+#[test]
+fn a_packet_is_opened_once_however_late_unless_too_many_have_overtaken_it() {
+    let mut pair = Pair::new();
+    pair.meet();
+    let (link, mut outbox) = (pair.guest.iter().next().unwrap().id, Outbox::default());
+    (0..9000).for_each(|_| pair.guest.send(&mut outbox, link, 0x10, &[]));
+    let mut is_opened =
+        |at: usize| pair.host.receive(&mut Outbox::default(), GUEST, &outbox.0[at], &mut [0; 1200]).is_some();
+    for newest in [2100, 2163, 4500, 8999] {
+        let tries = [newest, newest, newest - 1, newest - 2047, newest - 2047, newest - 2048];
+        assert_eq!(tries.map(&mut is_opened), [true, false, true, true, false, false], "{newest}");
+    }
+    assert!((7000..8998).all(&mut is_opened) && !(7000..8998).any(is_opened));
+}

@@ -198,7 +198,7 @@ impl Transport for WebRtc {
 
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(ClientId, usize)>> {
         for (&id, peer) in &mut self.peers {
-            // The engine refuses a datagram that 128 others have overtaken, and that must not happen to an input.
+            // The engine refuses a datagram that too many others have overtaken, and that must not happen to an input.
             let Some(packet) = peer.receive(now).or_else(|| peer.bypass.receive(now)) else { continue };
             let length = packet.len().min(buffer.len());
             buffer[..length].copy_from_slice(&packet[..length]);

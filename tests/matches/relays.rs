@@ -73,7 +73,8 @@ fn relays_that_leave_or_crash_cost_the_others_a_pause_and_no_frame() {
             );
         }
         assert!(served_by_host(&mut table) <= 5);
-        table.run_until(busy, |table| table.peers.iter().all(|it| !it.alive || it.net.confirmed_frame() == Frame(1200)));
+        table
+            .run_until(busy, |table| table.peers.iter().all(|it| !it.alive || it.net.confirmed_frame() == Frame(1200)));
         assert!(table.peers.iter().all(|it| !it.alive || it.net.state() == table.peers[0].net.state()));
     }
 }

@@ -197,7 +197,11 @@ impl Role for Joiner {
         let heard = self.offer.is_none();
         match message {
             _ if !self.listens_to(net, link) => {}
-            Message::Directory(directory) if heard || offering => self.search.handle_directory(net, link, directory),
+            Message::Directory(directory) if heard || offering => {
+                // A host that sends one has left its lobby for a running match.
+                self.lobby.clear();
+                self.search.handle_directory(net, link, directory);
+            }
             Message::Offer(rules) if self.wants(&rules) => self.download.handle_offer(link, rules),
             Message::Offer(_) if !offering => net.close(link, &Disconnect::Leaving(Reason::Goodbye)),
             Message::Refer(_) | Message::Queued if heard => self.search.handle_placing(net, link, &message),
