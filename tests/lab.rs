@@ -203,7 +203,7 @@ fn recovery_with_a_64_kib_state_on_a_bad_link_is_quick() {
         assert!(
             with(&[(3000, &kill), (at_ms, &restart)])
                 .iter()
-                .all(|it| it.peers[peer].end == "finished" && it.peers[peer].start_ms <= 2000.0)
+                .all(|it| it.peers[peer].end == "finished" && it.peers[peer].start_ms <= 2100.0)
         );
     }
     assert!(

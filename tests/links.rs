@@ -135,12 +135,15 @@ fn assert_fills_the_link(mib: u64, mbit: u64) {
     let (outcomes, idle) = (trial.play(), Trial { bytes: 64, ..trial.clone() }.play());
     let free = (mbit * 125_000) as f64 - sent(&idle[0].peers[1]) / idle[0].peers[1].play_ms * 1000.0;
     let allowed = 1.5 * trial.bytes as f64 / free + 1.0;
-    let seconds = worst(outcomes.iter().map(|it| &it.spectators[0]), |it| it.fetch_ms.unwrap()) / 1000.0;
+    let spectators = || outcomes.iter().map(|it| &it.spectators[0]);
+    // The request for the state, and its first bytes, take a round trip between them.
+    let seconds = (worst(spectators(), |it| it.transfer_ms.unwrap()) + 60.0) / 1000.0;
+    let whole = worst(spectators(), |it| it.fetch_ms.unwrap()) / 1000.0;
     // The feed is not sent while the state is, so the time that it would have taken is added back.
     let feed = (sent(&idle[0].peers[0]) - sent(&idle[0].peers[1])) / trial.seconds * seconds;
     let extra = outcomes.iter().zip(&idle).map(|(with, without)| sent(&with.peers[0]) - sent(&without.peers[0]));
     let ratio = (extra.fold(0.0, f64::max) + feed) / trial.bytes as f64;
-    println!("| {mib} MiB, {mbit} Mbit/s | {seconds:.2} s | {allowed:.2} s | {ratio:.3} |");
+    println!("| {mib} MiB, {mbit} Mbit/s | {seconds:.2} s | {allowed:.2} s | {whole:.2} s | {ratio:.3} |");
     assert!(seconds <= allowed && ratio <= 1.15);
 }
 

@@ -57,6 +57,8 @@ pub(super) struct Process<G: Game> {
     pub progressed: Time,
     progress: (Frame, std::mem::Discriminant<Phase>),
     fetched: Option<Progress>,
+    /// When the first bytes of a state arrived.
+    fetching: Option<Time>,
     pub finished: bool,
     pub end: Option<End>,
     flipped: Option<Time>,
@@ -86,6 +88,7 @@ impl<G: Game> Process<G> {
             progressed: now,
             progress: (Frame(0), std::mem::discriminant(&peer.phase())),
             fetched: None,
+            fetching: None,
             finished: false,
             end: None,
             flipped: None,
@@ -105,7 +108,9 @@ impl<G: Game> Process<G> {
         self.seats = self.seats | self.peer.local_seats();
         if stateless && self.peer.confirmed_frame() > Frame(0) {
             self.report.fetch_ms = Some(millis(now.since(self.born)));
+            self.report.transfer_ms = Some(millis(now.since(self.fetching.unwrap_or(now))));
         }
+        self.fetching = self.fetching.or(self.peer.transfer().map(|_| now));
         let announced = self.read_events(truth, now, safe)?;
         self.circle.own = self.peer.net.me().incarnation;
         let member = self.peer.session.list_members(&self.peer.net, &mut self.circle.fellows);

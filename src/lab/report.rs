@@ -57,6 +57,9 @@ pub struct Report {
     /// From its first packet until it had another peer's state, if it came late.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch_ms: Option<f64>,
+    /// The part of that from the state's first bytes to its last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transfer_ms: Option<f64>,
     /// Its frames a second while it played and another peer's state was on the way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transfer_fps: Option<f64>,

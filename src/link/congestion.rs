@@ -22,6 +22,7 @@ const FIRST_TRAIN: usize = 1200;
 /// A train shorter than this is easily mistimed, so a slow one is sent again before it is believed.
 const SURE_TRAIN: usize = 16 << 10;
 const LONGEST_TRAIN: usize = 256 << 10;
+const SHAPERS_BURST: f64 = 2400.0;
 /// A train is sized to take this long at most.
 const TRAIN: Duration = Duration::from_millis(55);
 /// Peers that read once a frame cannot time anything more finely.
@@ -241,12 +242,18 @@ impl Congestion {
     fn end_train(&mut self, bytes: usize, repeat: bool) {
         let Round { delivered, trips, .. } = self.round;
         let (spread, arrived) = (trips.map_or(Duration::ZERO, |it| it.1 - it.0), delivered.min(bytes) as f64);
-        // The spread may be a frame too short, and leaves out the first segment's time.
-        let timed = arrived - self.segment_size().min(limits::DATAGRAM) as f64;
-        let rate =
-            (arrived / (spread + FRAME).as_secs_f64()).max(timed / (spread + FRAME / 3).max(FRAME).as_secs_f64());
+        let first = self.segment_size().min(limits::DATAGRAM) as f64;
+        let timed = |untimed: f64| (arrived - untimed) / (spread + FRAME / 3).max(FRAME).as_secs_f64();
+        let unmistakable = spread > FRAME * 5 / 2 + self.jitter * 4 && bytes > 3 * FIRST_TRAIN / 2;
+        let rate = if unmistakable {
+            // A shaper lets the front of a train through at once.
+            timed(first.max(arrived / 3.0).min(SHAPERS_BURST))
+        } else {
+            // The spread leaves out the first segment's time, and may be a frame too short.
+            timed(first).max(arrived / (spread + FRAME).as_secs_f64())
+        };
         let slow = spread > FRAME * 3 / 2 || (self.round.overflowed(self.ambient_loss) && self.round.loss() > 0.25);
-        if (slow && delivered > 0 && (repeat || bytes >= SURE_TRAIN)) || bytes >= LONGEST_TRAIN {
+        if unmistakable || (slow && delivered > 0 && (repeat || bytes >= SURE_TRAIN)) || bytes >= LONGEST_TRAIN {
             self.set_rate(rate * BACK_OFF);
             (self.phase, self.ceiling) = (Phase::Paced, Some(rate).filter(|_| bytes < SURE_TRAIN * 2 / 3));
         } else {

@@ -19,9 +19,9 @@ const STUCK: Duration = Duration::from_secs(5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// A state that is arriving.
-struct Arrival {
-    welcome: Welcome,
-    round: Vec<u8>,
+pub(super) struct Arrival {
+    pub welcome: Welcome,
+    pub round: Vec<u8>,
     decoder: Decoder,
 }
 
@@ -122,15 +122,11 @@ impl Download {
         Ok(taken)
     }
 
-    /// Returns the welcome, the round and the state, once that is whole.
-    pub fn handle_blocks(
-        &mut self,
-        link: LinkId,
-        blocks: &[u8],
-    ) -> Result<Option<(Welcome, Vec<u8>, Vec<u8>)>, Malformed> {
+    /// Returns the state, once it is whole.
+    pub fn handle_blocks(&mut self, link: LinkId, blocks: &[u8]) -> Result<Option<(Arrival, Vec<u8>)>, Malformed> {
         let Some(arrival) = self.arrival.as_mut().filter(|_| self.source == Some(link)) else { return Ok(None) };
         let baseline = self.prepared.as_ref().and_then(|prepared| prepared.1.clone()).unwrap_or_default();
         let whole = arrival.decoder.read(blocks, &baseline, &mut self.held)?;
-        Ok(self.arrival.take_if(|_| whole).map(|it| (it.welcome, it.round, std::mem::take(&mut self.held))))
+        Ok(self.arrival.take_if(|_| whole).map(|it| (it, std::mem::take(&mut self.held))))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::download::Download;
+use super::download::{Arrival, Download};
 use super::scout::Scout;
 use super::search::Search;
 use crate::link::{Addr, LinkId};
@@ -238,7 +238,7 @@ impl Role for Joiner {
             Transfer::Blocks if self.offer.is_none() => {}
             _ => return Ok(()),
         }
-        if let Some((welcome, round, state)) = self.download.handle_blocks(link, body)? {
+        if let Some((Arrival { welcome, round, .. }, state)) = self.download.handle_blocks(link, body)? {
             let others = self.download.servers().filter(|&server| server != link);
             others.for_each(|server| net.close(server, &Disconnect::Leaving(Reason::Goodbye)));
             out.notify(Notice::Welcome(Box::new(welcome.rules.clone()), welcome.frame, round, state));
