@@ -43,6 +43,7 @@ impl Links {
             let left = self.open.iter_mut().flatten().filter(|link| link.has_bulk(now));
             left.for_each(|link| link.congestion.cap(self.budget.rate * 1.1));
         }
+        self.open.iter_mut().flatten().for_each(|link| link.congestion.shared = transfers > 1);
         while self.budget.free <= now.time {
             let players_turn = !self.budget.owed_to_players.is_zero();
             let ready = self.iter().filter(|link| link.may_send_bulk(now));

@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use super::pipe::Loss;
 use crate::{Time, limits};
 
 /// Bytes a second. A transfer moves at least this fast, and at most that.
@@ -38,6 +39,7 @@ const GAIN: (f64, f64) = (0.02, 0.16);
 const NEAR: f64 = 0.2;
 /// The share after a long train, which may have seemed twice as slow as it was.
 const FIRST_GAIN: f64 = 0.12;
+const SHARED_GAIN: f64 = 0.025;
 /// Loss beyond this is never taken to be the path's own.
 const MOST_AMBIENT_LOSS: f64 = 0.25;
 
@@ -63,8 +65,9 @@ struct Round {
     began: Time,
     delivered: usize,
     lost: usize,
-    /// How many segments the lost bytes were in.
+    /// How many segments the lost bytes were in, and how many runs of segments.
     losses: u32,
+    runs: u32,
     /// The shortest and the longest round trip.
     trips: Option<(Duration, Duration)>,
     /// Whether there was more to send than the rate allowed.
@@ -109,6 +112,8 @@ pub(super) struct Congestion {
     ambient_loss: f64,
     /// How long to send nothing, so that the queue drains.
     pub pause: Duration,
+    /// Whether other transfers are under way. Each then has fewer receipts to go by, so none grows fast.
+    pub shared: bool,
 }
 
 impl Congestion {
@@ -129,6 +134,7 @@ impl Congestion {
             calm: Duration::MAX,
             ambient_loss: 0.0,
             pause: Duration::ZERO,
+            shared: false,
         }
     }
 
@@ -177,10 +183,11 @@ impl Congestion {
         Duration::from_secs_f64((length + OVERHEAD) as f64 / self.rate).max(LEAST_SPACING)
     }
 
-    pub fn handle_loss(&mut self, sent: Time, length: usize) {
+    pub fn handle_loss(&mut self, Loss { sent, length, in_a_row }: Loss) {
         if sent >= self.backed_off {
             self.round.lost += length;
             self.round.losses += 1;
+            self.round.runs += u32::from(!in_a_row);
         }
     }
 
@@ -308,7 +315,9 @@ impl Congestion {
             Some((mean, _)) if (1..4).contains(&self.rounds) => self.calm() + (mean - self.calm()) / 4,
             _ => self.calm,
         };
-        let (loss, overflowed) = (round.loss(), round.losses > 3 && round.overflowed(self.ambient_loss));
+        // A full queue drops a segment now and then. An outage, as on Wi-Fi, takes them all in one run.
+        let (loss, overflowed) =
+            (round.loss(), round.runs > 2 && round.losses > 3 && round.overflowed(self.ambient_loss));
         // Loss that is still there just after backing off is the path's own.
         if self.rounds <= 1 || loss < self.ambient_loss {
             let weight = if loss < self.ambient_loss { 0.1 } else { 0.5 };
@@ -318,7 +327,7 @@ impl Congestion {
             return self.back_off(now, (1.0 - loss + self.ambient_loss).max(0.6));
         }
         if round.limited {
-            self.set_rate(self.rate * (1.0 + self.gain()));
+            self.set_rate(self.rate * (1.0 + if self.shared { SHARED_GAIN.min(self.gain()) } else { self.gain() }));
         }
         self.rounds = self.rounds.saturating_add(1);
     }
@@ -357,7 +366,7 @@ mod tests {
             let (now, (rate, delay), counted) = (Time::from(MS * ms), path((ms / 1000).into()), ms >= 15_000);
             for (sent, length, _, lost) in flights.extract_if(.., |flight| flight.2 <= now) {
                 if lost {
-                    congestion.handle_loss(sent, length)
+                    congestion.handle_loss(Loss { sent, length, in_a_row: false })
                 } else {
                     congestion.handle_receipt(now, length, Some(sent))
                 }
@@ -396,10 +405,13 @@ mod tests {
         let path = |_| (800e3, MS * 60);
         assert!(drive(MS * 1000, 10, path).0 > 0.65);
         // This queue is too short for any delay to show.
-        let (mut congestion, now) = (Congestion::new(), Time::from(MS * 100));
-        (congestion.phase, congestion.rate) = (Phase::Paced, 1e6);
-        (0..20).for_each(|_| congestion.handle_loss(now, 1000));
-        congestion.handle_receipt(now + MS * 60, 40_000, Some(now));
-        assert!(congestion.rate < 0.7e6 && drive(MS * 3, 0, path).0 > 0.75);
+        assert!(drive(MS * 3, 0, path).0 > 0.75);
+        for (in_a_row, slows) in [(false, true), (true, false)] {
+            let (mut congestion, sent) = (Congestion::new(), Time::from(MS * 100));
+            (congestion.phase, congestion.rate) = (Phase::Paced, 1e6);
+            (0..20).for_each(|_| congestion.handle_loss(Loss { sent, length: 1000, in_a_row }));
+            congestion.handle_receipt(sent + MS * 60, 40_000, Some(sent));
+            assert_eq!(congestion.rate < 1e6, slows);
+        }
     }
 }

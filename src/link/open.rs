@@ -262,7 +262,7 @@ impl Link {
             // Control messages are few, short and waited for, so they are repeated before a receipt could have come.
             let copies = if self.probe.loss > 0.0 { 4 } else { 2 };
             let patience = (self.probe.round_trip / copies).max(Duration::from_millis(30));
-            self.outflows[Lane::Control as usize].expire(out.now, patience, patience, |_, _| ());
+            self.outflows[Lane::Control as usize].expire(out.now, patience, patience, |_| ());
             for _ in 0..4 {
                 if self.outflows[Lane::Control as usize].has_segment() {
                     self.send_segment(out, Lane::Control, usize::MAX);
@@ -303,7 +303,7 @@ impl Link {
     pub(super) fn expire_bulk(&mut self, now: Now) {
         let overtaken = self.congestion.round_trip() + self.probe.jitter * 3 + Duration::from_millis(2);
         let (patience, bulk) = (self.patience(), &mut self.outflows[Lane::Bulk as usize]);
-        bulk.expire(now.time, overtaken, patience, |sent, length| self.congestion.handle_loss(sent, length));
+        bulk.expire(now.time, overtaken, patience, |loss| self.congestion.handle_loss(loss));
         if bulk.in_flight() == 0 {
             self.congestion.handle_quiet(now.time);
         }

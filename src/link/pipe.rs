@@ -22,6 +22,16 @@ struct Flight {
     again: bool,
     /// Whether a segment that went out after it has arrived.
     overtaken: bool,
+    /// How many segments went out before it.
+    number: u64,
+}
+
+/// A segment that was given up.
+pub(super) struct Loss {
+    pub sent: Time,
+    pub length: usize,
+    /// Whether the segment before it was lost too.
+    pub in_a_row: bool,
 }
 
 /// What a receipt was the first to acknowledge.
@@ -44,6 +54,9 @@ pub(super) struct Outflow {
     flights: VecDeque<Flight>,
     in_flight: usize,
     lost: VecDeque<Range<u64>>,
+    /// How many segments have gone out, and the number that follows the last lost one's.
+    segments: u64,
+    after_loss: u64,
 }
 
 fn length(bytes: &Range<u64>) -> usize {
@@ -76,13 +89,13 @@ impl Outflow {
         !self.lost.is_empty() || (self.backlog() > 0 && self.next < self.first + WINDOW)
     }
 
-    /// Gives up the segments that have waited for `patience`, or for `overtaken` if a later one has arrived. Tells
-    /// `lose` when each went out, and its length.
-    pub fn expire(&mut self, now: Time, overtaken: Duration, patience: Duration, mut lose: impl FnMut(Time, usize)) {
+    /// Gives up the segments that have waited for `patience`, or for `overtaken` if a later one has arrived.
+    pub fn expire(&mut self, now: Time, overtaken: Duration, patience: Duration, mut lose: impl FnMut(Loss)) {
         let is_lost = |it: &mut Flight| now >= it.sent + if it.overtaken { overtaken.min(patience) } else { patience };
-        while let Some(Flight { bytes, sent, .. }) = self.flights.pop_front_if(is_lost) {
+        while let Some(Flight { bytes, sent, number, .. }) = self.flights.pop_front_if(is_lost) {
             self.in_flight -= length(&bytes);
-            lose(sent, length(&bytes));
+            let in_a_row = std::mem::replace(&mut self.after_loss, number + 1) == number;
+            lose(Loss { sent, length: length(&bytes), in_a_row });
             self.lost.push_back(bytes);
         }
     }
@@ -97,7 +110,14 @@ impl Outflow {
         }
         self.next = self.next.max(bytes.end);
         self.in_flight += length(&bytes);
-        self.flights.push_back(Flight { bytes: bytes.clone(), sent: now, again, overtaken: false });
+        self.flights.push_back(Flight {
+            bytes: bytes.clone(),
+            sent: now,
+            again,
+            overtaken: false,
+            number: self.segments,
+        });
+        self.segments += 1;
         bytes
     }
 
@@ -255,7 +275,7 @@ mod tests {
         let mut now = Time::ZERO;
         while !sender.is_idle() {
             now += MS * 10;
-            sender.expire(now, MS * 10, MS * 30, |_, _| ());
+            sender.expire(now, MS * 10, MS * 30, |_| ());
             while sender.has_segment() {
                 let (cut, mut bytes) = (sender.cut(now, 1 + rng.below(300) as usize), Vec::new());
                 sender.copy(&cut, &mut bytes);
@@ -277,7 +297,7 @@ mod tests {
         let cuts = [(); 3].map(|()| sender.cut(Time::ZERO, 100));
         receiver.receive(cuts[1].start, &[7; 100], |_| ()).unwrap();
         assert_eq!(acknowledge(&mut sender, &receiver).bytes, 100);
-        sender.expire(Time::ZERO + MS * 10, MS * 10, MS * 30, |_, _| ());
+        sender.expire(Time::ZERO + MS * 10, MS * 10, MS * 30, |_| ());
         assert_eq!((sender.cut(Time::ZERO, 1000), sender.has_segment()), (0..100, false));
     }
 
