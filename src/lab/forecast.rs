@@ -11,6 +11,8 @@ const LINK_DOWN_MS: u64 = 400;
 const RELAY_LOST_MS: u64 = 3000;
 /// A referee reads this many packets a second from a client, besides those that play needs.
 const HARMLESS_FLOOD_HZ: f64 = 1000.0;
+/// A follower keeps up with a feed of which the link loses this many kilobytes a second. Each must be sent again.
+const MENDABLE_KB: f64 = 8.0;
 
 /// What one machine must achieve.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -365,6 +367,6 @@ impl<'a> Forecast<'a> {
             }
             _ => true,
         };
-        found && steady && unharmed && seated
+        found && steady && unharmed && seated && self.scenario.lost_feed_kb() <= MENDABLE_KB
     }
 }

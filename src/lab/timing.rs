@@ -105,6 +105,13 @@ impl Scenario {
             / 125.0
     }
 
+    /// The kilobytes of inputs that a follower's link loses in a second.
+    pub(super) fn lost_feed_kb(&self) -> f64 {
+        let seats = self.seats.iter().sum::<usize>() + self.open_seats;
+        let bytes = (seats * self.input_bytes) as f64 * self.change_rate * f64::from(self.tick_rate);
+        bytes / 1000.0 * (self.link.loss + self.link.corrupt)
+    }
+
     /// The lowest rate at which any peer is updated, under the throttles whose length `counts`.
     pub(super) fn slowest_hz(&self, counts: impl Fn(Option<u64>) -> bool) -> f64 {
         let throttles = self.faults.iter().filter_map(|fault| match *fault {

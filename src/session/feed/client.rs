@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::cursor::BATCH;
+use super::cursor::WINDOW;
 use super::format;
 use crate::codec::{Malformed, Reader};
 use crate::desync::Checks;
@@ -18,7 +18,7 @@ use crate::session::stream::Stream;
 use crate::{Frame, Seats, Time};
 
 /// Frames that the log may hold beyond the playback delay. The server keeps the rest.
-const BUFFER: u64 = 512;
+const BUFFER: u64 = WINDOW + 256;
 /// Frames that are run in one update to catch up.
 pub(in crate::session) const CATCH_UP: u64 = 8;
 /// The most sections that are kept until a gap before them is filled.
@@ -65,9 +65,9 @@ impl FeedClient {
         self.early.clear();
     }
 
-    /// The furthest that it may ask from. A server sends a batch past that, and some of it only once.
+    /// The furthest that it may ask from. A server sends a window past that, and some of it only once.
     pub fn horizon(&self, frames: &Frames) -> Frame {
-        frames.pacer.frame + self.delay + (BUFFER - BATCH)
+        frames.pacer.frame + self.delay + (BUFFER - WINDOW)
     }
 
     pub fn handle_waiting(&mut self, seats: Seats, until: Time) {

@@ -9,8 +9,10 @@ use crate::protocol::packet::Source;
 use crate::session::sender::Sender;
 use crate::session::stream::{MAX_ENTRY, Stream};
 
-/// The most frames that are sent past a receiver's last want.
+/// The most frames that are sent past a client's last want.
 pub(super) const BATCH: u64 = 256;
+/// The same for a follower. Its frames go only once, so the window must last while a lost one is sent again and again.
+pub(super) const WINDOW: u64 = 1024;
 /// The most bytes of the feed that go to a follower in a packet. More than that is bulk.
 const LIVE: usize = 520;
 
@@ -51,7 +53,7 @@ impl Cursor {
     /// Sends a follower what it lacks. If that is little, each packet repeats it all, so that a loss costs no pause.
     /// Otherwise the follower is catching up or the feed is wide, and each frame goes once, as the budget allows.
     pub fn send_to_follower(&mut self, net: &mut Net, wire: &mut dyn Wire, link: LinkId, feed: &Stream, end: Frame) {
-        let end = end.min(self.next + BATCH);
+        let end = end.min(self.next + WINDOW);
         let Some(mut sender) = Sender::new(net, wire, link).filter(|_| self.next < end) else { return };
         if sender.whole_block(Source::Feed, feed, self.next..end, LIVE) {
             return sender.send();
