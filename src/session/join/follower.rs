@@ -109,7 +109,9 @@ impl Follower {
         let bookmark = feed::bookmark(&self.frames).filter(|_| !nowhere);
         // Giving up closes every link, and those below this peer may still lack the match's last frames.
         let hopeless = bookmark.is_none() && self.relay.has_delivered(confirmed);
-        if net.links.get(server).map_or(hopeless || net.has_timed_out(since), |_| !net.is_alive(server)) {
+        // With no bookmark to go on from, a new state comes sooner than a relay's timeout.
+        let dead = |_| !net.is_alive(server) || (self.relayed && hopeless && !nowhere);
+        if net.links.get(server).map_or(hopeless || net.has_timed_out(since), dead) {
             self.supply = Supply::Lost;
         } else if bookmark.is_some() && confirmed <= self.feed.horizon(&self.frames) {
             self.search.dial_in_turn(net, &[server]);
