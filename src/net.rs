@@ -35,6 +35,8 @@ pub(crate) struct Contact {
     pub answered: bool,
     /// Whether the other members have been told to expect it.
     pub introduced: bool,
+    /// Whether it has given its match up.
+    pub resigned: bool,
     /// For each topic, a hash of what it was last told.
     told: [u64; 3],
 }
@@ -46,7 +48,7 @@ pub(crate) enum Topic {
     Own,
     /// The lobby, the start or the directory.
     Match,
-    /// A spectator's place in the tree: that it must wait, or how many it relays to.
+    /// A spectator's place in the tree: that it must wait, or how many it relays to. For a player, loading.
     Place,
 }
 
@@ -146,6 +148,7 @@ impl Net {
                         known: false,
                         answered: false,
                         introduced: false,
+                        resigned: false,
                         told: [0; 3],
                     });
                     Incoming::Opened
@@ -156,7 +159,11 @@ impl Net {
                     Ok(None) => continue,
                     Err(codec::Malformed) => Incoming::Offence(link, Offence::Malformed),
                 },
-                LinkEvent::Closed(link, why) => Incoming::Disconnected(link, Disconnect::read(&why)),
+                LinkEvent::Closed(link, why) => {
+                    let contact = self.contacts.iter_mut().find(|contact| contact.link == link);
+                    contact.into_iter().for_each(|contact| contact.resigned = why == Disconnect::RESIGNING);
+                    Incoming::Disconnected(link, Disconnect::read(&why))
+                }
                 LinkEvent::Malformed(link) => Incoming::Offence(link, Offence::Malformed),
                 LinkEvent::Flooded(link) => Incoming::Offence(link, Offence::Flood),
                 LinkEvent::Rejected { address, refusal } => Incoming::Rejected(address, refusal),
@@ -246,6 +253,12 @@ impl Net {
     /// Closes every link. The next ones are those of a new incarnation.
     pub fn start_over(&mut self, why: &Disconnect) {
         self.links.start_over(&codec::encode(why));
+        self.contacts.clear();
+    }
+
+    /// Closes every link, as a player who gives the match up.
+    pub fn resign(&mut self) {
+        self.links.start_over(Disconnect::RESIGNING);
         self.contacts.clear();
     }
 

@@ -116,6 +116,9 @@ pub enum Reason {
     /// It broke the protocol.
     #[error("{0}")]
     Offence(Offence),
+    /// Its game was not ready for the first frame within `stall_timeout`.
+    #[error("took too long to load")]
+    Loading,
 }
 
 impl Reason {

@@ -69,7 +69,7 @@ impl Trial {
             _ => {
                 let mut log = InputLog::new(seats.len(), game.input_size(), Frame(0), seats);
                 for (frame, seat, bytes) in self.commands.iter().cloned() {
-                    log.add_command(Command { frame, seat, rematch: false, bytes });
+                    log.add_command(Command::message(frame, seat, bytes));
                 }
                 for &(frame, present) in &self.present {
                     log.seat(frame, seats - present, false);

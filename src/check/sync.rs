@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::{Cause, Divergence, Failure, Trial, confirm_next};
 use crate::input::InputLog;
 use crate::state::{Checksum, Difference, Portrait, State};
-use crate::timeline::Stepper;
+use crate::timeline::{Emitted, Stepper};
 use crate::{Frame, Game, Seat, Seats};
 
 /// Plays a trial, and returns how many frames it lasted, or the first frame and the fields that do not repeat.
@@ -59,7 +59,7 @@ struct Past<G: Game> {
     copy: Option<G::State>,
     bytes: Vec<u8>,
     checksum: Checksum,
-    effects: Vec<G::Effect>,
+    effects: Vec<Emitted<G::Effect>>,
     winners: Option<Seats>,
 }
 

@@ -19,11 +19,13 @@ pub(crate) struct Votes {
     pub frame: Frame,
     votes: [(PeerId, u32); limits::SEATS],
     count: usize,
+    /// The members from this id on took their states from another, and have not yet agreed with everyone.
+    proven: PeerId,
 }
 
 impl Votes {
     pub fn of(frame: Frame, cast: impl IntoIterator<Item = (PeerId, u32)>) -> Votes {
-        let mut votes = Votes { frame, votes: Default::default(), count: 0 };
+        let mut votes = Votes { frame, votes: Default::default(), count: 0, proven: PeerId(u32::MAX) };
         cast.into_iter().for_each(|(peer, vote)| votes.add(peer, vote));
         votes
     }
@@ -50,10 +52,13 @@ impl Votes {
         self.all().iter().all(|vote| vote.1 == self.votes[0].1)
     }
 
-    /// The checksum that more than half of the voters have.
+    /// The checksum that more than half of the voters have. A newcomer's state is only its server's word again, so it
+    /// has no say where two others can check each other.
     pub fn majority(&self) -> Option<u32> {
-        let share = |sum| self.all().iter().filter(|vote| vote.1 == sum).count();
-        self.all().iter().map(|vote| vote.1).find(|&sum| share(sum) * 2 > self.count)
+        let proven = &self.all()[..self.all().partition_point(|vote| vote.0 < self.proven)];
+        let voters = if proven.len() >= 2 { proven } else { self.all() };
+        let share = |sum| voters.iter().filter(|vote| vote.1 == sum).count();
+        voters.iter().map(|vote| vote.1).find(|&sum| share(sum) * 2 > voters.len())
     }
 }
 
@@ -62,11 +67,13 @@ pub(crate) struct Tally {
     open: VecDeque<Votes>,
     /// The frame of the last check that was closed.
     pub closed: Frame,
+    /// The members with lower ids are founders, or have been in a unanimous check.
+    pub proven: PeerId,
 }
 
 impl Tally {
     pub fn new(closed: Frame) -> Tally {
-        Tally { open: VecDeque::with_capacity(32), closed }
+        Tally { open: VecDeque::with_capacity(32), closed, proven: PeerId(u32::MAX) }
     }
 
     pub fn vote(&mut self, frame: Frame, peer: PeerId, sum: u32) {
@@ -93,8 +100,11 @@ impl Tally {
     /// Closes the oldest check, if `is_complete` says so.
     #[inline]
     pub fn close_if(&mut self, is_complete: impl FnOnce(&Votes) -> bool) -> Option<Votes> {
-        let check = self.open.pop_front_if(|check| is_complete(check))?;
+        let check = Votes { proven: self.proven, ..self.open.pop_front_if(|check| is_complete(check))? };
         self.closed = check.frame;
+        if let Some((newest, _)) = check.all().last().filter(|_| check.is_unanimous()) {
+            self.proven = self.proven.max(PeerId(newest.0.saturating_add(1)));
+        }
         Some(check)
     }
 

@@ -59,7 +59,8 @@ pub struct Config {
     pub token: Option<SeatToken>,
     /// How long a peer may be out of reach before it is dropped, 5 s by default.
     pub timeout: Duration,
-    /// How long a peer within reach may hold up the match, as on a loading screen. 30 s by default.
+    /// How long a game may take to [load](super::Match::loading), and how long a peer within reach may hold up the
+    /// match later on. 30 s by default.
     pub stall_timeout: Duration,
     /// How long to look for the host, or for a match that was lost while taking a seat, 60 s by default.
     pub connect_timeout: Duration,

@@ -7,7 +7,7 @@ use crate::transport::Transport;
 use crate::{Backend, End, Frame, Game, PeerId, Seat, limits};
 
 impl<G: Game, T: Transport> Match<G, T> {
-    fn needs_native(&self, what: &'static str) -> Result<(), Error> {
+    pub(super) fn needs_native(&self, what: &'static str) -> Result<(), Error> {
         if self.session.local().build.backend == Backend::Native { Ok(()) } else { Err(Error::Unsupported(what)) }
     }
 
@@ -16,7 +16,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.session.choose(|local| local.ready = ready);
     }
 
-    /// Sets the loadout of this peer's `index`th seat, for the start or for the next rematch.
+    /// Sets the loadout of this peer's `index`th seat, for the start, a late join or the next [`rematch`](Match::rematch).
     pub fn set_loadout(&mut self, index: usize, loadout: &[u8]) -> Result<(), Error> {
         let last = self.session.local().loadouts.len().checked_sub(1).ok_or(Error::NotNow("this peer has no seat"))?;
         within("index", index, 0, last)?;
@@ -42,40 +42,24 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     /// Sends up to 256 bytes from a local seat. Every peer's step sees them on the same frame, in the order sent.
+    /// No step runs after the result, so one that is sent within the last few frames of a match may never be seen.
     pub fn send_command(&mut self, seat: Seat, bytes: &[u8]) -> Result<(), Error> {
         self.needs_native("commands")?;
         within("command (bytes)", bytes.len(), 0, limits::COMMAND)?;
         if !self.local_seats().contains(seat) || self.session.end().is_some() {
             return Err(Error::NotNow("this peer is not playing that seat"));
         }
+        if self.session.frames().is_some_and(|frames| frames.finished) {
+            return Err(Error::NotNow("the match has its result, so no step would see a command"));
+        }
         if !self.session.has_room_for_command() {
             return Err(Error::NotNow("too many commands are waiting to be sent"));
         }
-        self.session.command(Command { frame: Frame(0), seat, rematch: false, bytes: bytes.to_vec() });
+        self.session.command(Command::message(Frame(0), seat, bytes.to_vec()));
         Ok(())
     }
 
-    /// Asks to play again after a result. The rematch starts when every player still there has asked.
-    pub fn rematch(&mut self) -> Result<(), Error> {
-        self.needs_native("a rematch")?;
-        let round = self.running.as_ref().map(|running| running.timeline.round());
-        let origin =
-            round.filter(|round| round.ending.is_some()).ok_or(Error::NotNow("the match has no result yet"))?.origin;
-        if self.running.as_ref().is_some_and(|running| running.stops_early) {
-            return Err(Error::NotNow("this peer has stopped at a frame limit of its own"));
-        }
-        if self.local_seats().is_empty() || self.session.end().is_some() {
-            return Err(Error::NotNow("this peer is not playing"));
-        }
-        if self.voted.replace(origin) != Some(origin) {
-            for (seat, bytes) in self.local_seats().iter().zip(self.session.local().loadouts.clone()) {
-                self.session.command(Command { frame: Frame(0), seat, rematch: true, bytes });
-            }
-        }
-        Ok(())
-    }
-
-    /// Removes another peer from the running match, and bans its seat token. Only the host can, or its successor,
+    /// Removes another peer from the lobby or the match, and bans its seat token. Only the host can, or its successor,
     /// or a referee. A new process without the token is a newcomer, whom only a password keeps out.
     pub fn kick(&mut self, peer: PeerId) -> Result<(), Error> {
         if self.session.kick(&mut self.net, peer) {
@@ -85,7 +69,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
     }
 
-    /// Says goodbye. Keep updating until [`is_over`](Match::is_over), so that it gets through a bad link.
+    /// Says goodbye, and so [resigns](crate::Tick::resigned) a match that is being played. Keep updating until [`is_over`](Match::is_over), so that it gets through a bad link.
     pub fn leave(&mut self) {
         self.session.finish(&mut self.net, End::Left);
     }

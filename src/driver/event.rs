@@ -130,7 +130,8 @@ pub enum Phase {
     Joining,
     /// Playing, or watching.
     Playing,
-    /// The clock is stopped for these seats, for this much longer at most.
+    /// The game stands still for these seats, for this much longer at most. That is zero once their player is back,
+    /// and about to take them.
     Waiting(Seats, Duration),
     /// The match has a confirmed result, with these winners. A rematch may follow.
     Finished(Seats),

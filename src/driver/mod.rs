@@ -6,8 +6,10 @@ mod dispute;
 mod error;
 mod event;
 mod recording;
+mod rematch;
 mod rulings;
 mod running;
+mod samples;
 mod secrets;
 mod start;
 mod stats;
@@ -82,17 +84,18 @@ pub struct Match<G: Game, T: Transport = Udp> {
     game: Option<G>,
     pub(crate) taps: Vec<Box<dyn Tap<G>>>,
     pub(crate) running: Option<Running<G>>,
-    /// The state at frame 0, if it was made so that a later one could be fetched as its difference.
+    /// The state at frame 0, while a lobby compares it, or a later one is fetched as its difference.
     first: Option<start::First<G::State>>,
     preferences: running::Preferences,
     events: event::Events<G::Effect>,
-    samples: Vec<Option<update::Sample<G::Input>>>,
+    samples: Vec<Option<samples::Samples<G::Input>>>,
     checks: Vec<(Frame, u32)>,
     last_update: Option<Time>,
     /// The frames that a fixed-step loop has been advised to gain, and has not yet.
     drift: f64,
-    /// The origin of the round after which this peer has asked for a rematch.
-    voted: Option<Frame>,
+    wish: Option<rematch::Wish>,
+    /// Whether the game has been told of a start, and has not asked for a frame since.
+    loading: bool,
     told_end: bool,
 }
 
@@ -110,6 +113,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Where the match stands.
     pub fn phase(&self) -> Phase {
         let ending = self.running.as_ref().and_then(|running| running.timeline.round().ending);
+        let awaited = self.running.as_ref().map_or(Seats::NONE, |running| running.awaited);
         match (self.session.end(), ending, self.session.stage(&self.net)) {
             (Some(End::Desync), ..) => Phase::Ended(End::Desync),
             (_, Some(ending), _) => Phase::Finished(ending.winners),
@@ -117,7 +121,8 @@ impl<G: Game, T: Transport> Match<G, T> {
             (_, _, Stage::Connecting) => Phase::Connecting,
             (_, _, Stage::Lobby) => Phase::Lobby,
             (_, _, Stage::Joining) => Phase::Joining,
-            (_, _, Stage::Playing) => Phase::Playing,
+            (_, _, Stage::Playing) if awaited.is_empty() => Phase::Playing,
+            (_, _, Stage::Playing) => Phase::Waiting(awaited, Duration::ZERO),
             (_, _, Stage::Waiting(seats, left)) => Phase::Waiting(seats, left),
         }
     }
@@ -134,10 +139,17 @@ impl<G: Game, T: Transport> Match<G, T> {
         let lingers = |since: Time| self.net.awake() < since + LINGER;
         let (thorough, last) = (lingers(since), ending.frame + 1);
         !running.dispute.is_busy()
-            && self.voted != Some(running.timeline.round().origin)
+            && self.awaited_rematch().is_none()
             && self.session.has_shared(&self.net, last, thorough && !running.stops_early)
             && !(thorough && disputed)
             && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
+    }
+
+    /// The seats whose games a match or a rematch is waiting for. A game loads while it is in [`Game::start`], and
+    /// from [`Event::Started`] until it next calls [`update`](Match::update) or [`tick`](Match::tick). Each of the two
+    /// may take up to [`Config::stall_timeout`].
+    pub fn loading(&self) -> Seats {
+        self.session.loading()
     }
 
     /// How much of a state has arrived, while this peer is fetching one to join, rejoin or watch.
@@ -179,9 +191,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Where to draw between the frame before and this one, from 0 to 1. It is 1 while the state stands still.
     pub fn blend(&self) -> f32 {
         let runs = self.running.as_ref().is_some_and(|running| !running.timeline.has_ended());
-        let moves =
-            runs && self.session.end().is_none() && !matches!(self.session.stage(&self.net), Stage::Waiting(..));
-        self.session.frames().filter(|_| moves).map_or(1.0, |frames| frames.pacer.blend())
+        let moves = runs && self.session.end().is_none() && !matches!(self.phase(), Phase::Waiting(..));
+        let frames = self.session.frames().filter(|frames| moves && !frames.loading.is_on());
+        frames.map_or(1.0, |frames| frames.pacer.blend() as f32)
     }
 
     /// What this match started from.

@@ -14,6 +14,10 @@ impl<G: Game> Judge for G {
     fn command(&self, seat: Seat, bytes: &[u8]) -> bool {
         self.permits_command(seat, bytes)
     }
+
+    fn repeat_bytes(&self, bytes: &mut [u8]) {
+        G::Input::decode(bytes).into_iter().for_each(|input| self.repeat(input).encode(bytes));
+    }
 }
 
 /// Turns rulings into events, with one event for a run of substitutions.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::event::Event;
 use super::rulings::Rulings;
 use crate::desync::{self, Dispute, Evidence, Repairs};
+use crate::input::command;
 use crate::net::Net;
 use crate::protocol::Rules;
 use crate::protocol::delta::Baseline;
@@ -45,6 +46,10 @@ pub(crate) struct Running<G: Game> {
     pub(super) stops_early: bool,
     /// Who was present on the last confirmed frame, unless the state has been replaced since.
     pub(super) present: Option<Seats>,
+    /// The empty seats that it waited for.
+    pub(super) awaited: Seats,
+    /// On how many confirmed frames someone has come or gone.
+    pub(super) moves: u64,
     /// The round's origin and whether it had a result, as the game was last told.
     told: (Frame, bool),
     pub(super) finished_at: Option<Time>,
@@ -100,6 +105,8 @@ impl<G: Game> Running<G> {
             online: own.online,
             stops_early: frame_limit != rules.frame_limit,
             present: None,
+            awaited: Seats::NONE,
+            moves: 0,
             told: (Frame(0), false),
             finished_at: None,
             shared_at: None,
@@ -112,7 +119,10 @@ impl<G: Game> Running<G> {
     #[inline]
     pub(super) fn advance(&mut self, session: &mut Session, net: &mut Net, checks: &mut Vec<(Frame, u32)>) {
         let now = net.awake();
+        // A referee's stopped clock may start again with the very frame that seats this peer.
+        let new = if self.present.is_none() { session.writer().map(|writer| writer.seats) } else { None };
         let Some(frames) = session.frames_mut() else { return };
+        self.timeline.cleared = frames.loading.cleared;
         self.timeline.advance(&mut frames.log, frames.pacer.frame, |moment| {
             let (count, round) = (moment.frame + 1, moment.round);
             if let Some(checksum) = moment.checksum.filter(|_| self.online) {
@@ -124,7 +134,9 @@ impl<G: Game> Running<G> {
             }
             if !moment.again {
                 let present = moment.log.present(moment.frame);
-                let before = self.present.replace(present).unwrap_or(present);
+                let before = self.present.replace(present).unwrap_or(present - new.unwrap_or_default());
+                self.moves += u64::from(before != present);
+                self.awaited = command::awaited(moment.log.commands(moment.frame), present);
                 if before != present && !self.told.1 {
                     let frame = moment.frame - self.told.0.0;
                     let (left, joined) = (before - present, present - before);
@@ -143,6 +155,7 @@ impl<G: Game> Running<G> {
         });
         Self::tell_round(&mut self.told, self.timeline.round(), &mut self.news);
         (frames.applied, frames.finished) = (self.timeline.confirmed(), self.told.1);
+        frames.loading.origin = self.told.0;
         self.finished_at = self.finished_at.or(Some(now)).filter(|_| frames.finished);
         frames.state_size = Some(self.evidence.size);
         let needed = self.dispute.needs().unwrap_or(frames.applied - REPAIR_MARGIN - self.check_every);
@@ -180,7 +193,7 @@ impl<G: Game> Running<G> {
         let round: Round = codec::decode(round).map_err(|_| InvalidState::new("no setup"))?;
         let origin = round.origin;
         self.replace(frame, round, state, false)?;
-        (self.dispute, self.present) = (Dispute::default(), None);
+        (self.dispute, self.present, self.awaited) = Default::default();
         if first {
             self.news.clear();
             self.told.0 = origin;

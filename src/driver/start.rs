@@ -13,7 +13,7 @@ use crate::link::{Addr, Credentials, Entropy};
 use crate::net::Net;
 use crate::protocol::Rules;
 use crate::protocol::delta::Baseline;
-use crate::protocol::message::Build;
+use crate::protocol::message::{Build, Built};
 use crate::session::{Local, Opening, Session};
 use crate::state::{Checksum, State};
 use crate::transport::{Address, Transport};
@@ -37,6 +37,7 @@ pub(super) struct First<S> {
 impl<S: State> First<S> {
     /// Takes the one that is `kept`, if it is of this setup. Offline no state is ever sent, so none needs a baseline.
     fn of(game: &impl Game<State = S>, setup: &Setup, kept: Option<First<S>>, online: bool) -> First<S> {
+        // A game that keeps its own state may have room for only one, so the old one goes first.
         kept.filter(|kept| kept.setup == *setup).unwrap_or_else(|| {
             let (state, mut saved) = (game.start(setup), Vec::new());
             state.save(&mut saved);
@@ -141,9 +142,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let mut entropy = Entropy::new(config.entropy.map_or_else(secrets::system_entropy, Ok)?);
         let seatless = matches!(part, Part::Spectator(_) | Part::Referee);
         let opening = match part {
-            Part::Host | Part::Referee => {
-                Opening::Host(draft(&config, &mut entropy), config.start_with.unwrap_or(config.seats))
-            }
+            Part::Host | Part::Referee => Opening::Host(draft(&config, &mut entropy)),
             Part::Guest(peers) | Part::Spectator(peers) => Opening::Join(reachable(transport.as_ref(), peers)?),
         };
         let token = config.token.filter(|_| !seatless);
@@ -162,6 +161,8 @@ impl<G: Game, T: Transport> Match<G, T> {
             },
             loadouts,
             ready: config.ready,
+            built: None,
+            loaded: Frame(0),
             neutral,
             delay: config.delay,
             auto_delay: config.auto_delay,
@@ -195,12 +196,23 @@ impl<G: Game, T: Transport> Match<G, T> {
             checks: Vec::with_capacity(64),
             last_update: None,
             drift: 0.0,
-            voted: None,
+            wish: None,
+            loading: false,
             told_end: false,
         };
         new.session.digest(&mut new.net);
         new.read_notices();
         Ok(new)
+    }
+
+    /// Makes the state at frame 0 for a lobby, which compares it before the match starts.
+    pub(super) fn load(&mut self, setup: &Setup) {
+        let Some(game) = &self.game else { return };
+        // What the lobby has to say goes first, so that all the games load at the same time.
+        self.net.links.flush(&mut self.transport);
+        let first = First::of(game, setup, self.first.take(), self.preferences.online);
+        let checksum = self.first.insert(first).state.checksum();
+        self.session.built(&mut self.net, Built::of(setup, checksum));
     }
 
     /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `rules` by it.
@@ -254,6 +266,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             running.taps.iter_mut().for_each(|tap| tap.replaced(Frame(0), running.timeline.round(), &state));
         }
         self.events.push(Event::Started);
+        self.loading = true;
     }
 
     /// Gives the session what this peer has for a state of the match with these rules to be built on.
@@ -279,7 +292,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, round, state, first)) {
             Some(Ok(())) => {
                 self.session.accept_offer(&mut self.net);
-                self.voted = None;
+                (self.wish, self.loading) = (None, true);
                 if first {
                     self.events.push(Event::Started);
                 }
@@ -314,6 +327,7 @@ fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
             settings: config.settings.clone(),
             ..Setup::new(config.seats)
         },
+        quorum: config.start_with.unwrap_or(config.seats) as u32,
         window: config.window,
         absence: config.absence,
         on_desync: config.on_desync,

@@ -149,7 +149,7 @@ impl<G: Game> Training<G> {
         if self.queued.len() == limits::QUEUED_COMMANDS {
             return Err(Error::NotNow("too many commands are waiting to be sent"));
         }
-        self.queued.push(Command { frame: Frame(0), seat, rematch: false, bytes: bytes.to_vec() });
+        self.queued.push(Command::message(Frame(0), seat, bytes.to_vec()));
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::samples::Samples;
 use super::{Event, Match};
 use crate::input::Input;
 use crate::link::Wire;
@@ -9,8 +10,6 @@ use crate::session::{Notice, Writer};
 use crate::transport::Transport;
 use crate::{Frame, Game, Seat, Time, limits};
 
-/// Samples older than this are not merged, so that what was pressed during a long stall does not all fire at once.
-const SAMPLE_LIFE: Duration = Duration::from_millis(200);
 /// Datagrams that one update reads, so that a flood cannot hold up the game.
 const DATAGRAMS: usize = 4096;
 /// Errors that one update reads past.
@@ -29,13 +28,6 @@ impl Inbox {
     }
 }
 
-/// An input that waits for its frame to be written.
-pub(super) struct Sample<I> {
-    frame: Frame,
-    since: Time,
-    input: I,
-}
-
 /// What a loop with a fixed step should do to keep pace with the other peers.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -50,21 +42,30 @@ pub struct Advice {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Drive {
-    Clock,
+    /// The input is `held` if it is one sample, whatever frame it is asked for.
+    Clock {
+        held: bool,
+    },
     OneTick,
     Idle,
 }
 
 impl<G: Game, T: Transport> Match<G, T> {
-    /// Does all that is due at `now`, with `input` for every local seat. Call it once a display frame.
+    /// Does all that is due at `now`, with `input` for every local seat. Call it once a display frame. If
+    /// several frames are due, the first plays `input` and the others [repeat](Game::repeat) it.
     pub fn update(&mut self, now: Time, input: G::Input) {
-        self.update_with(now, |_, _| input.clone());
+        self.update_each(now, |_| input.clone());
+    }
+
+    /// Like [`update`](Match::update), with an input of its own for each local seat.
+    pub fn update_each(&mut self, now: Time, mut input: impl FnMut(Seat) -> G::Input) {
+        self.drive(now, Drive::Clock { held: true }, &mut |seat, _| input(seat));
     }
 
     /// Like [`update`](Match::update), but asks for the input of each local seat for the frame that it will play on.
     /// It may ask about a frame more than once, and the answers are [merged](Game::merge).
     pub fn update_with(&mut self, now: Time, mut input: impl FnMut(Seat, Frame) -> G::Input) {
-        self.drive(now, Drive::Clock, &mut input);
+        self.drive(now, Drive::Clock { held: false }, &mut input);
     }
 
     /// Runs one frame if the window allows, for a loop that keeps its own fixed step.
@@ -79,7 +80,8 @@ impl<G: Game, T: Transport> Match<G, T> {
         Advice { advanced: frame(self) != before, speed: speed as f32, ticks: (1.0 + correction) as u8 }
     }
 
-    /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens.
+    /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens: after
+    /// [`Event::Started`], no peer's clock runs while one only polls.
     ///
     /// A referee has no input to wait for, so there this does all that [`update`](Match::update) does.
     pub fn poll(&mut self, now: Time) {
@@ -99,6 +101,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         let elapsed = self.last_update.replace(now).map_or(Duration::ZERO, |last| now.since(last));
         self.net.elapse(elapsed);
         self.session.elapse(elapsed);
+        if self.loading && drive != Drive::Idle {
+            self.finish_loading();
+        }
         self.receive();
         self.session.digest(&mut self.net);
         self.read_notices();
@@ -106,7 +111,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             if let (Drive::OneTick, Some(frames)) = (drive, self.session.frames_mut()) {
                 frames.pacer.grant_one();
             }
-            self.run_clock(elapsed, input);
+            self.run_clock(elapsed, drive == Drive::Clock { held: true }, input);
         }
         // Sending comes before simulating, so that a costly rollback does not delay this peer's input.
         self.session.send(&mut self.net, &mut self.transport);
@@ -115,13 +120,24 @@ impl<G: Game, T: Transport> Match<G, T> {
             running.advance(&mut self.session, &mut self.net, &mut self.checks);
             running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
             if !running.news.is_empty() {
+                self.loading |= running.news.iter().any(|event| matches!(event, Event::Started));
                 running.news.drain(..).for_each(|event| self.events.push(event));
             }
+        }
+        if self.wish.is_some() {
+            self.mind_wish();
         }
         if let Some(end) = self.session.end().filter(|_| !self.told_end) {
             self.events.push(Event::Ended(end.clone()));
             self.told_end = true;
         }
+    }
+
+    #[cold]
+    fn finish_loading(&mut self) {
+        let origin = self.running.as_ref().map_or(Frame(0), |running| running.timeline.round().origin);
+        self.session.choose(|local| local.loaded = origin + 1);
+        self.loading = false;
     }
 
     /// Gives the session what has arrived.
@@ -148,24 +164,27 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     #[inline]
-    fn run_clock(&mut self, elapsed: Duration, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
+    fn run_clock(&mut self, elapsed: Duration, held: bool, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
         let Some(running) = &self.running else { return };
         if self.session.is_referee() {
             return self.session.close_frames(&mut self.net, running.timeline.game());
         }
         let (origin, now) = (running.timeline.round().origin.0, self.net.links.now.time);
+        let game = running.timeline.game();
+        let merge = |earlier, later| game.merge(earlier, later);
         if let Some(Writer { seats, next: frame, .. }) = self.session.writer() {
             for seat in seats.iter() {
-                let (later, kept) = (input(seat, frame - origin), &mut self.samples[seat.index()]);
-                *kept = Some(match kept.take().filter(|it| it.frame == frame && now < it.since + SAMPLE_LIFE) {
-                    Some(it) => Sample { input: running.timeline.game().merge(it.input, later), ..it },
-                    None => Sample { frame, since: now, input: later },
-                });
+                let kept = &mut self.samples[seat.index()];
+                *kept = Some(Samples::add(kept.take(), frame, now, input(seat, frame - origin), merge));
             }
         }
         self.session.run_clock(&mut self.net, elapsed, &mut |seat, frame, out| {
-            let sample = self.samples[seat.index()].take().filter(|it| it.frame == frame);
-            sample.map_or_else(|| input(seat, frame - origin), |it| it.input).encode(out);
+            let input = match self.samples[seat.index()].take().map(|samples| samples.into_input(frame, merge)) {
+                Some(Some(sampled)) => sampled,
+                None if held => game.repeat(input(seat, frame - origin)),
+                _ => input(seat, frame - origin),
+            };
+            input.encode(out);
         });
     }
 
@@ -185,6 +204,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Dropped(peer, seats, reason), _) => self.events.push(Event::Dropped(peer, seats, reason)),
             (Notice::Votes(votes), Some(running)) => running.handle_votes(&mut self.session, &mut self.net, &votes),
             _ if self.session.end().is_some() => {}
+            (Notice::Load(setup), _) => self.load(&setup),
             (Notice::Propose(rules), _) => self.found(*rules),
             (Notice::Start(rules, checksum), _) => self.start(*rules, checksum),
             (Notice::Prepare(rules), _) => self.prepare(&rules),

@@ -1,17 +1,8 @@
 //! The inputs of a match, frame by frame: all that passes from a session to a timeline.
 
+use super::command::{Command, Kind};
 use super::history::DEPTH;
 use crate::{Frame, Seat, Seats, limits};
-
-/// A message from a seat, applied on one frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Command {
-    pub frame: Frame,
-    pub seat: Seat,
-    /// A vote for a rematch, whose bytes are the seat's loadout. The game does not see these.
-    pub rematch: bool,
-    pub bytes: Vec<u8>,
-}
 
 /// The consecutive frames for which a seat's real input is held.
 #[derive(Clone, Copy, Default)]
@@ -33,7 +24,7 @@ pub(crate) struct InputLog {
     /// Who is present on the last confirmed frame, and who comes or goes after it.
     seated: Seats,
     moves: Vec<(Frame, Seats, bool)>,
-    /// In order of frame, seat and sending.
+    /// In order of frame, seat, kind and sending.
     commands: Vec<Command>,
     changed: Option<(Frame, Seat)>,
 }
@@ -159,10 +150,19 @@ impl InputLog {
         self.changed.take()
     }
 
+    /// Adds a command. Several members may make the same mark, and it is kept once.
     pub fn add_command(&mut self, command: Command) {
-        self.touch(command.frame, command.seat);
-        let at = self.commands.partition_point(|it| (it.frame, it.seat) <= (command.frame, command.seat));
-        self.commands.insert(at, command);
+        let place = |it: &Command| (it.frame, it.seat, it.kind);
+        let at = self.commands.partition_point(|it| place(it) <= place(&command));
+        if command.kind.is_sent() || self.commands[..at].last() != Some(&command) {
+            self.touch(command.frame, command.seat);
+            self.commands.insert(at, command);
+        }
+    }
+
+    /// Makes a mark for each of `seats` on a frame that is not confirmed.
+    pub fn mark(&mut self, frame: Frame, seats: Seats, kind: Kind) {
+        seats.iter().for_each(|seat| self.add_command(Command::mark(frame, seat, kind)));
     }
 
     /// Takes back the commands that this peer predicted for `frame`.

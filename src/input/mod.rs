@@ -1,6 +1,7 @@
 //! Inputs: plain data or bounded serde, their history, and scripts of them.
 
 mod bounded;
+pub(crate) mod command;
 mod history;
 mod log;
 mod script;
@@ -8,8 +9,9 @@ mod script;
 use bytemuck::Pod;
 
 pub use bounded::{Bounded, InvalidInput};
+pub(crate) use command::{Command, Kind};
 pub use history::History;
-pub(crate) use log::{Command, InputLog};
+pub(crate) use log::InputLog;
 pub use script::{InvalidScript, Script};
 
 /// One seat's input for one frame.

@@ -49,7 +49,10 @@ impl<const INPUT: usize> Game for Mixer<INPUT> {
         if tick.frame().0 == 0 && self.state_changed > 0.0 {
             self.scatter(words);
         }
-        let inputs = xxh3_64_with_seed(tick.inputs().as_flattened(), tick.present().0.into());
+        let inputs = xxh3_64_with_seed(
+            tick.inputs().as_flattened(),
+            u64::from(tick.present().0) | u64::from(tick.resigned().0) << 16,
+        );
         let mut hash = xxh3_64_with_seed(&inputs.to_le_bytes(), words[0] ^ tick.frame().0);
         for (seat, bytes) in tick.commands() {
             hash = xxh3_64_with_seed(bytes, hash ^ u64::from(seat.0));
@@ -59,6 +62,9 @@ impl<const INPUT: usize> Game for Mixer<INPUT> {
         words[0] = hash;
         // Few values, so that corrections keep, remove, add and repeat effects.
         (0..[0, 0, 0, 0, 0, 1, 1, 3][hash as usize % 8]).for_each(|n| tick.emit((hash >> (8 + n)) as u8 % 2));
+        if hash >> 60 == 0 {
+            tick.emit_keyed(hash >> 16 & 1, (hash >> 17) as u8);
+        }
     }
 
     fn permits_input(&self, seat: Seat, input: &[u8; INPUT]) -> bool {

@@ -175,7 +175,7 @@ impl<G: Game> Process<G> {
             let sent = self.peer.send_command(seat, &bytes).is_ok();
             match &mut truth.court {
                 Some(court) if !truth.game.permits_command(seat, &bytes) => court.guilty = court.guilty | seat.into(),
-                _ => self.oracle.promised.extend(sent.then_some(Command { frame, seat, rematch: false, bytes })),
+                _ => self.oracle.promised.extend(sent.then_some(Command::message(frame, seat, bytes))),
             }
         }
     }

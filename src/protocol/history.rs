@@ -4,15 +4,50 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, PeerId, Reason, codec};
+use crate::input::{InputLog, Kind};
+use crate::{Frame, PeerId, Reason, Seats, codec, limits};
 
 /// How many cuts a history remembers.
 const KEPT: usize = 32;
 
+/// How a member left. Each survivor reports what it saw, and the cut holds what follows from all their reports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Parting {
+    /// Whether it gave the match up.
+    pub resigned: bool,
+    /// The frames before this one were written before anyone knew that they wait for it.
+    pub awaited: Frame,
+}
+
+impl Parting {
+    pub fn join(self, other: Parting) -> Parting {
+        Parting { resigned: self.resigned || other.resigned, awaited: self.awaited.max(other.awaited) }
+    }
+
+    /// Marks what of it is not yet confirmed in a log, for seats that are empty from `end` on.
+    pub fn enter(self, log: &mut InputLog, seats: Seats, end: Frame) {
+        if end >= log.confirmed() {
+            log.mark(end, seats, if self.resigned { Kind::Resigned } else { Kind::Left });
+        }
+        let furthest = end + u64::from(limits::WINDOW + limits::DELAY + 1);
+        let frames = end.max(log.confirmed()).until(self.awaited.min(furthest));
+        frames.for_each(|frame| log.mark(frame, seats, Kind::Awaited));
+    }
+}
+
+/// A member that has been closed, and the end of its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Closure {
+    pub peer: PeerId,
+    pub reason: Reason,
+    pub end: Frame,
+    pub parting: Parting,
+}
+
 /// The agreed ends of some members' streams.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cut {
-    pub ends: Vec<(PeerId, Reason, Frame)>,
+    pub ends: Vec<Closure>,
     pub survivors: Vec<PeerId>,
 }
 
@@ -53,7 +88,7 @@ impl History {
 
     pub fn push(&mut self, cut: &Cut) {
         // Peers may give different reasons for the same cut.
-        let ends: Vec<_> = cut.ends.iter().map(|&(peer, _, end)| (peer, end)).collect();
+        let ends: Vec<_> = cut.ends.iter().map(|it| (it.peer, it.end, it.parting)).collect();
         self.ranks.push(Rank {
             survivors: cut.survivors.len() as u8,
             host: Reverse(cut.survivors.first().copied().unwrap_or_default()),

@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::delta::{Holdings, Outline};
-use super::history::{Cut, History};
+use super::history::{Closure, Cut, History, Parting};
 use super::{Backend, Rules};
 use crate::codec::{self, Malformed, Reader};
 use crate::link::{Addr, Identity, PublicKey};
 use crate::state::Checksum;
-use crate::{End, Frame, PeerId, Reason, Refusal, Seats, limits};
+use crate::{End, Frame, PeerId, Reason, Refusal, Seats, Setup, limits};
 
 /// Members that a mesh remembers at once, with those that have left.
 pub(crate) const MAX_MEMBERS: usize = 64;
@@ -46,11 +46,17 @@ pub(crate) enum Message {
     Audience(u32),
     /// The feed goes on from this bookmark's frame, after this row. None says that it cannot.
     Resume(Option<(Frame, Vec<u8>)>),
+    /// From the host of a lobby that is complete: make the starting state of this setup.
+    Load(Box<Setup>),
+    /// From a client: its game has loaded the rounds that begin before this frame.
+    Loaded(Frame),
+    /// From a referee: the rounds that begin before this frame may run, and a later one waits for these seats.
+    Loading(Frame, Seats),
 }
 
 impl Message {
     /// How many kinds this release knows.
-    const KINDS: u64 = 16;
+    const KINDS: u64 = 19;
 
     /// Reads a message, and checks the limits that hold whatever the match. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
@@ -67,6 +73,7 @@ impl Message {
                 entries.len() <= most && entries.iter().all(|entry| loadouts_are_valid(&entry.loadouts))
             }
             Message::Start(start) => start.rules.is_valid(),
+            Message::Load(setup) => setup.is_valid(),
             Message::Offer(rules) => rules.is_valid(),
             Message::Status(Status { links, closed, cut, .. }) => {
                 let cut = cut.iter().flat_map(|cut| [cut.ends.len(), cut.survivors.len()]);
@@ -108,6 +115,8 @@ pub(crate) struct JoinRequest {
     /// One for each seat wanted. A spectator has none.
     pub loadouts: Vec<Vec<u8>>,
     pub ready: bool,
+    /// The starting state that it last made for a lobby.
+    pub built: Option<Built>,
     /// The match that this peer has already been in. It will enter no other.
     pub resume: Option<u64>,
     /// The history of the side that this peer yielded to. A side that loses to it does not answer.
@@ -116,6 +125,20 @@ pub(crate) struct JoinRequest {
     pub relay: bool,
     /// Where a spectator's feed broke off.
     pub bookmark: Option<Bookmark>,
+}
+
+/// A starting state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Built {
+    /// The hash of what it was made from.
+    pub setup: u64,
+    pub checksum: Checksum,
+}
+
+impl Built {
+    pub fn of(setup: &Setup, checksum: Checksum) -> Built {
+        Built { setup: codec::hash(setup, &mut Vec::new()), checksum }
+    }
 }
 
 /// A place in the feed, and enough to tell that two peers came to it the same way.
@@ -148,6 +171,8 @@ pub(crate) struct Entry {
     pub seats: Seats,
     pub loadouts: Vec<Vec<u8>>,
     pub ready: bool,
+    /// Whether the lobby is waiting for it to make the starting state.
+    pub loading: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -156,6 +181,8 @@ pub(crate) struct Start {
     /// Of the state at frame 0.
     pub checksum: Checksum,
     pub founders: Vec<Member>,
+    /// The keys that were kicked from the lobby.
+    pub banned: Vec<PublicKey>,
 }
 
 impl Start {
@@ -235,12 +262,14 @@ pub(crate) struct Status {
     /// The members to which it has a link that works both ways.
     pub links: Vec<PeerId>,
     /// The members that it has closed and not yet cut, and the end of what it holds of each one's stream.
-    pub closed: Vec<(PeerId, Reason, Frame)>,
+    pub closed: Vec<Closure>,
     /// Whether it has confirmed every frame before the lowest of those ends.
     pub reporting: bool,
     /// How many cuts it has made, and the last of them.
     pub era: u64,
     pub cut: Option<Cut>,
+    /// Its game has loaded the rounds that begin before this frame.
+    pub loaded: Frame,
 }
 
 /// Turns a follower whose seating is confirmed everywhere into a member.
@@ -250,6 +279,8 @@ pub(crate) struct Promotion {
     pub frame: Frame,
     pub members: Vec<MemberState>,
     pub next_id: PeerId,
+    /// The members with lower ids have shown that their states are the others'.
+    pub proven: PeerId,
     pub history: History,
     pub cut: Option<Cut>,
     pub banned: Vec<PublicKey>,
@@ -261,6 +292,9 @@ pub(crate) struct MemberState {
     pub member: Member,
     pub closed: Option<Reason>,
     pub end: Option<Frame>,
+    pub parting: Parting,
+    /// Whether the match may still wait for it.
+    pub lost: bool,
     /// Its stream's last row before the promotion's frame.
     pub row: Vec<u8>,
 }
@@ -323,6 +357,9 @@ pub(crate) enum Disconnect {
 }
 
 impl Disconnect {
+    /// The cause with which a player gives its match up. It reads as a goodbye.
+    pub const RESIGNING: &[u8] = &[3];
+
     /// A cause that cannot be read may be one of a later release. The sender is gone all the same.
     pub fn read(bytes: &[u8]) -> Disconnect {
         codec::decode(bytes).unwrap_or(Disconnect::Leaving(Reason::Goodbye))

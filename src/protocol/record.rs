@@ -2,14 +2,15 @@
 
 use super::message::Member;
 use crate::codec::{self, Malformed, Put, Reader};
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::{Frame, Seat, Seats, limits};
 
 /// Bytes of records on one frame of a member's stream.
 pub(crate) const PER_FRAME: usize = 1024;
 
 const COMMAND: u8 = 0;
-const REMATCH: u8 = 1;
+/// A command of another kind than the game's own.
+const ENGINE: u8 = 1;
 const CHECK: u8 = 2;
 const SEATING: u8 = 3;
 const RULING: u8 = 4;
@@ -44,7 +45,10 @@ impl Ruling {
 }
 
 pub(crate) fn put_command(command: &Command, out: &mut Vec<u8>) {
-    out.extend_from_slice(&[if command.rematch { REMATCH } else { COMMAND }, command.seat.0]);
+    match command.kind {
+        Kind::Message => out.extend_from_slice(&[COMMAND, command.seat.0]),
+        kind => out.extend_from_slice(&[ENGINE, command.seat.0, kind as u8]),
+    }
     out.put_blob(&command.bytes);
 }
 
@@ -69,19 +73,25 @@ impl Record {
         }
     }
 
-    /// Reads all the records of `frame` into `out`. Commands must be for `seats`.
-    pub fn read_all(bytes: &[u8], frame: Frame, seats: Seats, out: &mut Vec<Record>) -> Result<(), Malformed> {
+    /// Reads all the records of `frame` into `out`. Commands must be from `seats`, and marks about any of `marked`.
+    pub fn read_all(
+        bytes: &[u8],
+        frame: Frame,
+        (seats, marked): (Seats, Seats),
+        out: &mut Vec<Record>,
+    ) -> Result<(), Malformed> {
         out.clear();
         let mut reader = Reader(bytes);
-        let mut room = (limits::QUEUED_COMMANDS + limits::SEATS) * seats.len();
+        let mut room = (limits::QUEUED_COMMANDS + 2 * limits::SEATS) * seats.len() + 2 * marked.len();
         while !reader.is_empty() {
             out.push(match reader.u8()? {
-                kind @ (COMMAND | REMATCH) => {
-                    let seat = Some(Seat(reader.u8()?)).filter(|&seat| seats.contains(seat)).ok_or(Malformed)?;
-                    room = room.checked_sub(1).ok_or(Malformed)?;
-                    let limit = if kind == REMATCH { limits::LOADOUT } else { limits::COMMAND };
-                    let bytes = reader.blob(limit)?.to_vec();
-                    Record::Command(Command { frame, seat, rematch: kind == REMATCH, bytes })
+                record @ (COMMAND | ENGINE) => {
+                    let seat = Seat(reader.u8()?);
+                    let kind = if record == ENGINE { reader.u8()? } else { Kind::Message as u8 };
+                    let command = Command::read(frame, seat, kind, &mut reader)?;
+                    let allowed = if command.kind.is_sent() { seats } else { marked };
+                    room = room.checked_sub(1).filter(|_| allowed.contains(seat)).ok_or(Malformed)?;
+                    Record::Command(command)
                 }
                 CHECK => {
                     let checked = frame.0.checked_sub(reader.varint()?).ok_or(Malformed)?;
@@ -109,9 +119,9 @@ mod tests {
 
     #[test]
     fn a_record_from_the_future_is_skipped_by_its_length() {
-        let mut records = Vec::new();
-        Record::read_all(&[200, 2, 0xff, 0xff, COMMAND, 0, 1, 7], Frame(0), Seats::first(1), &mut records).unwrap();
+        let (mut records, seats) = (Vec::new(), (Seats::first(1), Seats::NONE));
+        Record::read_all(&[200, 2, 0xff, 0xff, COMMAND, 0, 1, 7], Frame(0), seats, &mut records).unwrap();
         assert!(matches!(&records[..], [Record::Command(command)] if command.bytes == [7]));
-        assert_eq!(Record::read_all(&[200, 3, 0xff], Frame(0), Seats::first(1), &mut records), Err(Malformed));
+        assert_eq!(Record::read_all(&[200, 3, 0xff], Frame(0), seats, &mut records), Err(Malformed));
     }
 }

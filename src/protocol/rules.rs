@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Frame, Setup, limits};
+use crate::{Frame, Seats, Setup, limits};
 
 /// What happens while a player is missing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub enum Absence {
     /// Play on with the seat empty.
     #[default]
     Continue,
-    /// Stop the clock for up to this long. After that a peer left alone ends the match, and two or more play on.
+    /// Freeze the game and stop the clock for up to this long. After that a peer left alone ends the match, and two or more play on.
     Wait(Duration),
 }
 
@@ -48,6 +48,8 @@ pub enum Backend {
 pub(crate) struct Rules {
     pub id: u64,
     pub setup: Setup,
+    /// The seats that had to be taken for the match to start.
+    pub quorum: u32,
     pub window: u32,
     pub absence: Absence,
     pub on_desync: OnDesync,
@@ -65,6 +67,11 @@ impl Rules {
             && (1..=limits::CHECK_EVERY).contains(&self.check_every)
             && self.frame_limit != Some(Frame(0))
             && !matches!(self.absence, Absence::Wait(limit) if limit > limits::WAIT)
+    }
+
+    /// Whether a peer with these seats may play with no other.
+    pub fn may_start_with(&self, seats: Seats) -> bool {
+        seats.len() >= self.quorum as usize
     }
 
     /// The whole frames in `span`.

@@ -18,7 +18,7 @@ pub enum Error {
     #[error("it is not a replay")]
     NotAReplay,
     /// It has this version of the file format.
-    #[error("it is in replay format {0}, and this build reads format {FORMAT}")]
+    #[error("it is in replay format {0}, and this build reads formats 1 to {FORMAT}")]
     Format(u16),
     /// It is over [`limits::REPLAY`].
     #[error("it is over the limit of {} bytes for a replay", limits::REPLAY)]

@@ -3,9 +3,9 @@
 use super::index::Block;
 use super::{Header, Replay};
 use crate::codec::{Malformed, Put, Reader};
-use crate::input::{Command, Input, InputLog};
+use crate::input::{Command, Input, InputLog, Kind, command};
 use crate::state::Checksum;
-use crate::{Frame, Seat, Seats, limits};
+use crate::{Frame, Seat, Seats};
 
 /// The most frames in a block. It is more than a second at any tick rate.
 const LONGEST: usize = 256;
@@ -42,7 +42,7 @@ impl Encoder {
             }
         }
         for command in log.commands(frame) {
-            self.commands.extend([self.frames as u8, command.seat.0, command.rematch.into()]);
+            self.commands.extend([self.frames as u8, command.seat.0, command.kind as u8]);
             self.commands.put_blob(&command.bytes);
         }
         self.frames += 1;
@@ -88,10 +88,9 @@ pub(super) fn walk(
     let checksum = (token & 1 == 1).then(|| reader.array().map(u64::from_le_bytes).map(Checksum)).transpose()?;
     let (mut commands, mut last) = (Reader(reader.blob(usize::MAX)?), (0, 0));
     while !commands.is_empty() {
-        let [offset, seat, rematch] = commands.array()?;
-        require(usize::from(offset) < frames && seats.contains(Seat(seat)) && rematch < 2 && last <= (offset, seat))?;
-        let bytes = commands.blob(if rematch == 1 { limits::LOADOUT } else { limits::COMMAND })?.to_vec();
-        command(Command { frame: first + offset.into(), seat: Seat(seat), rematch: rematch == 1, bytes });
+        let [offset, seat, kind] = commands.array()?;
+        require(usize::from(offset) < frames && seats.contains(Seat(seat)) && last <= (offset, seat))?;
+        command(Command::read(first + offset.into(), Seat(seat), kind, &mut commands)?);
         last = (offset, seat);
     }
     let mut at = 0;
@@ -185,6 +184,6 @@ impl Inputs {
 
     /// The commands, as the step saw them.
     pub fn commands(&self) -> impl Iterator<Item = (Seat, &[u8])> {
-        self.commands.iter().filter(|command| !command.rematch).map(|command| (command.seat, &command.bytes[..]))
+        command::of_kind(&self.commands, Kind::Message)
     }
 }

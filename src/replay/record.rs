@@ -10,7 +10,8 @@ use crate::limits;
 
 /// The high byte and the line ends show a file that was passed through a text conversion.
 const MAGIC: &[u8; 8] = b"\x89TBR\r\n\x1a\n";
-pub(super) const FORMAT: u16 = 1;
+/// The one that is written. Format 1 differs only in having fewer kinds of command.
+pub(super) const FORMAT: u16 = 2;
 pub(super) const PREAMBLE: usize = MAGIC.len() + 2;
 /// A record's kind and length, and then their check.
 const LABEL: usize = 5;
@@ -30,7 +31,7 @@ pub(super) const END: u8 = 6;
 pub(super) fn check_preamble(bytes: &[u8]) -> Result<(), Error> {
     let mut reader = Reader(bytes);
     match (reader.array(), reader.u16()) {
-        (Ok(magic), Ok(FORMAT)) if &magic == MAGIC => Ok(()),
+        (Ok(magic), Ok(1..=FORMAT)) if &magic == MAGIC => Ok(()),
         (Ok(magic), Ok(format)) if &magic == MAGIC => Err(Error::Format(format)),
         _ if bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) => Err(Error::Empty),
         _ => Err(Error::NotAReplay),

@@ -61,6 +61,8 @@ pub(super) fn local(seats: usize) -> Local {
         build: Build { game: "test".into(), version: 1, input_size: 1, backend: Backend::Native },
         loadouts: vec![Vec::new(); seats],
         ready: true,
+        built: None,
+        loaded: Frame(1),
         neutral: vec![0],
         delay: 0,
         auto_delay: false,
@@ -77,7 +79,7 @@ pub(super) fn local(seats: usize) -> Local {
 
 pub(super) fn request(seats: usize) -> JoinRequest {
     let Local { build, loadouts, ready, .. } = local(seats);
-    JoinRequest { build, loadouts, ready, resume: None, winner: None, relay: true, bookmark: None }
+    JoinRequest { build, loadouts, ready, built: None, resume: None, winner: None, relay: true, bookmark: None }
 }
 
 /// Four seats, at 60 Hz and with a window of 8.
@@ -86,6 +88,7 @@ pub(super) fn rules() -> Rules {
     Rules {
         id: MATCH,
         setup: Setup::new(4),
+        quorum: 4,
         window: 8,
         absence,
         on_desync,

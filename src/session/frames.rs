@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::loading::Loading;
 use super::pacing::Pacer;
 use crate::input::InputLog;
 use crate::protocol::Rules;
@@ -18,6 +19,7 @@ pub(crate) struct Frames {
     pub rules: Rules,
     pub log: InputLog,
     pub pacer: Pacer,
+    pub loading: Loading,
     /// A referee's rulings that concern this peer, until the timeline has confirmed their frames.
     pub rulings: VecDeque<(Frame, Ruling)>,
     /// The frames that the timeline has confirmed. A state can be sent only from there.
@@ -35,6 +37,7 @@ impl Frames {
         Frames {
             log: InputLog::new(rules.setup.seats(), input_size, first, seated),
             pacer: Pacer::new(first, rules.setup.tick_rate),
+            loading: Loading::NEVER,
             rulings: VecDeque::new(),
             applied: first,
             finished: false,

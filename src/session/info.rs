@@ -63,6 +63,11 @@ pub struct PeerInfo {
     pub substituted: u64,
 }
 
+/// The seats that a lobby is waiting for to make the starting state.
+pub(super) fn loading(entries: &[Entry]) -> Seats {
+    entries.iter().filter(|entry| entry.loading).fold(Seats::NONE, |seats, entry| seats | entry.seats)
+}
+
 impl PeerInfo {
     /// What the link to a peer shows of it.
     pub(super) fn linked(net: &Net, id: PeerId, identity: &Identity) -> PeerInfo {

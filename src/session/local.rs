@@ -2,14 +2,19 @@
 
 use std::time::Duration;
 
+use crate::Frame;
 use crate::link::Addr;
-use crate::protocol::message::Build;
+use crate::protocol::message::{Build, Built};
 
 pub(crate) struct Local {
     pub build: Build,
     /// One for each local seat. A spectator has none, and so has a referee.
     pub loadouts: Vec<Vec<u8>>,
     pub ready: bool,
+    /// The starting state that was last made for a lobby.
+    pub built: Option<Built>,
+    /// The game has loaded the rounds that begin before this frame.
+    pub loaded: Frame,
     pub neutral: Vec<u8>,
     pub delay: u32,
     pub auto_delay: bool,

@@ -4,6 +4,7 @@
 
 mod foreign;
 mod info;
+mod loading;
 mod local;
 mod outbox;
 mod pacing;
@@ -46,14 +47,14 @@ use self::mesh::Mesh;
 use self::outbox::Outbox;
 use self::referee::{Client, Referee};
 use self::role::{Change, POLL, Role};
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::link::{Addr, LinkId, Payload, Sought, Standing, Wire};
 use crate::net::{Incoming, Net};
 use crate::protocol::Rules;
 use crate::protocol::delta::Baseline;
-use crate::protocol::message::{Disconnect, Message, Start, Transfer};
+use crate::protocol::message::{Built, Disconnect, Message, Start, Transfer};
 use crate::state::Checksum;
-use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Time, limits};
+use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Seats, Time, limits};
 
 /// The time between two upkeeps when nothing happens.
 const UPKEEP: Duration = Duration::from_millis(50);
@@ -115,8 +116,8 @@ impl State {
 
 /// How a session begins.
 pub(crate) enum Opening {
-    /// As host of this draft, to start once this many seats are taken. With no seats of its own it is a referee.
-    Host(Rules, usize),
+    /// As host of this draft. With no seats of its own it is a referee.
+    Host(Rules),
     /// As a guest of whichever of these answers.
     Join(Vec<Addr>),
 }
@@ -134,7 +135,7 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(local: Local, net: &Net, opening: Opening) -> Session {
         let state = match opening {
-            Opening::Host(draft, quorum) => State::Lobby(Box::new(Lobby::new(draft, quorum))),
+            Opening::Host(draft) => State::Lobby(Box::new(Lobby::new(draft))),
             Opening::Join(addresses) => State::Joining(Box::new(Joiner::new(&local, net, addresses))),
         };
         Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO, entered: None }
@@ -262,6 +263,7 @@ impl Session {
         if matches!(change, Change::FeedLost | Change::Yielded(..) | Change::RefereeLost(_)) {
             net.start_over(&Disconnect::Leaving(Reason::TimedOut));
         }
+        let seated = matches!(change, Change::Promoted(_) | Change::Seated(_));
         let (local, joining) = (&self.local, |joiner| Some(State::Joining(Box::new(joiner))));
         let next = match (self.state.take(), change) {
             (State::Lobby(_), Change::Recalled) => joining(Joiner::new(local, net, Vec::new())),
@@ -282,6 +284,11 @@ impl Session {
             _ => unreachable!("a state asks only for its own changes"),
         };
         self.enter(net, next);
+        if let Some(Writer { seats, .. }) = self.writer().filter(|_| seated) {
+            for (seat, bytes) in seats.iter().zip(self.local.loadouts.clone()).filter(|it| !it.1.is_empty()) {
+                self.command(Command { frame: Frame(0), seat, kind: Kind::Loadout, bytes });
+            }
+        }
     }
 
     /// Enters a state, which gets its first upkeep at once. There is none if what this peer was sent made no sense.
@@ -300,6 +307,12 @@ impl Session {
             _ => Client::found(&self.local, net, &start).map(Box::new).map(State::Client),
         };
         self.enter(net, next);
+    }
+
+    /// Answers [`Notice::Load`].
+    pub fn built(&mut self, net: &mut Net, built: Built) {
+        self.local.built = Some(built);
+        self.upkeep(net);
     }
 
     /// Answers [`Notice::Propose`].
@@ -347,7 +360,13 @@ impl Session {
     }
 
     fn close(&mut self, net: &mut Net, end: End, last: Option<Box<State>>) {
-        net.start_over(&Disconnect::after(&end));
+        // One that has a result, or has not begun, gives nothing up.
+        let frames = last.as_ref().and_then(|last| last.role().frames());
+        if end == End::Left && frames.is_some_and(|frames| !frames.finished && !frames.loading.is_on()) {
+            net.resign();
+        } else {
+            net.start_over(&Disconnect::after(&end));
+        }
         self.state = State::Ended(end, last);
     }
 
@@ -456,6 +475,10 @@ impl Session {
 
     pub fn stage(&self, net: &Net) -> Stage {
         self.state.role().stage(net.awake())
+    }
+
+    pub fn loading(&self) -> Seats {
+        if self.end().is_some() { Seats::NONE } else { self.state.role().loading() }
     }
 
     pub fn peers(&self, net: &Net) -> Vec<PeerInfo> {

@@ -8,10 +8,12 @@ use crate::net::Net;
 use crate::protocol::Rules;
 use crate::protocol::message::Disconnect;
 use crate::state::Checksum;
-use crate::{End, Frame, PeerId, Reason, Refusal, Seats};
+use crate::{End, Frame, PeerId, Reason, Refusal, Seats, Setup};
 
 pub(crate) enum Notice {
-    /// The lobby is complete. Build the first state from this, and call `found`.
+    /// The lobby is complete. Build the first state from this, and call `built`.
+    Load(Box<Setup>),
+    /// All have built it. Complete these rules, and call `found`.
     Propose(Box<Rules>),
     /// The host has started. Build the first state, compare it, and call `accept_offer`.
     Start(Box<Rules>, Checksum),

@@ -24,6 +24,11 @@ const HARD_GAIN: f64 = 0.03;
 const HARD_LIMIT: f64 = 0.15;
 /// How early or late a frame may run, in frames, to keep to one for each display frame.
 const SNAP: f64 = 0.35;
+/// Frames are kept to the display only if its rate is within this share of the tick rate. On another, that would move
+/// them all the time, and no blend could hide it.
+const SNAP_RATES: f64 = 0.03;
+/// The share of its speed by which the blend makes up for a frame that ran early or late.
+const BLEND_SLEW: f64 = 0.02;
 /// Frames that a stall may leave owing. More than two, so that a peer can run with one input sent ahead.
 const STALL_DEBT: f64 = 2.5;
 /// The most time that is made up after a hitch.
@@ -92,6 +97,10 @@ pub(crate) struct Pacer {
     threshold: f64,
     /// Whether updates come about once a frame.
     snapping: bool,
+    /// The frames between two updates, smoothed.
+    cadence: f64,
+    /// How far the blend is ahead of the clock.
+    blend_lead: f64,
     ticked: bool,
     pub stalled: bool,
 }
@@ -108,6 +117,8 @@ impl Pacer {
             owed: 1.0,
             threshold: 1.0,
             snapping: false,
+            cadence: 1.0,
+            blend_lead: 0.0,
             ticked: false,
             stalled: false,
         }
@@ -126,8 +137,14 @@ impl Pacer {
     pub fn elapse(&mut self, elapsed: Duration) {
         let (frames, hitch) = (self.frames_in(elapsed), self.frames_in(HITCH_DEBT));
         let most = if self.stalled { STALL_DEBT } else { hitch.max(STALL_DEBT) };
+        let (lead, slew) = (self.blend() - self.owed, frames * BLEND_SLEW);
         self.owed = (self.owed + frames * self.speed).min(most.max(frames.min(hitch) + 1.0));
-        self.snapping = (0.5..1.5).contains(&frames) && (self.ticked || self.snapping);
+        let steady = (0.5..1.5).contains(&frames);
+        if steady {
+            self.cadence += (frames - self.cadence) / 16.0;
+        }
+        self.snapping = steady && (self.cadence - 1.0).abs() < SNAP_RATES && (self.ticked || self.snapping);
+        self.blend_lead = if self.snapping { lead - lead.min(slew).max(-slew) } else { 0.0 };
         // The margin keeps a wake-up at the very deadline from missing it by a rounding error.
         self.threshold = if self.snapping { 1.0 - SNAP } else { 1.0 - 1e-4 };
         self.ticked = false;
@@ -135,7 +152,7 @@ impl Pacer {
 
     /// Makes exactly one frame due, for a host that keeps its own time.
     pub fn grant_one(&mut self) {
-        (self.owed, self.threshold, self.snapping) = (1.0, 1.0, false);
+        (self.owed, self.threshold, self.snapping, self.blend_lead) = (1.0, 1.0, false, 0.0);
     }
 
     /// Holds the clock so that the next frame is due no sooner than `wait` from now.
@@ -168,8 +185,8 @@ impl Pacer {
     }
 
     /// How far the clock is from the last frame to the next.
-    pub fn blend(&self) -> f32 {
-        self.owed.clamp(0.0, 1.0) as f32
+    pub fn blend(&self) -> f64 {
+        (self.owed + self.blend_lead).clamp(0.0, 1.0)
     }
 
     pub fn until_due(&self) -> Duration {

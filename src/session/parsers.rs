@@ -13,7 +13,10 @@ use crate::{Frame, Seats};
 /// Gives `bytes` to every parser of the session, for rows of about `width` bytes.
 pub(crate) fn parse_all(bytes: &[u8], width: u8) {
     let _ = (Message::read(bytes), Disconnect::read(bytes), Transfer::read(bytes));
-    let _ = (codec::unpack(bytes, 1 << 16), Record::read_all(bytes, Frame(9), Seats::first(3), &mut Vec::new()));
+    let _ = (
+        codec::unpack(bytes, 1 << 16),
+        Record::read_all(bytes, Frame(9), (Seats::first(3), Seats::first(3)), &mut Vec::new()),
+    );
     let (baseline, state) = (Baseline::new(vec![1; width.into()]), Outline::of(&vec![0; 100 * usize::from(width)]));
     let _ = Decoder::new(state, usize::MAX).and_then(|mut it| it.read(bytes, &baseline, &mut Vec::new()));
     let mut log = InputLog::new(2, width.into(), Frame(0), Seats::NONE);

@@ -67,6 +67,11 @@ pub(super) trait Role {
         Vec::new()
     }
 
+    /// The seats whose games a start is waiting for.
+    fn loading(&self) -> Seats {
+        self.frames().filter(|frames| frames.loading.is_on()).map_or(Seats::NONE, |frames| frames.loading.seats)
+    }
+
     fn frames(&self) -> Option<&Frames> {
         None
     }

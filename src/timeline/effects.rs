@@ -1,5 +1,7 @@
 //! Delivers each effect once, however often its frame is run.
 
+use super::game::Emitted;
+use super::keyed::Keyed;
 use crate::Frame;
 
 /// What has become of an effect. Each is predicted once, and later confirmed or cancelled once.
@@ -13,7 +15,7 @@ pub enum EffectStatus {
     Cancelled,
 }
 
-/// News of an effect. The frame, value and occurrence together name it.
+/// News of an effect. Its key names it, or without one its frame, value and occurrence together.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Effect<E> {
@@ -21,10 +23,19 @@ pub struct Effect<E> {
     pub frame: Frame,
     /// What the step emitted.
     pub value: E,
-    /// How many equal values that step emitted before it.
+    /// The key that it was [emitted with](crate::Tick::emit_keyed). Its frame and value may then have changed since
+    /// it was predicted.
+    pub key: Option<u64>,
+    /// How many equal values that step emitted before it, with no key.
     pub occurrence: u32,
     /// What has become of it.
     pub status: EffectStatus,
+}
+
+impl<E> Effect<E> {
+    pub(super) fn settled(self, happened: bool) -> Effect<E> {
+        Effect { status: if happened { EffectStatus::Confirmed } else { EffectStatus::Cancelled }, ..self }
+    }
 }
 
 struct Shown<E> {
@@ -37,6 +48,7 @@ struct Shown<E> {
 pub(super) struct Effects<E> {
     /// A ring with room for the widest window and the frame being confirmed.
     frames: Vec<Vec<Shown<E>>>,
+    keyed: Keyed<E>,
     pub news: Vec<Effect<E>>,
 }
 
@@ -46,12 +58,17 @@ const NEAR: usize = 32;
 
 impl<E: Clone + PartialEq> Effects<E> {
     pub fn new() -> Self {
-        Effects { frames: (0..RING).map(|_| Vec::with_capacity(8)).collect(), news: Vec::with_capacity(64) }
+        Effects {
+            frames: (0..RING).map(|_| Vec::with_capacity(8)).collect(),
+            keyed: Keyed::new(),
+            news: Vec::with_capacity(64),
+        }
     }
 
     /// Takes what a run of `frame` emitted.
     #[inline(always)]
-    pub fn record(&mut self, frame: Frame, emitted: &mut Vec<E>) {
+    pub fn record(&mut self, frame: Frame, emitted: &mut Vec<Emitted<E>>) {
+        self.keyed.rerun(frame);
         let shown = &mut self.frames[frame.0 as usize % RING];
         if shown.is_empty() && emitted.is_empty() {
             return;
@@ -60,7 +77,11 @@ impl<E: Clone + PartialEq> Effects<E> {
         // A frame mostly emits what it did before, in much the same order. So the search starts around the last match,
         // and only then covers all that follow the unbroken run of matches. Equal values must be matched in order.
         let (mut matched, mut next, known) = (0, 0usize, shown.len());
-        for value in emitted.drain(..) {
+        for (key, value) in emitted.drain(..) {
+            if let Some(key) = key {
+                self.keyed.record(frame, key, value, &mut self.news);
+                continue;
+            }
             let fits = |at: &usize| *at < known && !shown[*at].current && shown[*at].effect.value == value;
             let around = (0..known.min(NEAR)).flat_map(|by| [next + by, next.wrapping_sub(by + 1)]).find(fits);
             let first = around.filter(|at| shown[*at].effect.occurrence == 0);
@@ -69,7 +90,7 @@ impl<E: Clone + PartialEq> Effects<E> {
             } else {
                 let occurrence =
                     shown.iter().rfind(|it| it.effect.value == value).map_or(0, |it| it.effect.occurrence + 1);
-                let effect = Effect { frame, value, occurrence, status: EffectStatus::Predicted };
+                let effect = Effect { frame, value, key, occurrence, status: EffectStatus::Predicted };
                 self.news.push(effect.clone());
                 shown.push(Shown { effect, current: true });
             }
@@ -80,14 +101,20 @@ impl<E: Clone + PartialEq> Effects<E> {
     #[inline]
     pub fn confirm(&mut self, frame: Frame) {
         for Shown { effect, current } in self.frames[frame.0 as usize % RING].drain(..) {
-            let status = if current { EffectStatus::Confirmed } else { EffectStatus::Cancelled };
-            self.news.push(Effect { status, ..effect });
+            self.news.push(effect.settled(current));
         }
+        self.keyed.confirm(frame, &mut self.news);
     }
 
     pub fn cancel_all(&mut self) {
         let shown = self.frames.iter_mut().flat_map(|shown| shown.drain(..));
-        self.news.extend(shown.map(|it| Effect { status: EffectStatus::Cancelled, ..it.effect }));
+        self.news.extend(shown.map(|it| it.effect.settled(false)));
+        self.cancel_keyed();
+    }
+
+    /// Cancels the effects that were waiting to turn up on a later frame.
+    pub fn cancel_keyed(&mut self) {
+        self.keyed.cancel_all(&mut self.news);
     }
 }
 
@@ -111,7 +138,7 @@ mod tests {
     #[test]
     fn a_busy_frame_that_runs_again_with_gaps_and_swaps_is_matched_in_linear_time() {
         let (mut effects, comparisons) = (Effects::new(), Cell::new(0));
-        let counted = |value| Counted(value, &comparisons);
+        let counted = |value| (None, Counted(value, &comparisons));
         effects.record(Frame(0), &mut [7].into_iter().chain(0..1000).map(counted).collect());
         comparisons.set(0);
         effects.record(Frame(0), &mut (0..1000).filter(|it| it % 3 > 0).map(|it| counted(it ^ 1)).collect());

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use serde::{Deserialize, Serialize};
 
-use crate::input::{Command, History, Input};
+use crate::input::{Command, History, Input, Kind, command};
 use crate::state::{InvalidState, State};
 use crate::{Frame, Seat, Seats, limits};
 
@@ -83,10 +83,16 @@ pub trait Game: Sized {
         later
     }
 
-    /// Guesses an input that has not arrived. By default the last one repeats.
+    /// What an input becomes on the further frames that it has to fill, as on a display that is slower than the game.
+    /// By default it stays the same. Clear what must be played once, such as a "just pressed" bit or a mouse's movement.
+    fn repeat(&self, input: Self::Input) -> Self::Input {
+        input
+    }
+
+    /// Guesses an input that has not arrived. By default the last one is [repeated](Game::repeat).
     fn predict(&self, seat: Seat, history: &History<'_, Self::Input>) -> Self::Input {
         let _ = seat;
-        history.last()
+        self.repeat(history.last())
     }
 
     /// Checks a state from another peer or a file before it is hashed or stepped. Refuse any that would make `step` panic.
@@ -151,13 +157,16 @@ impl Setup {
 
 pub(crate) type Scratch = Vec<Box<dyn Any + Send + Sync>>;
 
+/// An effect as a step gave it, with its key if it has one.
+pub(crate) type Emitted<E> = (Option<u64>, E);
+
 /// One frame's inputs, and the place for its effects and result. It does not say which inputs are predicted.
 pub struct Tick<'a, G: Game> {
     pub(crate) frame: Frame,
     pub(crate) inputs: &'a [G::Input],
     pub(crate) present: Seats,
     pub(crate) commands: &'a [Command],
-    pub(crate) effects: &'a mut Vec<G::Effect>,
+    pub(crate) effects: &'a mut Vec<Emitted<G::Effect>>,
     pub(crate) scratch: &'a mut Scratch,
     pub(crate) winners: Option<Seats>,
 }
@@ -184,19 +193,48 @@ impl<'a, G: Game> Tick<'a, G> {
         self.present
     }
 
+    /// The seats that are empty from this frame on because their players gave up, by calling
+    /// [`leave`](crate::Match::leave) or dropping their match. Such a player has no result of its own, so a forfeit
+    /// that rests on this never has two winners. One that is merely not [present](Tick::present) may be playing on.
+    pub fn resigned(&self) -> Seats {
+        command::of_kind(self.commands, Kind::Resigned).map(|(seat, _)| seat).collect()
+    }
+
+    /// The loadouts of those who have taken a seat in the running match, late or again. Each comes once, on the
+    /// player's first frame or soon after. An empty one does not come.
+    pub fn loadouts(&self) -> impl Iterator<Item = (Seat, &'a [u8])> + use<'a, G> {
+        command::of_kind(self.commands, Kind::Loadout)
+    }
+
     /// This frame's commands, by seat and then in the order sent. The bytes come from players: check them.
     pub fn commands(&self) -> impl Iterator<Item = (Seat, &'a [u8])> + use<'a, G> {
-        self.commands.iter().filter(|command| !command.rematch).map(|command| (command.seat, &command.bytes[..]))
+        command::of_kind(self.commands, Kind::Message)
     }
 
     /// Shows an effect. It reaches the game once, however often this frame is run.
     pub fn emit(&mut self, effect: G::Effect) {
-        self.effects.push(effect);
+        self.effects.push((None, effect));
+    }
+
+    /// Shows an effect that `key` names, such as the number of the attack that hit. It reaches the game once even if
+    /// a rollback changes its value, or moves it by up to 8 frames.
+    pub fn emit_keyed(&mut self, key: u64, effect: G::Effect) {
+        self.effects.push((Some(key), effect));
     }
 
     /// Makes this frame the last of the match. No winners means a draw.
     pub fn finish(&mut self, winners: impl Into<Seats>) {
         self.winners = Some(winners.into());
+    }
+
+    /// Steps the game, unless the match is waiting for a player. A frame with news for the game runs even then.
+    #[inline]
+    pub(crate) fn run(&mut self, game: &G, state: &mut G::State) {
+        let is_news = |command: &Command| matches!(command.kind, Kind::Message | Kind::Loadout | Kind::Resigned);
+        let waits = || !command::awaited(self.commands, self.present).is_empty() && !self.commands.iter().any(is_news);
+        if self.commands.is_empty() || !waits() {
+            game.step(state, self);
+        }
     }
 
     /// Lends a value that lives across steps but is not snapshotted. Clear it before reading it.

@@ -3,12 +3,14 @@
 mod compare;
 mod effects;
 mod game;
+mod keyed;
 mod round;
 mod scheme;
 mod snapshots;
 mod stepper;
 
 pub use effects::{Effect, EffectStatus};
+pub(crate) use game::Emitted;
 pub use game::{Game, Setup, Tick};
 pub(crate) use round::{Ending, Round};
 pub use scheme::Snapshots;
@@ -74,6 +76,8 @@ pub(crate) struct Timeline<G: Game> {
     options: Options,
     /// A tracked state with no more bytes written than this is hashed between checks too.
     cheap_to_hash: usize,
+    /// A round that begins here or later stays at its first frame, since its players are loading.
+    pub cleared: Frame,
     /// By the seat whose input was wrong.
     pub depths: Box<[Depths; limits::SEATS]>,
 }
@@ -101,6 +105,7 @@ impl<G: Game> Timeline<G> {
             heard: Frame(0),
             options,
             cheap_to_hash: SMALL_STATE.max(size / 64),
+            cleared: Frame(u64::MAX),
             depths: Box::new([[0; _]; _]),
         }
     }
@@ -177,7 +182,7 @@ impl<G: Game> Timeline<G> {
         if let Some((frame, seat)) = wrong.filter(|(frame, _)| *frame < self.frame) {
             self.rewind(log, frame, seat, &mut witness);
         }
-        while self.frame < target {
+        while self.frame < target && self.round.origin < self.cleared {
             self.run_frame(log, &mut witness);
         }
     }
@@ -263,6 +268,7 @@ impl<G: Game> Timeline<G> {
         self.effects.confirm(frame - self.round.origin.0);
         if self.round.ending.is_none() {
             self.round.ending = self.ending.filter(|ending| ending.frame == frame);
+            self.round.ending.inspect(|_| self.effects.cancel_keyed());
         } else if self.round.vote(frame, log.present(frame), log.commands(frame)) {
             *self.live = self.stepper.game.start(&self.round.setup);
             self.snapshots.clear();

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::{Frame, Seats};
 
 /// The last frame of a match, and who won.
@@ -38,9 +38,15 @@ impl Round {
 
     /// Counts the votes of a confirmed frame after the ending. Returns whether the next round starts after it.
     pub fn vote(&mut self, frame: Frame, present: Seats, commands: &[Command]) -> bool {
-        for vote in commands.iter().filter(|command| command.rematch) {
-            self.votes = self.votes | vote.seat.into();
-            self.setup.loadouts[vote.seat.index()].clone_from(&vote.bytes);
+        // A vote is for a match with certain players, so none counts once one of them has left.
+        if commands.iter().any(|command| matches!(command.kind, Kind::Left | Kind::Resigned)) {
+            self.votes = Seats::NONE;
+        }
+        for command in commands {
+            if let Some((_, loadout)) = command.as_vote().filter(|(players, _)| (*players - present).is_empty()) {
+                self.votes = self.votes | command.seat.into();
+                loadout.clone_into(&mut self.setup.loadouts[command.seat.index()]);
+            }
         }
         let agreed = !present.is_empty() && (present - self.votes).is_empty();
         if agreed {

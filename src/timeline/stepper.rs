@@ -1,6 +1,6 @@
 //! Runs one frame of a game from an input log.
 
-use super::game::Scratch;
+use super::game::{Emitted, Scratch};
 use super::{Game, Tick};
 use crate::input::{History, Input, InputLog};
 use crate::{Frame, Seat, Seats};
@@ -10,7 +10,7 @@ pub(crate) struct Stepper<G: Game> {
     inputs: Vec<G::Input>,
     scratch: Scratch,
     /// What the steps so far emitted. The caller empties it.
-    pub emitted: Vec<G::Effect>,
+    pub emitted: Vec<Emitted<G::Effect>>,
 }
 
 impl<G: Game> Stepper<G> {
@@ -48,7 +48,7 @@ impl<G: Game> Stepper<G> {
             scratch: &mut self.scratch,
             winners: None,
         };
-        game.step(state, &mut tick);
+        tick.run(game, state);
         tick.winners
     }
 }

@@ -74,6 +74,10 @@ use crate::Time;
 /// assert!(guest.confirmed_frame() > Frame(30));
 /// # Ok::<(), tickback::Error>(())
 /// ```
+///
+/// `now` is the match's own clock, and not the one that the game passes to `update`. It starts at zero with each
+/// [`Match`](crate::Match) and never runs backwards. Use it for the time between two calls on one transport, and never
+/// compare it with another peer's.
 pub trait Transport {
     /// What names a peer. The host passes its guests' addresses on to the other guests.
     type Address: Address;

@@ -129,3 +129,19 @@ fn a_peer_that_keeps_needing_repairs_ends() {
     assert_eq!((table.peers[2].net.phase(), table.peers[2].net.stats().repairs), (Phase::Ended(End::Desync), 3));
     assert_eq!(table.peers[0].net.phase(), Phase::Playing);
 }
+
+#[test]
+fn a_host_cannot_outvote_a_member_with_a_returning_player_whom_it_gave_a_false_state() {
+    let mut table = Table::new(link(60, 0.0));
+    let settings = |it: &mut tickback::Config| (it.seats, it.check_every) = (3, Some(600));
+    table.add(Mix { bug: Some(Frame(30)), ..MIX }, Role::Host, config(settings));
+    (0..2).for_each(|_| table.add(MIX, Role::Join(0), config(|_| ())));
+    table.run(ms(2000), busy);
+    let token = table.peers[2].net.seat_token();
+    table.peers[2].alive = false;
+    table.add_at(2, MIX, Role::Join(0), config(|it| it.token = token));
+    table.run(ms(14_000), busy);
+    assert!(table.peers[3].events.iter().any(|event| matches!(event, Event::Joined(..))));
+    assert!(!table.peers[1].events.iter().any(|event| matches!(event, Event::StateReplaced(_))));
+    assert_eq!(table.peers[3].net.phase(), Phase::Ended(End::Desync));
+}

@@ -113,7 +113,7 @@ pub struct Tamper {
 
 pub struct Socket {
     pub endpoint: Endpoint,
-    tamper: Arc<Mutex<Tamper>>,
+    pub tamper: Arc<Mutex<Tamper>>,
 }
 
 impl Transport for Socket {

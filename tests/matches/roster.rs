@@ -11,9 +11,8 @@ fn waiting(config: &mut tickback::Config) {
 
 #[test]
 fn a_player_who_drops_with_nothing_predicted_causes_no_rollback() {
-    for (delay, after) in [(0, Frame(0)), (10, Frame(30))] {
+    for (delay, after) in [(2, Frame(30)), (10, Frame(30))] {
         let mut table = Table::of(2, link(0, 0.0), |it| (it.delay, it.frame_limit) = (delay, Some(Frame(90))));
-        table.peers[1].alive = after > Frame(0);
         while table.peers[1].net.phase() != Phase::Playing || table.peers[0].net.frame() < after {
             table.step(FRAME, |_, _| 0);
             table.peers[1].net.poll(table.now);
@@ -119,7 +118,7 @@ fn a_spectator_may_start_long_before_the_host() {
 fn thirty_two_spectators_do_not_slow_the_players_and_play_smoothly_behind_them() {
     let play = |spectators: usize| {
         let mut table = Table::of(2, link(100, 0.0), |_| ());
-        table.run(ms(500), busy);
+        table.run(ms(700), busy);
         (0..spectators).for_each(|_| table.add(MIX, Role::Watch(0), config(|_| ())));
         table.run(ms(4000), busy);
         table

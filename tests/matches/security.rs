@@ -37,10 +37,10 @@ fn links_are_encrypted_unless_the_transport_is_secure() {
 }
 
 #[test]
-fn peers_start_within_three_round_trips_and_a_mesh_has_all_its_links_within_five() {
+fn peers_start_after_four_round_trips_with_all_their_links_open() {
     for peers in [2, 4, 16] {
         let mut table = Table::of(peers, link(200, 0.0), |_| ());
-        (0..600).for_each(|_| table.step(ms(1), busy));
+        (0..850).for_each(|_| table.step(ms(1), busy));
         assert!(table.peers.iter().all(|peer| peer.net.frame() > Frame(0)));
         (0..400).for_each(|_| table.step(ms(1), busy));
         assert!(table.peers.iter().all(|peer| peer.net.confirmed_frame() > Frame(10)));

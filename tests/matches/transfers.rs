@@ -159,6 +159,7 @@ fn a_repair_waits_for_evidence_that_comes_slowly() {
     let mut table = Table::new(thin(128));
     table.add(heavy(128), Role::Host, settings.clone());
     table.add(Heavy { bug: Some(Frame(100)), ..heavy(128) }, Role::Join(0), settings);
+    table.run_until(busy, |table| table.peers[0].net.frame() > Frame(0));
     let took = table.run_until(busy, |table| table.peers[1].net.stats().repairs == 1);
     let has_fields = |event: &Event<()>| matches!(event, Event::Desync(report) if !report.differences.is_empty());
     assert!(took > ms(10_000) && table.peers[1].events.iter().any(has_fields));

@@ -200,7 +200,7 @@ pub fn entry(it: &mut Reader, width: usize) -> Entry {
 #[derive(Debug, PartialEq)]
 pub enum Record {
     Command(u8, Vec<u8>),
-    Vote(u8, Vec<u8>),
+    Engine { seat: u8, kind: u8, bytes: Vec<u8> },
     Check { back: u64, sum: u32 },
     Seating(Member),
     Ruling([u64; 4]),
@@ -210,7 +210,7 @@ pub enum Record {
 pub fn record(it: &mut Reader) -> Record {
     match it.byte() {
         0 => Record::Command(it.byte(), it.blob().to_vec()),
-        1 => Record::Vote(it.byte(), it.blob().to_vec()),
+        1 => Record::Engine { seat: it.byte(), kind: it.byte(), bytes: it.blob().to_vec() },
         2 => Record::Check { back: it.varint(), sum: it.fixed(4) as u32 },
         3 => Record::Seating(whole(it.blob(), Reader::postcard)),
         4 => Record::Ruling([(); 4].map(|()| it.varint())),
@@ -220,7 +220,7 @@ pub fn record(it: &mut Reader) -> Record {
 
 /// A control message, or `None` for one that is skipped.
 pub fn message(blob: &[u8]) -> Option<Message> {
-    (Reader(blob).varint() <= 15).then(|| whole(blob, Reader::postcard))
+    (Reader(blob).varint() <= 18).then(|| whole(blob, Reader::postcard))
 }
 
 /// A bulk message and its body, or `None` for one that is skipped.

@@ -53,9 +53,9 @@ fn member(seat: usize) -> &'static observer::Stream {
 
 /// The frame from which seat 2 is empty.
 fn departure() -> u64 {
-    let cut = SEEN.messages.iter().find_map(|it| if let Message::Status(.., cut) = it { cut.as_ref() } else { None });
+    let cut = SEEN.messages.iter().find_map(|it| if let Message::Status(.., cut, _) = it { cut.as_ref() } else { None });
     let types::Cut(leavers, survivors) = cut.expect("no status had a cut");
-    let [(2, Reason::Goodbye, end)] = leavers[..] else { panic!("{leavers:?}") };
+    let [(2, Reason::Goodbye, end, (true, 0))] = leavers[..] else { panic!("{leavers:?}") };
     assert_eq!(survivors, &[0, 1, 3]);
     end
 }
@@ -152,7 +152,7 @@ fn checks_are_those_of_the_states() {
 fn start_welcome_and_promote_describe_the_match() {
     let states = states();
     let start = SEEN.messages.iter().find(|it| matches!(it, Message::Start(..)));
-    let Some(Message::Start(rules, checksum, members)) = start else { panic!("no start") };
+    let Some(Message::Start(rules, checksum, members, _)) = start else { panic!("no start") };
     let loadouts = vec![vec![1], vec![2], vec![3], vec![]];
     assert_eq!(rules.setup, types::Setup { seed: SEED, tick_rate: 60, settings: b"rules".to_vec(), loadouts });
     assert_eq!((rules.window, rules.frame_limit, rules.check_every, rules.hash_all), (8, None, 30, true));
@@ -175,7 +175,7 @@ fn start_welcome_and_promote_describe_the_match() {
     assert!(standings.iter().map(|it| (it.0.id, it.0.seats)).eq([(0, 1), (1, 2), (2, 4), (3, 8)]));
     for (seat, standing) in standings.iter().enumerate() {
         let before = member(seat).frames().find(|it| it.0 + 1 == *frame).map_or(vec![0; 1 + INPUT], |it| it.1);
-        assert_eq!((standing.0.start, &standing.3), (member(seat).start, &before));
+        assert_eq!((standing.0.start, &standing.5), (member(seat).start, &before));
     }
 }
 

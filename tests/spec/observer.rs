@@ -176,7 +176,7 @@ impl Observer {
 
     fn message(&mut self, blob: &[u8], from: u64) {
         let message = decoder::message(blob).expect("the engine sent a message of no known kind");
-        if let Message::Start(_, _, members) = &message {
+        if let Message::Start(_, _, members, _) = &message {
             members.iter().for_each(|member| self.admit(member, from));
         }
         self.messages.push(message);

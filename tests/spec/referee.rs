@@ -93,7 +93,7 @@ fn a_client_sends_its_inputs_and_stamps_and_gets_the_feed_with_rulings_and_answe
     }
 
     let start = down.messages.iter().find(|it| matches!(it, Message::Start(..)));
-    let Some(Message::Start(_, _, members)) = start else { panic!("no start") };
+    let Some(Message::Start(_, _, members, _)) = start else { panic!("no start") };
     assert!(members.iter().map(|it| (it.id, it.seats, it.address)).eq([(0, 0, None), (1, 1, None), (2, 2, None)]));
     let roster = down.messages.iter().rfind(|it| matches!(it, Message::Roster(..)));
     let Some(Message::Roster(1, 0, 0, players)) = roster else { panic!("{roster:?}") };

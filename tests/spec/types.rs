@@ -13,18 +13,22 @@ type PeerId = u32;
 type Seats = u16;
 type Checksum = u64;
 type Addr = [u8; 32];
-type InLobby = (Identity, Option<Addr>, Seats, Vec<Bytes>, bool);
+type InLobby = (Identity, Option<Addr>, Seats, Vec<Bytes>, bool, bool);
+type Closure = (PeerId, Reason, Frame, Parting);
+type Parting = (bool, Frame);
+type Bookmark = (Frame, u32, Frame, u64);
+type Key = [u8; 32];
 
 #[derive(Debug, Deserialize)]
 pub enum Message {
-    Join(Build, Vec<Bytes>, bool, Option<u64>, Option<History>, bool, Option<(Frame, u32, Frame, u64)>),
+    Join(Build, Vec<Bytes>, bool, Option<(u64, Checksum)>, Option<u64>, Option<History>, bool, Option<Bookmark>),
     Lobby(Vec<InLobby>),
-    Start(Rules, Checksum, Vec<Member>),
+    Start(Rules, Checksum, Vec<Member>, Vec<Key>),
     Claim(u64, Membership, History),
-    Status(PeerId, u64, Vec<PeerId>, Vec<(PeerId, Reason, Frame)>, bool, u64, Option<Cut>),
+    Status(PeerId, u64, Vec<PeerId>, Vec<Closure>, bool, u64, Option<Cut>, Frame),
     Directory(Vec<(Identity, Addr)>),
     Ready(u8),
-    Promote(Frame, Vec<MemberState>, PeerId, History, Option<Cut>, Vec<[u8; 32]>),
+    Promote(Frame, Vec<MemberState>, PeerId, PeerId, History, Option<Cut>, Vec<Key>),
     Waiting(Seats, Duration),
     Roster(PeerId, Frame, Frame, Vec<(PeerId, Seats, bool, Option<Reason>)>),
     Offer(Rules),
@@ -33,10 +37,13 @@ pub enum Message {
     Expect(Addr),
     Audience(u32),
     Resume(Option<(Frame, Bytes)>),
+    Load(Setup),
+    Loaded(Frame),
+    Loading(Frame, Seats),
 }
 
 #[derive(Debug, Deserialize)]
-pub struct MemberState(pub Member, pub Option<Reason>, pub Option<Frame>, pub Bytes);
+pub struct MemberState(pub Member, pub Option<Reason>, pub Option<Frame>, pub Parting, pub bool, pub Bytes);
 
 #[derive(Debug, Deserialize)]
 pub enum Transfer {
@@ -52,6 +59,7 @@ pub enum Disconnect {
     Leaving(Reason),
     Dropped(Reason),
     Refused(Refusal),
+    Resigning,
 }
 
 #[derive(Debug, Deserialize)]
@@ -86,6 +94,7 @@ pub struct Member {
 pub struct Rules {
     pub id: u64,
     pub setup: Setup,
+    pub quorum: u32,
     pub window: u32,
     pub wait: Option<Duration>,
     pub on_desync: u8,
@@ -106,7 +115,7 @@ pub struct Setup {
 pub struct Round(pub Setup, pub Frame, pub Option<(Frame, Seats)>, pub Seats);
 
 #[derive(Debug, Deserialize)]
-pub struct Cut(pub Vec<(PeerId, Reason, Frame)>, pub Vec<PeerId>);
+pub struct Cut(pub Vec<Closure>, pub Vec<PeerId>);
 
 #[derive(Debug, Deserialize)]
 pub struct History(u64, Vec<(u8, PeerId, u64)>);
@@ -120,6 +129,7 @@ pub enum Reason {
     Replaced,
     Desync,
     Offence(u8),
+    Loading,
 }
 
 #[derive(Debug, Deserialize)]

@@ -10,10 +10,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::rulings::{Court, Debts};
 use crate::driver::Tap;
-use crate::input::{Command, Input};
+use crate::input::{Command, Input, Kind};
 use crate::session::Judge;
 use crate::state::{Checksum, State};
-use crate::timeline::{Moment, Round};
+use crate::timeline::{Emitted, Moment, Round};
 use crate::{Effect, EffectStatus, Frame, Game, Seat, Seats, Tick};
 
 /// A check that did not hold.
@@ -141,7 +141,7 @@ pub(super) struct Oracle<G: Game> {
     /// Effects that are predicted, and not yet confirmed or cancelled.
     open: Vec<Effect<G::Effect>>,
     /// What the offline run has emitted in this update.
-    emitted: Vec<(Frame, G::Effect)>,
+    emitted: Vec<(Frame, Emitted<G::Effect>)>,
 }
 
 /// What a process showed after one update.
@@ -245,7 +245,7 @@ impl<G: Game> Oracle<G> {
     /// The lab's commands hold the frame that they were promised for, and are all different.
     fn check_commands(&mut self, truth: &Truth<'_, G>, commands: &[Command], own: Seats) -> Verdict {
         let (frame, refereed) = (self.frame, truth.court.is_some());
-        for (at, command) in commands.iter().enumerate() {
+        for (at, command) in commands.iter().enumerate().filter(|(_, command)| command.kind == Kind::Message) {
             let promised = command.bytes.first_chunk().map(|bytes| Frame(u64::from_le_bytes(*bytes)));
             let in_place = promised.is_some_and(|promised| promised == frame || (refereed && promised < frame));
             ensure!(in_place && !commands[..at].contains(command), "a command was repeated or moved to frame {frame}");
@@ -294,7 +294,9 @@ impl<G: Game> Oracle<G> {
             if referee {
                 let repeated = (frame - 300).until(frame).rev().any(|earlier| {
                     (truth.inputs)(seat, earlier).encode(given);
-                    given == agreed
+                    let exact = given == agreed;
+                    truth.game.repeat_bytes(given);
+                    exact || given == agreed
                 });
                 ensure!(neutral == agreed || repeated, "it made up seat {seat}'s input on frame {frame}");
                 court.substitutes.insert((frame, seat), !self.over);
@@ -323,14 +325,13 @@ impl<G: Game> Oracle<G> {
             inputs[seat.index()] = G::Input::decode(agreed).unwrap_or_else(|| truth.game.neutral());
         }
         let hash = xxh3_64_with_seed(bytes, present.0.into());
-        let hash = commands
-            .iter()
-            .fold(hash, |hash, command| xxh3_64_with_seed(&command.bytes, hash ^ u64::from(command.seat.0)));
+        let label = |command: &Command| u64::from(u16::from_le_bytes([command.seat.0, command.kind as u8]));
+        let hash = commands.iter().fold(hash, |hash, command| xxh3_64_with_seed(&command.bytes, hash ^ label(command)));
         truth.ledger.enter(frame, hash, self.circle)?;
         if !self.over {
             let (effects, scratch) = (&mut Vec::new(), &mut Vec::new());
             let mut tick = Tick { frame, inputs: &inputs, present, commands, effects, scratch, winners: None };
-            truth.game.step(state, &mut tick);
+            tick.run(&truth.game, state);
             truth.decided = truth.decided.or(tick.winners.map(|_| frame + 1));
             self.present = present;
             self.over = tick.winners.is_some() || frame + 1 >= truth.frame_limit;
@@ -346,32 +347,34 @@ impl<G: Game> Oracle<G> {
     fn check_effects(&mut self, effects: &[Effect<G::Effect>], heard: Frame, replaced: bool) -> Verdict {
         for effect in effects {
             let frame = effect.frame;
-            let open = self
-                .open
-                .iter()
-                .position(|it| (it.frame, it.occurrence) == (frame, effect.occurrence) && it.value == effect.value);
+            let unkeyed =
+                |it: &Effect<_>| (it.frame, it.occurrence, &it.value) == (frame, effect.occurrence, &effect.value);
+            let open = self.open.iter().position(|it| it.key == effect.key && (it.key.is_some() || unkeyed(it)));
             if effect.status == EffectStatus::Predicted {
-                ensure!(open.is_none() && frame >= heard, "an effect of frame {frame} was played twice");
+                // A key may be used again at once.
+                let new = open.is_none() || effect.key.is_some();
+                ensure!(new && frame >= heard, "an effect of frame {frame} was played twice");
                 self.open.push(effect.clone());
                 continue;
             }
             self.open
                 .swap_remove(open.ok_or_else(|| format!("an effect of frame {frame} was settled without being open"))?);
             if effect.status == EffectStatus::Confirmed {
-                let emitted = self.emitted.iter().position(|it| it.0 == frame && it.1 == effect.value);
+                let emitted =
+                    self.emitted.iter().position(|it| (it.0, it.1.0, &it.1.1) == (frame, effect.key, &effect.value));
                 self.emitted.swap_remove(
                     emitted.ok_or_else(|| format!("an effect that frame {frame} does not have was confirmed"))?,
                 );
             } else {
                 ensure!(
-                    frame < self.frame || replaced,
+                    frame < self.frame || replaced || (self.over && effect.key.is_some()),
                     "an effect of frame {frame} was cancelled while it could still return"
                 );
             }
         }
         ensure!(self.emitted.is_empty(), "an effect of frame {} was never confirmed", self.emitted[0].0);
         ensure!(
-            self.open.iter().all(|it| it.frame >= self.frame),
+            self.open.iter().all(|it| it.frame >= self.frame || (it.key.is_some() && !self.over)),
             "an effect before frame {} is still open",
             self.frame
         );

@@ -60,7 +60,7 @@ fn frame(number: u64, input: u8, commands: &[Command], checksum: Option<Checksum
 
 fn command(promised_for: u64, last: u8) -> Command {
     let bytes = [&promised_for.to_le_bytes()[..], &[last]].concat();
-    Command { frame: Frame(promised_for), seat: Seat(0), rematch: false, bytes }
+    Command::message(Frame(promised_for), Seat(0), bytes)
 }
 
 fn check(spoil: impl FnOnce(&mut Case)) -> Verdict {
@@ -87,7 +87,7 @@ fn check(spoil: impl FnOnce(&mut Case)) -> Verdict {
     case.fellows_hash.into_iter().try_for_each(|hash| truth.ledger.enter(Frame(0), hash, Some(0)))?;
     let mut oracle = Oracle::new();
     oracle.promised.extend(case.promised);
-    let effect = |&(frame, status)| Effect { frame: Frame(frame), occurrence: 0, value: 5, status };
+    let effect = |&(frame, status)| Effect { frame: Frame(frame), key: None, occurrence: 0, value: 5, status };
     let circle = Circle { own: 1, fellows: vec![1, 2] };
     let seen = Seen {
         effects: &case.effects.iter().map(effect).collect::<Vec<_>>(),

@@ -16,7 +16,7 @@ fn hash(log: &InputLog, from: Frame, to: Frame) -> u64 {
         let hash = xxh3_64_with_seed(&present.0.to_le_bytes(), hash);
         let hash = present.iter().fold(hash, |hash, seat| xxh3_64_with_seed(log.input(frame, seat), hash));
         log.commands(frame).iter().fold(hash, |hash, command| {
-            xxh3_64_with_seed(&command.bytes, xxh3_64_with_seed(&[command.rematch.into(), command.seat.0], hash))
+            xxh3_64_with_seed(&command.bytes, xxh3_64_with_seed(&[command.kind as u8, command.seat.0], hash))
         })
     })
 }

@@ -70,7 +70,7 @@ pub(in crate::session) fn follow(
     if !(present - Seats::first(log.seats())).is_empty() {
         return Err(Malformed);
     }
-    Record::read_all(records, frame, present, parsed)?;
+    Record::read_all(records, frame, (present, Seats::first(log.seats())), parsed)?;
     log.retract_commands(frame);
     let mut ruling = Ruling::default();
     for record in parsed.drain(..) {

@@ -15,7 +15,7 @@ use crate::{Frame, Refusal, Seat, Seats, limits};
 /// Thirty confirmed frames, in which seat 1 sends a command and then leaves.
 fn played() -> Frames {
     let mut frames = frames(2);
-    frames.log.add_command(Command { frame: Frame(3), seat: Seat(1), rematch: false, bytes: vec![9] });
+    frames.log.add_command(Command::message(Frame(3), Seat(1), vec![9]));
     frames.log.seat(Frame(20), Seat(1).into(), false);
     for frame in Frame(0).until(Frame(30)) {
         frames.log.present(frame).iter().for_each(|seat| frames.log.set(frame, seat, &[frame.0 as u8 / 4 + seat.0]));

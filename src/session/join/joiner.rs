@@ -14,7 +14,7 @@ use crate::protocol::history::History;
 use crate::protocol::message::{Disconnect, Entry, Message, Start, Transfer, Welcome};
 use crate::session::feed;
 use crate::session::frames::{Frames, Sampler};
-use crate::session::info::{PeerInfo, Progress};
+use crate::session::info::{self, PeerInfo, Progress};
 use crate::session::local::Local;
 use crate::session::outbox::{Notice, Outbox};
 use crate::session::role::{Change, Role, Stage};
@@ -139,13 +139,19 @@ impl Joiner {
     /// How long this peer looks for a match that does not answer.
     fn patience(&self, local: &Local, timeout: Duration) -> Duration {
         let hopeful = self.search.failure == End::TimedOut;
-        match self.frames().map(|frames| frames.rules.absence) {
+        // A peer is silent while its game loads, as it may before a first frame and after a result.
+        let loads = match self.frames() {
+            Some(frames) => !self.search.player && (frames.finished || frames.applied == Frame(0)),
+            None => self.lobby.iter().any(|entry| entry.loading),
+        };
+        let usual = match self.frames().map(|frames| frames.rules.absence) {
             None => local.connect_timeout,
             Some(Absence::Wait(limit)) if hopeful => limit.saturating_add(timeout),
             // A member outlasts an outage by playing on. A player who is just taking a seat can only keep trying.
             Some(_) if hopeful && !self.search.orphaned && self.search.player => local.connect_timeout.max(timeout * 2),
             Some(_) => timeout * 2,
-        }
+        };
+        if loads { usual.max(local.stall_timeout) } else { usual }
     }
 
     fn is_lost(&self, local: &Local, net: &Net) -> bool {
@@ -164,6 +170,10 @@ impl Role for Joiner {
 
     fn peers(&self, net: &Net) -> Vec<PeerInfo> {
         PeerInfo::lobby(net, &self.lobby)
+    }
+
+    fn loading(&self) -> Seats {
+        info::loading(&self.lobby)
     }
 
     fn frames(&self) -> Option<&Frames> {
@@ -207,6 +217,7 @@ impl Role for Joiner {
             Message::Refer(_) | Message::Queued if heard => self.search.handle_placing(net, link, &message),
             _ if !heard || self.search.committed || self.is_recalled(net) => {}
             Message::Lobby(entries) => self.enter_lobby(net, entries),
+            Message::Load(setup) => out.notify(Notice::Load(setup)),
             Message::Start(start) => {
                 out.notify(Notice::Start(Box::new(start.rules.clone()), start.checksum));
                 self.offer = Some(Offer::Start(start));

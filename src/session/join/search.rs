@@ -7,7 +7,7 @@ use crate::protocol::history::History;
 use crate::protocol::message::{Bookmark, Disconnect, Entry, JoinRequest, Message};
 use crate::session::local::Local;
 use crate::session::outbox::Outbox;
-use crate::{End, Refusal, Time, limits};
+use crate::{End, Reason, Refusal, Time, limits};
 
 /// The peers that are remembered: the members, and the relays between them and this peer.
 const KNOWN: usize = 2 * limits::SEATS;
@@ -103,7 +103,9 @@ impl Search {
                 self.failure = End::Refused(Refusal::Full);
             }
             Disconnect::Refused(refusal) => out.finish(End::Refused(refusal)),
-            Disconnect::Dropped(reason) if reason.bans() => out.finish(End::Removed(reason)),
+            Disconnect::Dropped(reason) if reason.bans() || reason == Reason::Loading => {
+                out.finish(End::Removed(reason))
+            }
             Disconnect::Leaving(reason) if !reason.may_return() => {
                 let Some(link) = net.links.get(link) else { return };
                 self.addresses.retain(|address| !link.leads_to(address));
@@ -141,7 +143,7 @@ impl Search {
         let (resume, winner) = (self.match_id.filter(|_| self.committed), self.winner.as_ref().map(|it| &it.0));
         net.set_standings(|contact, link| match contact.request {
             _ if !self.player => Standing::Onlooker,
-            _ if link.dialled || self.lists(&contact.identity) => Standing::Member,
+            _ if link.dialled || self.lists(&contact.identity) || self.is_member(contact) => Standing::Member,
             Some(_) if local.listed_guests().any(|guest| link.leads_to(&guest)) => Standing::Applicant,
             _ => Standing::Onlooker,
         });
@@ -151,11 +153,25 @@ impl Search {
             let asked =
                 net.links.get(contact.link).filter(|link| link.dialled || (self.player && self.trusts(net, contact)));
             let Some(id) = asked.map(|link| link.id) else { continue };
-            net.tell(id, Topic::Own, &(&local.loadouts, local.ready, resume, winner, relay, bookmark), || {
-                let (build, loadouts) = (local.build.clone(), local.loadouts.clone());
-                let (ready, winner) = (local.ready, winner.cloned());
-                Message::Join(JoinRequest { build, loadouts, ready, resume, winner, relay, bookmark })
-            });
+            net.tell(
+                id,
+                Topic::Own,
+                &(&local.loadouts, local.ready, local.built, resume, winner, relay, bookmark),
+                || {
+                    let (build, loadouts) = (local.build.clone(), local.loadouts.clone());
+                    let (ready, winner) = (local.ready, winner.cloned());
+                    Message::Join(JoinRequest {
+                        build,
+                        loadouts,
+                        ready,
+                        built: local.built,
+                        resume,
+                        winner,
+                        relay,
+                        bookmark,
+                    })
+                },
+            );
             let Some(link) = net.links.get_mut(id) else { continue };
             link.accept_bulk(limits::TRANSFER);
             // Waiting in a lobby is open-ended. Being ignored by a running match is not.

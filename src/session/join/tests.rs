@@ -90,7 +90,7 @@ fn a_state_is_taken_neither_from_a_stranger_nor_from_another_guest_of_the_lobby(
         if in_lobby {
             let entry = |number| {
                 let (identity, address) = (identity(number), Some([number; 32]));
-                Entry { identity, address, seats: Seats::first(1), loadouts: Vec::new(), ready: true }
+                Entry { identity, address, seats: Seats::first(1), loadouts: Vec::new(), ready: true, loading: false }
             };
             joiner.handle_message(&mut it.net, &mut it.out, it.link, Message::Lobby([1, 2].map(entry).into())).unwrap();
         }

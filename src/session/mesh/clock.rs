@@ -17,8 +17,6 @@ const DELAY_HOLD: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Gait {
-    /// The host waits to hear from all its guests.
-    Gathering,
     /// A founder waits for frame 0 to fall due, and a newcomer catches up with the others' clocks.
     Starting,
     Running,
@@ -28,6 +26,8 @@ pub(super) struct Clock {
     pub gait: Gait,
     /// Whether it is stopped for an absent player.
     pub waiting: bool,
+    /// When the others will have heard that this peer's game has loaded. Starting then, all run in step.
+    pub heard: Time,
     /// The input delay in force.
     pub delay: u32,
     /// The frames added to the chosen delay to suit the link, and when that may next change.
@@ -41,9 +41,10 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub fn new(local: &Local, now: Time, confirmed: Frame, members: usize, gathers: bool) -> Clock {
+    pub fn new(local: &Local, now: Time, confirmed: Frame, members: usize) -> Clock {
         Clock {
-            gait: if gathers { Gait::Gathering } else { Gait::Starting },
+            gait: Gait::Starting,
+            heard: now,
             waiting: false,
             delay: local.delay,
             extra: 0,
@@ -57,17 +58,6 @@ impl Clock {
     #[inline]
     pub fn follow_delay(&mut self, local: &Local) {
         self.delay = (local.delay + self.extra).min(limits::DELAY);
-    }
-
-    /// Whether a founder's frame 0 is due. The host starts on hearing from all.
-    pub fn is_time_to_start(&mut self, roster: &Roster, paths: &Paths, frames: &mut Frames) -> bool {
-        if self.gait == Gait::Gathering {
-            let mut guests = roster.players.iter().zip(&paths.to).skip(1).filter(|(player, _)| player.is_open());
-            let heard = guests.all(|(_, path)| path.greeted || path.status.is_some());
-            self.gait = if heard { Gait::Starting } else { Gait::Gathering };
-            frames.pacer.hold(if heard { Duration::ZERO } else { frames.pacer.period() });
-        }
-        frames.pacer.is_due()
     }
 
     /// Moves a newcomer towards the others' clocks. Returns whether it is time to write its first frame.
@@ -114,9 +104,10 @@ impl Clock {
     }
 
     /// Whether the match has just been held up for the stall timeout.
-    pub fn has_stalled_out(&mut self, local: &Local, roster: &Roster, now: Time, confirmed: Frame) -> bool {
+    pub fn has_stalled_out(&mut self, local: &Local, roster: &Roster, now: Time, frames: &Frames) -> bool {
+        let confirmed = frames.log.confirmed();
         let (frame, since) = std::mem::replace(&mut self.watched, (confirmed, now));
-        if confirmed > frame || self.waiting {
+        if confirmed > frame || self.waiting || frames.loading.is_on() {
             self.held_up = Duration::ZERO;
         } else if !roster.open().any(|player| player.liveness.interrupted) {
             // An interruption has its own timeout. It only stops this one: a reset would let a flaky link excuse a

@@ -3,7 +3,7 @@
 use super::paths::Paths;
 use super::streams::Streams;
 use crate::input::InputLog;
-use crate::protocol::history::{Cut, History};
+use crate::protocol::history::{Closure, Cut, History};
 use crate::protocol::message::Status;
 use crate::session::roster::Roster;
 use crate::{Frame, Time};
@@ -18,7 +18,7 @@ pub(super) struct Cuts {
 /// Whether the member at `at` reports the same ends as this peer.
 pub(super) fn agrees(paths: &Paths, me: usize, at: usize) -> bool {
     let (Some(own), Some(theirs)) = (&paths.to[me].status, &paths.to[at].status) else { return false };
-    let end = |&(id, _, end): &(_, _, Frame)| (id, end);
+    let end = |it: &Closure| (it.peer, it.end);
     theirs.reporting && theirs.era == own.era && theirs.closed.iter().map(end).eq(own.closed.iter().map(end))
 }
 
@@ -29,9 +29,13 @@ pub(super) fn agrees(paths: &Paths, me: usize, at: usize) -> bool {
 pub(super) fn agreed(roster: &Roster, paths: &Paths, me: usize, woke: Time) -> Option<Cut> {
     let own = paths.to[me].status.as_ref().filter(|own| own.reporting)?;
     let in_touch = |at: usize| paths.to[at].via.is_some() && roster.players[at].liveness.reached > woke;
-    let mut others = (0..roster.players.len()).filter(|&at| at != me && roster.players[at].is_open());
-    let all = others.all(|at| agrees(paths, me, at) && in_touch(at));
-    all.then(|| Cut { ends: own.closed.clone(), survivors: roster.open().map(|player| player.member.id).collect() })
+    let others = (0..roster.players.len()).filter(|&at| at != me && roster.players[at].is_open());
+    let mut ends = own.closed.clone();
+    for at in others {
+        let theirs = paths.to[at].status.as_ref().filter(|_| agrees(paths, me, at) && in_touch(at))?;
+        ends.iter_mut().zip(&theirs.closed).for_each(|(ours, theirs)| ours.parting = ours.parting.join(theirs.parting));
+    }
+    Some(Cut { ends, survivors: roster.open().map(|player| player.member.id).collect() })
 }
 
 /// Whether a cut that another member made is one that this peer reported for.
@@ -39,7 +43,7 @@ pub(super) fn took_part(cut: &Cut, roster: &Roster, streams: &Streams) -> bool {
     let held = |id| roster.find(id).filter(|&at| roster.players[at].is_leaving()).map(|at| streams.of[at].stream.end());
     cut.survivors.contains(&roster.players[streams.me].member.id)
         && !cut.ends.is_empty()
-        && cut.ends.iter().all(|&(id, _, end)| held(id) == Some(end))
+        && cut.ends.iter().all(|it| held(it.peer) == Some(it.end))
 }
 
 impl Cuts {
@@ -49,18 +53,21 @@ impl Cuts {
     /// equal reports also agree on whose reports are needed.
     pub fn report(&self, roster: &Roster, paths: &mut Paths, streams: &Streams, confirmed: Frame) {
         let leaving = roster.players.iter().zip(&streams.of).filter(|(player, _)| player.is_leaving());
-        let closed: Vec<_> =
-            leaving.filter_map(|(it, track)| Some((it.member.id, it.closed?, track.stream.end()))).collect();
+        let closed = leaving.filter_map(|(it, track)| {
+            Some(Closure { peer: it.member.id, reason: it.closed?, end: track.stream.end(), parting: it.parting })
+        });
+        let closed: Vec<_> = closed.collect();
         let linked = roster.players.iter().zip(&paths.to).filter(|(_, path)| path.direct);
         let old = paths.to[streams.me].status.as_ref();
         let mut status = Status {
             peer: roster.players[streams.me].member.id,
             version: old.map_or(0, |old| old.version),
             links: linked.map(|(player, _)| player.member.id).collect(),
-            reporting: closed.iter().any(|&(_, _, end)| end <= confirmed),
+            reporting: closed.iter().any(|it| it.end <= confirmed),
             closed,
             era: self.history.era(),
             cut: self.last.clone(),
+            loaded: roster.players[streams.me].loaded,
         };
         if old != Some(&status) {
             status.version += 1;
@@ -70,13 +77,15 @@ impl Cuts {
 
     pub fn make(&mut self, cut: Cut, roster: &mut Roster, streams: &mut Streams, log: &mut InputLog) {
         // From the first end on, those who are cut may have confirmed other frames than the survivors will.
-        let shared_until = cut.ends.iter().map(|it| it.2).min().unwrap_or_default();
-        for &(id, _, end) in &cut.ends {
+        let shared_until = cut.ends.iter().map(|it| it.end).min().unwrap_or_default();
+        for &Closure { peer: id, end, parting, .. } in &cut.ends {
             debug_assert!(end >= log.confirmed(), "a cut changes no confirmed frame");
             streams.pending.tally.strike(id, shared_until);
             if let Some(at) = roster.find(id) {
-                roster.players[at].end = Some(end);
-                log.seat(end, roster.players[at].member.seats, false);
+                let player = &mut roster.players[at];
+                (player.end, player.parting) = (Some(end), parting);
+                log.seat(end, player.member.seats, false);
+                parting.enter(log, player.member.seats, end);
             }
         }
         self.history.push(&cut);

@@ -11,11 +11,12 @@ use super::split::{self, Verdict};
 use super::streams::{self, Seating, Streams, Track};
 use crate::link::{Identity, LinkId, Standing};
 use crate::net::{Net, Topic};
-use crate::protocol::history::{Cut, Relation};
+use crate::protocol::history::{Closure, Cut, Relation};
 use crate::protocol::message::{Disconnect, JoinRequest, Member, MemberState, Membership, Message, Promotion, Start};
 use crate::session::feed::FeedServer;
 use crate::session::frames::Frames;
 use crate::session::ggrs;
+use crate::session::loading::Loading;
 use crate::session::local::Local;
 use crate::session::outbox::Outbox;
 use crate::session::role::Change;
@@ -42,17 +43,18 @@ pub(in crate::session) struct Mesh {
 }
 
 impl Mesh {
-    fn new(local: &Local, net: &Net, frames: Frames, members: Vec<MemberState>, next_id: PeerId) -> Option<Mesh> {
+    fn new(local: &Local, net: &Net, mut frames: Frames, members: Vec<MemberState>, next_id: PeerId) -> Option<Mesh> {
         let (frame, now, count) = (frames.log.confirmed(), net.awake(), members.len());
         let me = members.iter().position(|it| it.member.identity == net.me() && it.closed.is_none())?;
         let own = &members[me].member;
         if own.seats.len() != local.loadouts.len() || own.start < frame {
             return None;
         }
-        let clock = Clock::new(local, now, frame, count, me == 0 && own.start == Frame(0));
-        let split = |MemberState { member, closed, end, row }| {
-            let (track, lost) = (Track::new(&member, frame, row), closed.filter(|it| it.may_return()).map(|_| now));
-            (Player { closed, end, lost, ..Player::new(member, now) }, track)
+        let clock = Clock::new(local, now, frame, count);
+        frames.loading = Loading::of_player(own.start);
+        let split = |MemberState { member, closed, end, parting, lost, row }| {
+            let (track, lost) = (Track::new(&member, frame, row), lost.then_some(now));
+            (Player { closed, end, parting, lost, ..Player::new(member, now) }, track)
         };
         let (players, tracks) = members.into_iter().map(split).unzip();
         Some(Mesh {
@@ -83,13 +85,15 @@ impl Mesh {
             member: Member { address: local.listed.get(at).copied().or(member.address), ..member.clone() },
             closed: None,
             end: None,
+            parting: Default::default(),
+            lost: false,
             row: vec![0; streams::row_width(member, local.neutral.len())],
         });
         let frames = Frames::new(start.rules.clone(), local.neutral.len(), Frame(0), start.seated());
         let mut mesh = Mesh::new(local, net, frames, members.collect(), next_id)?;
         let seats: Vec<_> = founders.iter().map(|member| member.seats).collect();
         mesh.streams.foreign = ggrs::open(local, &seats, mesh.streams.me, start.rules.window);
-        // The host starts on hearing from all. A guest starts when its answer gets there, so both run in step.
+        (mesh.streams.pending.tally.proven, mesh.roster.banned) = (next_id, start.banned.iter().copied().collect());
         if mesh.streams.me == 0 {
             for founder in founders {
                 if let Some(link) = net.links.to(&founder.identity).map(|link| link.id) {
@@ -97,8 +101,6 @@ impl Mesh {
                 }
             }
             mesh.start = Some(start);
-        } else if let Some(host) = net.links.to(&founders[0].identity) {
-            mesh.frames.pacer.hold(host.probe.round_trip / 2);
         }
         Some(mesh)
     }
@@ -108,26 +110,38 @@ impl Mesh {
         if !seating::fits(&promotion, &frames) {
             return None;
         }
-        let Promotion { frame, members, next_id, history, cut, banned } = promotion;
+        let Promotion { frame, members, next_id, proven, history, cut, banned } = promotion;
         frames.log.seat(frame, frames.all_seats(), false);
         for MemberState { member, end, .. } in members.iter().filter(|it| !it.is_gone_by(frame)) {
             frames.log.seat(member.start.max(frame), member.seats, true);
             end.inspect(|&end| frames.log.seat(end, member.seats, false));
         }
+        for MemberState { member, end, parting, .. } in &members {
+            end.inspect(|&end| parting.enter(&mut frames.log, member.seats, end));
+        }
         let mut mesh = Mesh::new(local, net, frames, members, next_id)?;
+        mesh.streams.pending.tally.proven = proven;
         (mesh.cuts, mesh.roster.banned) = (Cuts { history, last: cut }, banned.into());
         Some(mesh)
     }
 
     fn promotion(&self, frame: Frame) -> Promotion {
         let state = |(player, track): (&Player, &Track)| {
-            let Player { member, closed, end, .. } = player;
-            MemberState { member: member.clone(), closed: *closed, end: *end, row: track.stream.row_before(frame) }
+            let Player { ref member, closed, end, parting, lost, .. } = *player;
+            MemberState {
+                member: member.clone(),
+                closed,
+                end,
+                parting,
+                lost: lost.is_some(),
+                row: track.stream.row_before(frame),
+            }
         };
         Promotion {
             frame,
             members: self.roster.players.iter().zip(&self.streams.of).map(state).collect(),
             next_id: self.roster.next_id,
+            proven: self.streams.pending.tally.proven,
             history: self.cuts.history.clone(),
             cut: self.cuts.last.clone(),
             banned: self.roster.banned.iter().copied().collect(),
@@ -163,6 +177,12 @@ impl Mesh {
         self.clock.gait == Gait::Running && self.frames.pacer.frame >= self.own().start
     }
 
+    /// Whether its clock is one that the others can keep pace with.
+    #[inline]
+    pub(super) fn is_in_step(&self) -> bool {
+        self.has_begun() && !self.clock.waiting && !self.frames.loading.is_on()
+    }
+
     /// Confirms every frame of which all streams are held, and applies the seatings on them.
     #[inline]
     pub(super) fn confirm(&mut self, net: &mut Net, out: &mut Outbox) {
@@ -196,8 +216,8 @@ impl Mesh {
     /// Forgets the frames that no member can need, and a member whose seats have passed to another.
     fn tidy(&mut self) {
         let floor = self.streams.trim(&self.roster.players, self.frames.log.confirmed());
-        let gone =
-            |&at: &usize| self.roster.players[at].end.is_some_and(|end| end <= floor) && self.roster.is_superseded(at);
+        let past = |player: &Player| player.end.is_some_and(|end| end < floor && player.parting.awaited <= floor);
+        let gone = |&at: &usize| past(&self.roster.players[at]) && self.roster.is_superseded(at);
         if let Some(at) = (0..self.roster.players.len()).find(gone) {
             self.roster.players.remove(at);
             self.streams.of.remove(at);
@@ -215,6 +235,9 @@ impl Mesh {
     pub(super) fn close(&mut self, net: &mut Net, out: &mut Outbox, at: usize, reason: Reason) {
         if at != self.streams.me && self.roster.players[at].is_open() {
             self.roster.close(net, out, at, reason);
+            if reason.may_return() && self.wait_limit().is_some() {
+                self.roster.players[at].parting.awaited = self.streams.own().end();
+            }
             self.paths.to[at] = Path::default();
             self.unsettled = true;
         }
@@ -228,6 +251,7 @@ impl Mesh {
 
     /// Everything that need not happen on every tick.
     pub(super) fn maintain(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
+        self.mind_loading(local, net, out);
         let limit = self.frames.evidence_limit();
         let resized = std::mem::replace(&mut self.evidence_limit, limit) != limit;
         let changed = std::mem::take(&mut self.unsettled) | self.paths.watch(&mut self.roster, net) | resized;
@@ -250,6 +274,27 @@ impl Mesh {
         self.tidy();
         self.clock.adapt_delay(local, &self.roster, net, &self.frames);
         change
+    }
+
+    /// Says what this peer's game has loaded, and holds a round back until all have.
+    fn mind_loading(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
+        let (now, me) = (net.awake(), self.streams.me);
+        if std::mem::replace(&mut self.roster.players[me].loaded, local.loaded) != local.loaded {
+            let trips = self.roster.open().filter_map(|player| Some(net.links.get(player.link?)?.probe.round_trip));
+            (self.clock.heard, self.unsettled) = (now + trips.max().unwrap_or_default() / 2, true);
+        }
+        if !self.frames.loading.is_on() {
+            return;
+        } else if let Some(reason) = self.roster.walkover(&self.frames.rules) {
+            return out.finish(End::without(reason));
+        }
+        for (player, path) in self.roster.players.iter_mut().zip(&self.paths.to) {
+            player.loaded = path.status.iter().fold(player.loaded, |loaded, status| loaded.max(status.loaded));
+        }
+        for at in self.roster.mind_loading(&mut self.frames.loading, now, local.stall_timeout) {
+            self.close(net, out, at, Reason::Loading);
+        }
+        self.frames.pacer.hold(self.clock.heard.since(now));
     }
 
     /// Closes the members that have been out of reach for the timeout.
@@ -278,7 +323,7 @@ impl Mesh {
     /// Closes the members that the others have waited for too long: for their frames, or for their word on a cut.
     fn drop_the_stalled(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
         let (me, confirmed) = (self.streams.me, self.frames.log.confirmed());
-        if !self.clock.has_stalled_out(local, &self.roster, net.awake(), confirmed) {
+        if !self.clock.has_stalled_out(local, &self.roster, net.awake(), &self.frames) {
             return;
         }
         let reporting = self.paths.to[me].status.as_ref().is_some_and(|status| status.reporting);
@@ -295,8 +340,8 @@ impl Mesh {
         for at in 0..self.roster.players.len() {
             let Some(status) = self.paths.to[at].status.as_ref().filter(|_| at != self.streams.me) else { continue };
             let cut = status.cut.clone().filter(|_| status.era.checked_sub(1) == Some(self.cuts.history.era()));
-            for (id, reason, _) in status.closed.clone() {
-                self.roster.find(id).into_iter().for_each(|closed| self.close(net, out, closed, reason));
+            for Closure { peer, reason, .. } in status.closed.clone() {
+                self.roster.find(peer).into_iter().for_each(|closed| self.close(net, out, closed, reason));
             }
             if let Some(cut) = cut.filter(|cut| cut::took_part(cut, &self.roster, &self.streams)) {
                 self.cut(cut);
@@ -430,20 +475,28 @@ impl Mesh {
         }
     }
 
+    /// How long a missing player is waited for, if one is.
+    fn wait_limit(&self) -> Option<Duration> {
+        match self.frames.rules.absence {
+            Absence::Wait(limit) if !self.frames.finished && self.streams.foreign.is_none() => Some(limit),
+            _ => None,
+        }
+    }
+
     /// Stops the clock for a missing player where the game has asked for that, and ends a match that cannot go on.
     fn mind_absence(&mut self, net: &mut Net, out: &mut Outbox) {
-        let frames = &self.frames;
-        let limit = match frames.rules.absence {
-            Absence::Wait(limit) if !frames.finished && self.streams.foreign.is_none() => Some(limit),
-            _ => None,
-        };
+        let (frames, limit) = (&self.frames, self.wait_limit());
         // Time between a result and its rematch does not count against one who is missing.
         for player in self.roster.players.iter_mut().filter(|_| frames.finished) {
             player.lost = player.lost.and(Some(net.awake()));
         }
         self.roster.mind_absence(net, limit, self.feed.returning(frames));
         self.feed.tell_waiting(net, self.roster.awaited);
-        // The frames around a cut or a seating must still run, or neither would ever take effect.
+        // The frames around a cut or a seating must still be written, or neither would ever take effect. They are
+        // marked, so that the game stands still on them.
+        let coming = self.members().filter(|member| member.start > self.streams.own().end());
+        let coming = coming.fold(Seats::NONE, |seats, member| seats | member.seats);
+        self.streams.awaited = (self.streams.awaited & coming) | self.roster.awaited.seats;
         let at_rest = || {
             seating::is_at_rest(&self.roster, &self.streams, frames)
                 && frames.applied + 1 >= frames.log.confirmed().min(frames.pacer.frame)

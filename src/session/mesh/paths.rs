@@ -76,7 +76,7 @@ impl Paths {
         let Some(at) = roster.find_open(status.peer).filter(|_| status.peer != me) else { return };
         if self.to[at].status.as_ref().is_none_or(|held| held.version < status.version) {
             // One that has closed this peer is on another side. It is out of reach, and nothing it says counts.
-            let estranged = status.closed.iter().any(|it| it.0 == me)
+            let estranged = status.closed.iter().any(|it| it.peer == me)
                 || status.cut.as_ref().is_some_and(|cut| status.era > era && !cut.survivors.contains(&me));
             let silenced = Status { peer: status.peer, version: u64::MAX, ..Status::default() };
             self.to[at].status = Some(if estranged { silenced } else { status });

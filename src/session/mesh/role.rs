@@ -22,12 +22,12 @@ use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Time};
 /// What comes before a member's first frame is written. Returns whether it is over.
 #[cold]
 fn warm_up(mesh: &mut Mesh, local: &Local, net: &Net) -> bool {
-    let Mesh { clock, roster, paths, streams, frames, .. } = mesh;
+    let Mesh { clock, roster, streams, frames, .. } = mesh;
     let own = &roster.players[streams.me].member;
     if own.start > Frame(0) {
         return clock.catch_up(roster, streams, net, frames);
     }
-    if !clock.is_time_to_start(roster, paths, frames) {
+    if !frames.pacer.is_due() {
         return false;
     }
     clock.adapt_delay(local, roster, net, frames);
@@ -40,7 +40,7 @@ fn warm_up(mesh: &mut Mesh, local: &Local, net: &Net) -> bool {
 
 impl Role for Mesh {
     fn stage(&self, now: Time) -> Stage {
-        if self.has_begun() || self.own().start == Frame(0) {
+        if self.frames.applied > self.own().start || self.own().start == Frame(0) {
             Stage::running(self.roster.awaited, now)
         } else {
             Stage::Joining
@@ -114,6 +114,7 @@ impl Role for Mesh {
 
     fn until_due(&self) -> Duration {
         match self.frames.pacer.stalled {
+            _ if self.frames.loading.is_on() => POLL,
             false if self.has_begun() => self.frames.pacer.until_due(),
             false => self.frames.pacer.until_due().min(POLL),
             true if self.roster.open().any(|player| player.liveness.interrupted) => POLL * 8,
@@ -166,7 +167,7 @@ impl Role for Mesh {
                 // The last of a feed may still be on its way to one who was promoted.
                 (Section::Frames(Source::Feed, _), _) | (_, None) => break,
                 (Section::Pace(pace), Some(from)) => {
-                    if self.has_begun() && !self.clock.waiting && !net.links.now.paused {
+                    if self.is_in_step() && !net.links.now.paused {
                         self.exchange.with[from].offset.read(self.frames.pacer.position(), pace);
                     }
                 }
@@ -231,7 +232,7 @@ impl Role for Mesh {
                 out.notify(Notice::Votes(Box::new(votes)));
             }
         }
-        self.unsettled || self.is_cutting() || self.feed.has_players()
+        self.unsettled || self.is_cutting() || self.feed.has_players() || self.frames.loading.is_on()
     }
 
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
@@ -241,7 +242,9 @@ impl Role for Mesh {
     /// Runs every frame that is due and allowed.
     #[inline]
     fn run_clock(&mut self, local: &Local, net: &mut Net, out: &mut Outbox, elapsed: Duration, sampler: Sampler<'_>) {
-        if self.clock.gait != Gait::Running {
+        if self.frames.loading.is_on() {
+            return self.frames.pacer.hold(self.frames.pacer.period());
+        } else if self.clock.gait != Gait::Running {
             if !warm_up(self, local, net) {
                 return;
             }
@@ -287,7 +290,7 @@ impl Role for Mesh {
     #[inline]
     fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
         if self.exchange.is_due(&self.streams, net.links.now.time) {
-            let in_step = self.has_begun() && !self.clock.waiting;
+            let in_step = self.is_in_step();
             self.exchange.send((&self.roster, &self.paths, &self.streams), &self.frames, in_step, net, wire);
         }
         self.feed.send(net, wire, &self.frames, self.streams.stable);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::codec::{Malformed, Reader};
 use crate::desync::{Tally, Votes};
-use crate::input::{Command, InputLog};
+use crate::input::{Command, InputLog, Kind};
 use crate::protocol::message::Member;
 use crate::protocol::packet::Form;
 use crate::protocol::record::{self, Record};
@@ -12,7 +12,7 @@ use crate::session::foreign::Foreign;
 use crate::session::frames::{Frames, Sampler};
 use crate::session::roster::Player;
 use crate::session::stream::Stream;
-use crate::{Frame, Offence, PeerId, limits};
+use crate::{Absence, Frame, Offence, PeerId, Seats, limits};
 
 /// One member's stream. A row is how far ahead it was written, and then the inputs.
 pub(super) struct Track {
@@ -79,6 +79,8 @@ pub(super) struct Streams {
     pub pending: Pending,
     /// This peer's records that wait for a frame.
     pub outbox: VecDeque<Record>,
+    /// The seats that this peer's frames wait for.
+    pub awaited: Seats,
     /// What carries the inputs, if the streams do not.
     pub foreign: Option<Box<dyn Foreign>>,
     row: Vec<u8>,
@@ -95,6 +97,7 @@ impl Streams {
             stable: confirmed,
             pending: Pending { tally: Tally::new(confirmed), seatings: Vec::new() },
             outbox: VecDeque::with_capacity(32),
+            awaited: Seats::NONE,
             foreign: None,
             records: Vec::with_capacity(2 * record::PER_FRAME),
             parsed: Vec::new(),
@@ -121,6 +124,11 @@ impl Streams {
             self.row[1..].fill(0);
         }
         self.records.clear();
+        for seat in self.awaited.iter() {
+            let mark = Command::mark(frame, seat, Kind::Awaited);
+            record::put_command(&mark, &mut self.records);
+            log.add_command(mark);
+        }
         while let Some(record) = self.outbox.pop_front() {
             let used = self.records.len();
             record.put(frame, &mut self.records);
@@ -149,6 +157,7 @@ impl Streams {
         let limit = player.end.unwrap_or(horizon.max(player.member.start + 1));
         let arrived = self.foreign.as_ref().map(|foreign| foreign.arrived(at));
         let limit = arrived.map_or(limit, |arrived| limit.min(arrived));
+        let marked = if frames.rules.absence == Absence::Continue { Seats::NONE } else { frames.all_seats() };
         let (track, log) = (&mut self.of[at], &mut frames.log);
         let (seats, size, held) = (player.member.seats, log.input_size(), track.stream.end());
         let findings = track.stream.read(form, reader, limit, |frame, row, records| {
@@ -156,12 +165,14 @@ impl Streams {
                 return Err(Malformed);
             }
             if !records.is_empty() {
-                Record::read_all(records, frame, seats, &mut self.parsed)?;
+                Record::read_all(records, frame, (seats, marked), &mut self.parsed)?;
                 for record in self.parsed.drain(..) {
                     match record {
                         // What arrives of a stream after its cut may hold such votes as the cut struck.
                         Record::Check(..) if player.end.is_some() => {}
-                        Record::Ruling(_) => return Err(Malformed),
+                        Record::Ruling(_) | Record::Command(Command { kind: Kind::Left | Kind::Resigned, .. }) => {
+                            return Err(Malformed);
+                        }
                         Record::Command(_) | Record::Seating(_) if arrived.is_some() => return Err(Malformed),
                         record => self.pending.enter(record, frame, player.member.id, log),
                     }

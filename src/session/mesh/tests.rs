@@ -9,8 +9,9 @@ use super::seating;
 use super::split::{self, Verdict};
 use super::streams::{Seating, Streams, Track};
 use crate::codec::Reader;
+use crate::input::{Command, Kind};
 use crate::protocol::Rules;
-use crate::protocol::history::{Cut, History};
+use crate::protocol::history::{Closure, Cut, History, Parting};
 use crate::protocol::message::{Claim, Member, Membership, Start, Status};
 use crate::protocol::packet::{Form, Source};
 use crate::session::fixtures::{MATCH, frames, identity, local, member, net, roster, rules, wait};
@@ -20,7 +21,7 @@ use crate::session::role::{Role, Stage};
 use crate::session::roster::Roster;
 use crate::session::stream::Stream;
 use crate::state::Checksum;
-use crate::{Absence, Frame, Offence, PeerId, Reason, Seats, Time};
+use crate::{Absence, Frame, Offence, PeerId, Reason, Seat, Seats, Time};
 
 /// The parts of member 0 of three.
 struct Parts {
@@ -32,6 +33,10 @@ struct Parts {
 
 fn status(peer: u32, links: &[u32]) -> Status {
     Status { peer: PeerId(peer), version: 1, links: links.iter().copied().map(PeerId).collect(), ..Status::default() }
+}
+
+fn closure(peer: u32, end: u64, parting: Parting) -> Closure {
+    Closure { peer: PeerId(peer), reason: Reason::Goodbye, end: Frame(end), parting }
 }
 
 impl Parts {
@@ -93,7 +98,7 @@ fn a_detour_needs_the_word_of_both_ends_and_of_no_one_who_has_closed_this_peer()
         paths.to[2].via
     };
     assert_eq!((via(status(2, &[1])), via(status(2, &[]))), (Some(PeerId(1)), None));
-    assert_eq!(via(Status { closed: vec![(PeerId(0), Reason::TimedOut, Frame(0))], ..status(2, &[1]) }), None);
+    assert_eq!(via(Status { closed: vec![closure(0, 0, Parting::default())], ..status(2, &[1]) }), None);
 }
 
 #[test]
@@ -106,7 +111,7 @@ fn a_cut_needs_equal_and_fresh_reports() {
     let confirmed = Frame(it.confirm());
     cuts.report(&it.roster, &mut it.paths, &it.streams, confirmed);
     let mut agreed = |end, woke| {
-        let closed = vec![(PeerId(2), Reason::Goodbye, Frame(end))];
+        let closed = vec![closure(2, end, Parting { resigned: true, awaited: Frame(0) })];
         it.paths.to[1].status = Some(Status { closed, reporting: true, ..status(1, &[0]) });
         cut::agreed(&it.roster, &it.paths, 0, woke)
     };
@@ -116,6 +121,8 @@ fn a_cut_needs_equal_and_fresh_reports() {
     cuts.make(cut, &mut it.roster, &mut it.streams, &mut it.frames.log);
     assert_eq!((it.confirm(), cuts.history.era()), (10, 1));
     assert_eq!([5, 6].map(|frame| it.frames.log.present(Frame(frame))), [Seats::first(3), Seats::first(2)]);
+    // Only the other survivor heard the goodbye.
+    assert_eq!(it.frames.log.commands(Frame(6)), [Command::mark(Frame(6), Seat(2), Kind::Resigned)]);
 }
 
 #[test]
@@ -156,11 +163,12 @@ fn the_smaller_side_of_a_split_yields_unless_it_has_a_result() {
 
 #[test]
 fn the_stall_timeout_stands_still_during_an_interruption() {
-    let (local, mut roster) = (local(1), roster(2));
-    let mut clock = Clock::new(&local, Time::ZERO, Frame(0), 2, false);
+    let (local, mut roster, mut frames) = (local(1), roster(2), frames(2));
+    let mut clock = Clock::new(&local, Time::ZERO, Frame(0), 2);
     let mut after = |seconds, interrupted, confirmed| {
         roster.players[1].liveness.interrupted = interrupted;
-        clock.has_stalled_out(&local, &roster, Duration::from_secs(seconds).into(), Frame(confirmed))
+        frames.log.confirm(Frame(confirmed));
+        clock.has_stalled_out(&local, &roster, Duration::from_secs(seconds).into(), &frames)
     };
     assert!(!after(20, false, 0) && !after(60, true, 0) && after(71, false, 0));
     assert!(!after(100, false, 0) && !after(110, false, 1) && !after(130, false, 1));
@@ -170,8 +178,9 @@ fn the_stall_timeout_stands_still_during_an_interruption() {
 fn a_player_lost_after_the_result_is_waited_for_in_full_at_the_rematch() {
     let (limit, local, mut net, mut out) = (Duration::from_secs(10), local(1), net(0), Outbox::default());
     let rules = Rules { absence: Absence::Wait(limit), ..rules() };
-    let start = Start { rules, checksum: Checksum(0), founders: vec![member(0), member(1)] };
+    let start = Start { rules, checksum: Checksum(0), founders: vec![member(0), member(1)], banned: Vec::new() };
     let mut mesh = Mesh::found(&local, &mut net, Box::new(start)).unwrap();
+    mesh.frames.loading.cleared = Frame(1);
     for (finished, span) in [(true, limit), (true, limit * 2), (false, Duration::ZERO)] {
         mesh.frames.finished = finished;
         wait(&mut net, span);

@@ -6,7 +6,7 @@ use super::steering::{self, Answers, Delay};
 use super::terms::{LEAD, REFEREE};
 use super::writer::OwnStream;
 use crate::desync::Votes;
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::link::{Addr, Identity, LinkId, Payload, Wire};
 use crate::net::{Net, Topic};
 use crate::protocol::message::{Claim, Disconnect, Lineup, Listing, Membership, Message, Start, Transfer};
@@ -14,11 +14,12 @@ use crate::protocol::packet::{self, Section, Source};
 use crate::session::feed::{self, CATCH_UP, FeedClient};
 use crate::session::frames::{Frames, Sampler};
 use crate::session::info::{PeerInfo, Stalls};
+use crate::session::loading::Loading;
 use crate::session::local::Local;
 use crate::session::outbox::{Notice, Outbox};
-use crate::session::role::{Change, Role, Stage, Writer};
+use crate::session::role::{Change, POLL, Role, Stage, Writer};
 use crate::session::roster::Liveness;
-use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Seats, Time, codec, limits};
+use crate::{Absence, End, Frame, Offence, PeerId, Reason, Refusal, Seats, Time, codec, limits};
 
 /// With no new frame for this long, the referee's clock may have stopped, and its answers no longer hold.
 const STALE: Duration = Duration::from_millis(300);
@@ -47,6 +48,8 @@ pub(in crate::session) struct Client {
     lineup: Option<Lineup>,
     /// The frame of the last check that was compared, and whether it differed.
     checked: (Frame, bool),
+    /// The round after which it last voted for a rematch.
+    voted: Option<Frame>,
     answers: Answers,
     delay: Delay,
 }
@@ -81,7 +84,7 @@ impl Client {
         }
         let (link, now) = (net.links.get(feed.server)?, net.awake());
         let lead = frames.pacer.frames_in(link.probe.round_trip).min(LEAD as f64) as u32 + 4;
-        feed.own = seats;
+        (feed.own, frames.loading) = (seats, Loading::of_player(lineup.start));
         frames.rulings.reserve(LEAD as usize);
         Some(Client {
             id: lineup.own,
@@ -99,6 +102,7 @@ impl Client {
             players: lineup.players,
             lineup: None,
             checked: (Frame(0), false),
+            voted: None,
             answers: Answers::default(),
             delay: Delay::new(lead.saturating_sub(frames.rules.window)),
             frames,
@@ -130,6 +134,15 @@ impl Client {
         self.players = lineup.players;
     }
 
+    /// Has the game stand still on the frames that it predicts, while the referee waits for a player.
+    fn predict_the_wait(&mut self) {
+        let (seats, log) = (self.feed.awaited.seats, &mut self.frames.log);
+        if !seats.is_empty() && self.frames.rules.absence != Absence::Continue {
+            let window = log.confirmed().until(log.confirmed() + self.frames.rules.window.into());
+            window.for_each(|frame| log.mark(frame, seats, Kind::Awaited));
+        }
+    }
+
     /// Moves the game towards `due`, as far as the window allows.
     fn tick(&mut self, due: Frame) {
         let shown = self.frames.pacer.frame;
@@ -148,7 +161,7 @@ impl Client {
 
 impl Role for Client {
     fn stage(&self, now: Time) -> Stage {
-        let seated = !(self.frames.log.present(self.frames.applied) & self.own.seats).is_empty();
+        let seated = !(self.frames.log.present(self.frames.applied - 1) & self.own.seats).is_empty();
         if seated { Stage::running(self.feed.awaited, now) } else { Stage::Joining }
     }
 
@@ -201,6 +214,10 @@ impl Role for Client {
         (peer == REFEREE).then_some(self.feed.server)
     }
 
+    fn until_due(&self) -> Duration {
+        if self.frames.loading.is_on() { POLL } else { self.frames.pacer.until_due() }
+    }
+
     fn backlog(&self) -> u64 {
         self.own.stream.end().since(self.own.stream.first())
     }
@@ -224,6 +241,10 @@ impl Role for Client {
         match message {
             _ if link != self.feed.server => {}
             Message::Waiting(seats, left) => self.feed.handle_waiting(seats, net.awake() + left),
+            Message::Loading(cleared, seats) => {
+                let loading = &mut self.frames.loading;
+                (loading.cleared, loading.seats) = (loading.cleared.max(cleared), seats);
+            }
             Message::Roster(lineup) if !lineup.is_valid(self.frames.all_seats()) => return Err(Offence::Malformed),
             Message::Roster(lineup) => {
                 self.lineup = Some(lineup);
@@ -291,20 +312,26 @@ impl Role for Client {
                 out.notify(Notice::Votes(Box::new(Votes::of(frame, [(REFEREE, theirs), (self.id, ours)]))));
             }
         }
-        false
+        self.frames.loading.is_on()
     }
 
     /// Keeps the link to the referee.
-    fn upkeep(&mut self, _: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
+    fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
         self.read_lineup(out);
+        self.predict_the_wait();
+        // The referee's game loads too, and the frame on which a rematch is agreed may be lost just before it does.
+        let loads = self.frames.loading.is_on() || self.voted == Some(self.frames.loading.origin);
         let (referee, server, match_id) = (&mut self.referee, self.feed.server, self.frames.rules.id);
+        let awake = net.awake();
         if let Some(link) = net.links.get_mut(server) {
             referee.address = link.address;
-            referee.liveness.hear(link.probe.answered);
+            let excused = loads && link.probe.answered + local.stall_timeout > awake;
+            referee.liveness.hear(if excused { awake } else { link.probe.answered });
             link.accept_bulk(self.frames.evidence_limit());
         }
         let claim = Claim { match_id, membership: Membership::Current, history: Default::default() };
         net.tell(server, Topic::Own, &claim, || Message::Claim(claim.clone()));
+        net.tell(server, Topic::Place, &local.loaded, || Message::Loaded(local.loaded));
         referee.liveness.report(net.awake(), false, (REFEREE, Seats::NONE), out);
         if referee.dropped || net.has_timed_out(referee.liveness.reached) {
             out.notify(Notice::Dropped(REFEREE, Seats::NONE, Reason::TimedOut));
@@ -329,8 +356,11 @@ impl Role for Client {
             self.referee.fed = (confirmed, awake);
         }
         let stale = awake.since(self.referee.fed.1).max(elapsed) > STALE + self.frames.pacer.period() * 2;
-        if stale || !self.feed.awaited.seats.is_empty() {
+        if stale || !self.feed.awaited.seats.is_empty() || self.frames.loading.is_on() {
             self.answers.forget();
+        }
+        if self.frames.loading.is_on() {
+            return self.frames.pacer.hold(Duration::ZERO);
         }
         let steered = self.answers.target(now);
         // With no answer to go by, the referee is a trip past the feed, and a packet takes another.
@@ -361,6 +391,9 @@ impl Role for Client {
     }
 
     fn command(&mut self, command: Command) {
+        if command.kind == Kind::Vote {
+            self.voted = Some(self.frames.loading.origin);
+        }
         self.own.outbox.push_back(command);
     }
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::steering;
 use super::terms::{Judge, LEAD, PACKET_RATE, REFEREE};
 use super::uplink::Uplink;
-use crate::link::{self, Identity, LinkId, Payload, Wire};
+use crate::input::Kind;
+use crate::link::{self, Identity, Lane, LinkId, Payload, Wire};
 use crate::net::{Net, Topic};
 use crate::protocol::message::{Disconnect, JoinRequest, Lineup, Listing, Member, Message, Start, Transfer};
 use crate::protocol::packet::{self, Section, Source};
@@ -13,6 +14,7 @@ use crate::protocol::record::{Record, Ruling};
 use crate::session::feed::{Cursor, FeedServer};
 use crate::session::frames::Frames;
 use crate::session::info::PeerInfo;
+use crate::session::loading::Loading;
 use crate::session::local::Local;
 use crate::session::outbox::{Notice, Outbox};
 use crate::session::role::{Change, POLL, Role, Stage};
@@ -27,9 +29,9 @@ const HEAD_START: Frame = Frame(3);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Clock {
-    /// Frame 0 waits for the founders' first inputs, until then at most.
+    /// The games have loaded, and the first frame waits for the clients to set off, until then at most.
     Gathering(Time),
-    /// No one is present, or someone is waited for.
+    /// No one is present, someone is waited for, or the games are loading.
     Stopped,
     Running,
 }
@@ -49,6 +51,8 @@ pub(in crate::session) struct Referee {
     version: u64,
     /// The seats whose floods the next frame will report.
     floods: Seats,
+    /// Those whose players have given up since the last frame.
+    resigned: Seats,
     /// The frames that were closed when packets last went out, and when they go again at the latest.
     sent: (Frame, Time),
     parsed: Vec<Record>,
@@ -65,6 +69,7 @@ impl Referee {
         start.founders.iter_mut().for_each(|member| member.address = None);
         let (clients, now) = (&start.founders[1..], net.awake());
         let mut frames = Frames::new(start.rules.clone(), local.neutral.len(), Frame(0), start.seated());
+        frames.loading = Loading::of_player(Frame(0));
         frames.rulings.reserve(LEAD as usize);
         let mut uplinks: Vec<_> =
             clients.iter().map(|it| Uplink::new(it, &local.neutral, Cursor::new(Frame(0)), now)).collect();
@@ -75,14 +80,16 @@ impl Referee {
             roster: Roster::new(players, PeerId(start.founders.len() as u32)),
             uplinks,
             feed: FeedServer::default(),
-            clock: Clock::Gathering(now + net.timeout),
+            clock: Clock::Stopped,
             start,
             neutral: local.neutral.clone(),
             version: 0,
             floods: Seats::NONE,
+            resigned: Seats::NONE,
             sent: (Frame(0), Time::ZERO),
             parsed: Vec::new(),
         };
+        referee.roster.banned = referee.start.banned.iter().copied().collect();
         referee.handle_opened(net);
         referee
     }
@@ -100,9 +107,19 @@ impl Referee {
     fn close(&mut self, net: &mut Net, out: &mut Outbox, at: usize, reason: Reason) {
         self.roster.close(net, out, at, reason);
         self.roster.players[at].end = Some(self.frames.log.confirmed());
+        if self.roster.players[at].parting.resigned {
+            self.resigned = self.resigned | self.uplinks[at].seats;
+        }
         self.uplinks[at].present = false;
         self.uplinks[at].commands.clear();
         self.version += 1;
+    }
+
+    /// Whether every client has heard that the round may run, and has written its first frames.
+    fn has_gathered(&self, net: &Net) -> bool {
+        let heard = |player: &Player| Some(net.links.get(player.link?)?.is_idle(Lane::Control));
+        self.open().all(|uplink| uplink.stream.end() >= HEAD_START)
+            && (self.frames.loading.origin == Frame(0) || self.roster.open().all(|it| heard(it) == Some(true)))
     }
 
     /// Closes every frame that is due.
@@ -111,11 +128,8 @@ impl Referee {
             let (frame, present) = (self.frames.log.confirmed(), self.present());
             let before = self.frames.log.present(frame);
             self.clock = match self.clock {
-                Clock::Gathering(until)
-                    if net.awake() < until && self.open().any(|it| it.stream.end() < HEAD_START) =>
-                {
-                    self.clock
-                }
+                _ if self.frames.loading.is_on() => Clock::Stopped,
+                Clock::Gathering(until) if net.awake() < until && !self.has_gathered(net) => self.clock,
                 // A frame on which someone comes or goes is closed even so, or no one would see it.
                 _ if before == present && (present.is_empty() || !self.roster.awaited.seats.is_empty()) => {
                     Clock::Stopped
@@ -125,7 +139,13 @@ impl Referee {
             if self.clock != Clock::Running {
                 return self.frames.pacer.hold(self.frames.pacer.period());
             }
-            self.frames.log.set_present(frame, present);
+            let (log, resigned) = (&mut self.frames.log, std::mem::take(&mut self.resigned));
+            log.set_present(frame, present);
+            log.mark(frame, before - present - resigned, Kind::Left);
+            log.mark(frame, (before - present) & resigned, Kind::Resigned);
+            if self.frames.rules.absence != Absence::Continue {
+                log.mark(frame, self.roster.awaited.seats - present, Kind::Awaited);
+            }
             self.close_frame(net, out, judge);
             self.frames.pacer.tick();
         }
@@ -155,6 +175,26 @@ impl Referee {
                 self.close(net, out, at, Reason::Offence(Offence::Rejected));
             }
         }
+    }
+
+    /// Holds a round back until all the clients' games have loaded.
+    fn mind_loading(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
+        if let Some(reason) = self.roster.walkover(&self.frames.rules) {
+            return self.give_up(net, out, reason);
+        }
+        let before = self.frames.loading.seats;
+        for at in self.roster.mind_loading(&mut self.frames.loading, net.awake(), local.stall_timeout) {
+            self.close(net, out, at, Reason::Loading);
+        }
+        let loading = &self.frames.loading;
+        self.clock = if loading.is_on() { Clock::Stopped } else { Clock::Gathering(net.awake() + net.timeout) };
+        self.version += u64::from(loading.seats != before || !loading.is_on());
+    }
+
+    /// Ends the match for want of a player who left for `reason`.
+    fn give_up(&self, net: &mut Net, out: &mut Outbox, reason: Reason) {
+        self.roster.open().filter_map(|it| it.link).for_each(|link| net.close(link, &Disconnect::Leaving(reason)));
+        out.finish(End::without(reason));
     }
 
     fn drop_the_lost(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
@@ -196,8 +236,7 @@ impl Referee {
         self.tell_clients(net);
         let shown = self.frames.log.present(self.frames.applied) == present;
         if let Some(reason) = self.roster.desertion(fewest).filter(|_| shown && !finished) {
-            self.roster.open().filter_map(|it| it.link).for_each(|link| net.close(link, &Disconnect::Leaving(reason)));
-            out.finish(End::without(reason));
+            self.give_up(net, out, reason);
         }
     }
 
@@ -218,6 +257,7 @@ impl Referee {
             let players = self.roster.players.iter().map(list).collect();
             net.post(link, &Message::Roster(Lineup { own: member.id, start: member.start, after, players }));
             net.post(link, &self.roster.awaited.message(net.awake()));
+            net.post(link, &Message::Loading(self.frames.loading.cleared, self.frames.loading.seats));
         }
     }
 
@@ -389,6 +429,17 @@ impl Role for Referee {
         }
     }
 
+    /// A client skips what it is told before it has seats, so it is told again.
+    fn handle_message(&mut self, _: &mut Net, _: &mut Outbox, link: LinkId, message: Message) -> Result<(), Offence> {
+        if let (Message::Loaded(rounds), Some(at)) = (message, self.roster.at_link(link))
+            && rounds > self.roster.players[at].loaded
+            && rounds <= self.frames.log.confirmed() + 1
+        {
+            (self.roster.players[at].loaded, self.uplinks[at].told) = (rounds, None);
+        }
+        Ok(())
+    }
+
     /// An answer to a question about a desync costs a state, so only a few get through.
     fn handle_transfer(
         &mut self,
@@ -460,13 +511,17 @@ impl Role for Referee {
         true
     }
 
-    /// The upkeep cannot wait while a client has yet to hear of a change.
+    /// The upkeep cannot wait while a client has yet to hear of a change, or to load.
     fn digest(&mut self, _: &mut Net, _: &mut Outbox) -> bool {
         let mut clients = self.roster.players.iter().zip(&self.uplinks);
-        clients.any(|(player, uplink)| player.link.is_some() && uplink.told != Some(self.version))
+        self.frames.loading.is_on()
+            || clients.any(|(player, uplink)| player.link.is_some() && uplink.told != Some(self.version))
     }
 
     fn upkeep(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
+        if self.frames.loading.is_on() {
+            self.mind_loading(local, net, out);
+        }
         self.drop_the_lost(local, net, out);
         self.admit(local, net, out);
         self.mind_absence(net, out);

@@ -1,6 +1,6 @@
 //! What a referee allows its clients.
 
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::{Frame, PeerId, Seat};
 
 pub(super) const REFEREE: PeerId = PeerId(0);
@@ -15,11 +15,13 @@ const COMMAND_RATE: u64 = 4096;
 pub(crate) trait Judge {
     fn input(&self, seat: Seat, bytes: &[u8]) -> bool;
     fn command(&self, seat: Seat, bytes: &[u8]) -> bool;
+    /// Turns an input into what stands in for the next, if that is late.
+    fn repeat_bytes(&self, bytes: &mut [u8]);
 }
 
 /// What a command counts for. It is no less than its record's bytes.
 pub(super) fn cost(command: &Command) -> usize {
-    (command.bytes.len() + 4).max(16)
+    (command.bytes.len() + 4 + usize::from(command.kind != Kind::Message)).max(16)
 }
 
 /// Meters a client's commands, since each goes out again to every other. It counts in the stream's frames and not in

@@ -7,7 +7,7 @@ use super::writer::OwnStream;
 use super::{Client, Referee};
 use crate::codec::Reader;
 use crate::input::Command;
-use crate::protocol::message::{Member, Start};
+use crate::protocol::message::{Member, Message, Start};
 use crate::protocol::packet::Form;
 use crate::protocol::record::Ruling;
 use crate::session::feed::Cursor;
@@ -28,16 +28,21 @@ impl Judge for NoNines {
     fn command(&self, seat: Seat, bytes: &[u8]) -> bool {
         self.input(seat, bytes)
     }
+
+    /// The lowest bit is played once.
+    fn repeat_bytes(&self, bytes: &mut [u8]) {
+        bytes[0] &= !1;
+    }
 }
 
 fn command(bytes: Vec<u8>) -> Command {
-    Command { frame: Frame(0), seat: Seat(0), rematch: false, bytes }
+    Command::message(Frame(0), Seat(0), bytes)
 }
 
 /// Referee 0, with clients 1 and 2.
 fn start() -> Box<Start> {
     let founders = vec![Member { seats: Seats::NONE, ..member(0) }, member(1), member(2)];
-    Box::new(Start { rules: rules(), checksum: Checksum(0), founders })
+    Box::new(Start { rules: rules(), checksum: Checksum(0), founders, banned: Vec::new() })
 }
 
 #[test]
@@ -56,7 +61,7 @@ fn a_rejected_input_is_neutral_and_a_late_one_repeats_for_a_while() {
         (frames.log.input(frame, Seat(0))[0], [ruling.commands, ruling.inputs, ruling.late].map(Seats::len))
     });
     let in_time = [(4, [1, 0, 0]), (0, [0, 1, 0]), (5, [0, 0, 0])];
-    assert_eq!(played.collect::<Vec<_>>(), [&in_time[..], &[(5, [0, 0, 1]); 9], &[(0, [0, 0, 1]); 2]].concat());
+    assert_eq!(played.collect::<Vec<_>>(), [&in_time[..], &[(4, [0, 0, 1]); 9], &[(0, [0, 0, 1]); 2]].concat());
     assert_eq!(frames.log.commands(Frame(0)), [command(vec![1])]);
 }
 
@@ -91,6 +96,7 @@ fn the_delay_rises_at_once_and_falls_slowly() {
 fn a_referee_drops_silent_clients_at_the_timeout_and_ends_when_none_comes_back() {
     let (local, mut net, mut out) = (local(0), net(0), Outbox::default());
     let mut referee = Referee::found(&local, &mut net, start());
+    referee.frames_mut().into_iter().for_each(|frames| frames.loading.cleared = Frame(1));
     assert!(referee.kick(&mut net, &mut out, PeerId(2)) && !referee.kick(&mut net, &mut out, PeerId(2)));
     let mut after = |span| {
         wait(&mut net, span);
@@ -108,8 +114,9 @@ fn a_referee_drops_silent_clients_at_the_timeout_and_ends_when_none_comes_back()
 fn a_client_looks_for_a_silent_referee_anew_at_the_timeout() {
     let (local, mut net, mut out) = (local(1), net(1), Outbox::default());
     assert!(Client::found(&local, &net, &start()).is_none());
-    dial(&mut net, 0);
+    let link = dial(&mut net, 0);
     let mut client = Client::found(&local, &net, &start()).unwrap();
+    client.handle_message(&mut net, &mut out, link, Message::Loading(Frame(1), Seats::NONE)).unwrap();
     let mut after = |span| {
         wait(&mut net, span);
         matches!(client.upkeep(&local, &mut net, &mut out), Some(Change::RefereeLost([0, ..])))

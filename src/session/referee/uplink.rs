@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::terms::{Budget, Judge, LEAD, cost};
 use crate::codec::{Malformed, Reader};
-use crate::input::Command;
+use crate::input::{Command, Kind};
 use crate::link::Allowance;
 use crate::protocol::message::Member;
 use crate::protocol::packet::{Form, Pace};
@@ -112,7 +112,7 @@ impl Uplink {
             if records.len() > record::PER_FRAME {
                 return Err(Malformed);
             }
-            Record::read_all(records, frame, self.seats, parsed)?;
+            Record::read_all(records, frame, (self.seats, Seats::NONE), parsed)?;
             for record in parsed.drain(..) {
                 let Record::Command(command) = record else { return Err(Malformed) };
                 if self.budget.spend(frame, &command, frames.rules.setup.tick_rate) {
@@ -146,7 +146,9 @@ impl Uplink {
             let input = &mut self.played[index * size..][..size];
             if late && self.missed > frames.rules.frames_in(REPEAT).max(1) {
                 input.copy_from_slice(neutral);
-            } else if !late && !judge.input(seat, input) {
+            } else if late {
+                judge.repeat_bytes(input);
+            } else if !judge.input(seat, input) {
                 input.copy_from_slice(neutral);
                 ruling.inputs = ruling.inputs | seat.into();
             }
@@ -155,7 +157,7 @@ impl Uplink {
         let mut room = record::PER_FRAME;
         while let Some(command) = self.commands.pop_front_if(|it| it.frame <= frame && cost(it) <= room) {
             room -= cost(&command);
-            if command.rematch || judge.command(command.seat, &command.bytes) {
+            if command.kind != Kind::Message || judge.command(command.seat, &command.bytes) {
                 frames.log.add_command(Command { frame, ..command });
             } else {
                 ruling.commands = ruling.commands | command.seat.into();

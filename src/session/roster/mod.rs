@@ -7,9 +7,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::frames::Frames;
+use super::loading::Loading;
 use super::outbox::{Notice, Outbox};
 use crate::link::{Identity, LinkId, PublicKey};
 use crate::net::Net;
+use crate::protocol::Rules;
+use crate::protocol::history::Parting;
 use crate::protocol::message::{Disconnect, JoinRequest, Member, Message};
 use crate::{Frame, PeerId, Reason, Seats, Time};
 
@@ -18,7 +21,7 @@ pub(super) const INTERRUPTION: Duration = Duration::from_millis(500);
 /// For this much play, the seats of a lost player go to no one else.
 const RESERVATION: Duration = Duration::from_secs(60);
 /// How many removed players' keys are remembered.
-const BANS: usize = 64;
+pub(super) const BANS: usize = 64;
 
 /// The lowest `count` of the `open` seats, if there are as many.
 pub(super) fn lowest_seats(open: Seats, count: usize) -> Option<Seats> {
@@ -81,6 +84,9 @@ pub(super) struct Player {
     pub closed: Option<Reason>,
     /// The first frame on which its seats are empty, once that is decided.
     pub end: Option<Frame>,
+    pub parting: Parting,
+    /// Its game has loaded the rounds that begin before this frame.
+    pub loaded: Frame,
     pub link: Option<LinkId>,
     pub liveness: Liveness,
     /// Since when it has been missing, while the match may wait for it.
@@ -89,7 +95,17 @@ pub(super) struct Player {
 
 impl Player {
     pub fn new(member: Member, now: Time) -> Player {
-        Player { member, closed: None, end: None, link: None, liveness: Liveness::new(now), lost: None }
+        let (parting, loaded) = Default::default();
+        Player {
+            member,
+            closed: None,
+            end: None,
+            parting,
+            loaded,
+            link: None,
+            liveness: Liveness::new(now),
+            lost: None,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -99,6 +115,10 @@ impl Player {
     /// Whether it is closed, and its last frame is still to be decided.
     pub fn is_leaving(&self) -> bool {
         self.closed.is_some() && self.end.is_none()
+    }
+
+    pub fn is_loading(&self, loading: &Loading) -> bool {
+        self.is_open() && loading.awaits(self.member.start, self.loaded)
     }
 
     /// Pairs it with the link to its identity, on which it may send `bulk` bytes at once. Returns whether that changed.
@@ -184,6 +204,7 @@ impl Roster {
         let player = &mut self.players[at];
         debug_assert!(player.is_open(), "a player is dropped once");
         if let Some(link) = net.links.to(&player.member.identity).map(|link| link.id) {
+            player.parting.resigned = net.contact(link).is_some_and(|contact| contact.resigned);
             net.close(link, &Disconnect::Dropped(reason));
         }
         if reason.bans() {
@@ -232,6 +253,22 @@ impl Roster {
                 self.players[at].lost = None;
             }
         }
+    }
+
+    /// Lets a round run once all its players have loaded. Until then it returns those who have had their `limit`.
+    ///
+    /// A game that loads may not update at all, so its silence counts for nothing.
+    pub fn mind_loading(&mut self, loading: &mut Loading, now: Time, limit: Duration) -> Vec<usize> {
+        let slow: Vec<_> = (0..self.players.len()).filter(|&at| self.players[at].is_loading(loading)).collect();
+        slow.iter().for_each(|&at| self.players[at].liveness.hear(now));
+        let seats = slow.iter().fold(Seats::NONE, |seats, &at| seats | self.players[at].member.seats);
+        if loading.wait_for(seats, now, limit) { slow } else { Vec::new() }
+    }
+
+    /// Why a round cannot begin, if all but one of its players have gone for good, and that one may not play alone.
+    pub fn walkover(&self, rules: &Rules) -> Option<Reason> {
+        let alone = self.open().any(|player| rules.may_start_with(player.member.seats));
+        self.desertion(2).filter(|reason| !reason.may_return() && !alone)
     }
 
     /// Why the last player to leave did so, if that left fewer than `fewest` and no one is waited for.
