@@ -8,6 +8,7 @@ fn quoted_code_is_in_its_program() {
     let trimmed = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
     for (page, fence, program) in [
         ("docs/tutorial.md", "```rust\n", "examples/tutorial.rs"),
+        ("docs/guide.md", "```rust\n", "tests/matches/results.rs"),
         ("docs/bevy.md", "```rust\n", "crates/bevy/examples/darts.rs"),
         ("docs/c.md", "```c\n", "crates/c/examples/sumo.c"),
     ] {

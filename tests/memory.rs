@@ -118,23 +118,30 @@ fn steady_play_under_a_referee_allocates_nothing() {
     assert_eq!(allocations_in_a_minute(|| [0; 4096], 16, Snapshots::Ring, true), 0);
 }
 
-/// The bytes that one peer holds after playing `frames` with a state of `WORDS` words.
-fn held_after<const WORDS: usize>(frames: u32) -> i64 {
+/// The bytes that one peer holds after playing `frames` with a state of `WORDS` words. Its spectator, if it has
+/// one, asks for no frame after the first seconds: it goes `silent`, or only keeps its link alive.
+fn held_after<const WORDS: usize>(frames: u32, silent: Option<bool>) -> i64 {
     let (network, mut conditions) = (Network::new(1), Conditions::default());
     conditions.delay = FRAME * 3;
     network.set_conditions(conditions).unwrap();
     let (game, mut config) = (|| Summing(|| Tracked::zeroed(WORDS)), Config::default());
     config.snapshots = Snapshots::Trailing;
     let mut host = Match::host(game(), config.clone(), network.endpoint(0)).unwrap();
-    let mut guest = Match::join(game(), config, network.endpoint(1), 0).unwrap();
-    for now in (0..frames).map(|frame| Time::ZERO + FRAME * frame) {
+    let mut guest = Match::join(game(), config.clone(), network.endpoint(1), 0).unwrap();
+    let mut spectator = silent.map(|_| Match::watch(game(), config, network.endpoint(2), 0).unwrap());
+    for (frame, now) in (0..frames).map(|frame| (frame, Time::ZERO + FRAME * frame)) {
         network.set_time(now);
+        match &mut spectator {
+            Some(spectator) if frame < 300 => spectator.update(now, 0),
+            Some(spectator) if silent == Some(false) => spectator.poll(now),
+            _ => {}
+        }
         for net in [&mut host, &mut guest] {
             net.update_with(now, input);
             net.events().for_each(drop);
         }
     }
-    assert!(host.confirmed_frame().0 + 30 > u64::from(frames));
+    assert!(host.confirmed_frame().0 + 40 > u64::from(frames) && spectator.is_none_or(|it| it.frame() > Frame(200)));
     let with_it = COUNTS.get().1;
     drop(host);
     with_it - COUNTS.get().1
@@ -143,9 +150,17 @@ fn held_after<const WORDS: usize>(frames: u32) -> i64 {
 #[test]
 fn memory_grows_with_the_state_and_not_with_the_length_of_the_match() {
     let (usual, larger, longer) =
-        (held_after::<12_800>(3600), held_after::<128_000>(3600), held_after::<12_800>(36_000));
+        (held_after::<12_800>(3600, None), held_after::<128_000>(3600, None), held_after::<12_800>(36_000, None));
     println!("100 KiB for a minute: {usual} bytes; ten times the state: {larger}; ten times as long: {longer}");
     assert!(larger <= 10 * usual && longer <= usual + 1024);
+}
+
+#[test]
+fn a_spectator_that_stops_acknowledging_costs_its_server_no_more_the_longer_it_stays() {
+    for silent in [true, false] {
+        let (early, late) = (held_after::<32>(9000, Some(silent)), held_after::<32>(54_000, Some(silent)));
+        assert!(late <= early + (64 << 10), "{early} and then {late} bytes");
+    }
 }
 
 #[test]

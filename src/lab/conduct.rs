@@ -3,7 +3,7 @@
 use super::forecast::Duty;
 use super::oracle::{Verdict, ensure};
 use super::scenario::Scenario;
-use crate::{End, Event, Offence, Reason, Refusal, Seats, limits};
+use crate::{End, Event, Frame, Offence, Reason, Refusal, Seats, limits};
 
 /// Frames that any one queue may hold while no state is being sent: two windows and delays each way, and the margin
 /// that is kept for a repair.
@@ -70,6 +70,12 @@ impl Conduct {
         ensure!(!self.bound || seats == self.own, "it lost its seats before any fault allowed");
         Ok(())
     }
+}
+
+/// Checks the newest frame of any process, while one that is `safe` from being dropped is still loading.
+pub(super) fn check_loading(safe: bool, front: Frame) -> Verdict {
+    ensure!(!safe || front == Frame(0), "another peer ran {front} frames while it was loading");
+    Ok(())
 }
 
 /// Checks the frames that are predicted, those in the longest queue of steady play, and those kept for a transfer.

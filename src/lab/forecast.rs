@@ -76,7 +76,7 @@ impl<'a> Forecast<'a> {
 
     /// When the match has surely started for every founder.
     pub fn started(&self) -> u64 {
-        let unhindered = self.timing.relink + self.timing.silence;
+        let unhindered = self.timing.start;
         let outages = self.outages(|fault| !matches!(fault, Fault::Rebind { .. }));
         outages.iter().fold(unhindered, |by, it| if it.span.start < by { by.max(it.span.end + unhindered) } else { by })
     }

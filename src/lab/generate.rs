@@ -104,6 +104,9 @@ impl Scenario {
         // A narrow window on a long link crawls, and would spend the run on waiting.
         let trip = (scenario.link.rtt_ms / 2000.0 * f64::from(scenario.tick_rate)) as u32;
         scenario.delay = scenario.delay.max((trip / 2).saturating_sub(scenario.window));
+        if dice.one_in(8) {
+            scenario.load_ms = (0..peers).map(|_| dice.pick(&[0, 0, 1, 8]) * dice.range(0, 500)).collect();
+        }
         add_hiccups(dice, &mut scenario, upheavals);
         if !dice.one_in(20) {
             let peer = dice.one_in(2).then(|| dice.index(peers));
@@ -123,9 +126,10 @@ impl Scenario {
         fit_uplink(&mut scenario, spare);
         let forecast = Forecast::of(&scenario);
         let (outlasting, recovered) = (forecast.absence() + forecast.timing.recovery, forecast.recovered());
-        let last = scenario.faults.iter().map(|fault| fault.span().end).fold(3000, u64::max);
+        let last = scenario.faults.iter().map(|fault| fault.span().end).fold(forecast.started().max(3000), u64::max);
         let ms = recovered.max(last + forecast.timing.relink);
-        scenario.wait_ms = if dice.one_in(12) { dice.range(6000, 12_000) } else { outlasting.max(6000) };
+        let enough = outlasting.max(6000).max(forecast.started() + forecast.timing.arrival);
+        scenario.wait_ms = if dice.one_in(12) { dice.range(6000, 12_000) } else { enough };
         // The twentieth on top is for a clock that runs fast.
         scenario.frames = (ms + ms / 20) * u64::from(scenario.tick_rate) / 1000 + dice.range(1, 30);
         scenario

@@ -30,6 +30,8 @@ pub(super) struct Moment {
     pub front: Frame,
     /// Whether a state is on its way to any process.
     pub transferring: bool,
+    /// How long its game loads for at frame 0.
+    pub load: Duration,
     /// The seats that no one may drop yet, and whether this process's machine is as safe.
     pub safe: (Seats, bool),
 }
@@ -50,6 +52,8 @@ pub(super) struct Process<G: Game> {
     /// Up to when its flood has been sent.
     flooded: Option<Time>,
     pub born: Time,
+    /// When its game will have loaded, if it has been a founder.
+    loaded: Option<Time>,
     /// When it was first in play, and when its newest frame was first simulated.
     in_play: Option<Time>,
     newest: (Frame, Time),
@@ -83,6 +87,7 @@ impl<G: Game> Process<G> {
             seats: Seats::NONE,
             flooded: None,
             born: now,
+            loaded: None,
             in_play: None,
             newest: (Frame(0), now),
             progressed: now,
@@ -101,10 +106,18 @@ impl<G: Game> Process<G> {
 
     /// Updates the match and checks all that came of it.
     pub fn update(&mut self, truth: &mut Truth<'_, G>, scenario: &Scenario, moment: Moment) -> Verdict {
-        let Moment { now, local, front, transferring, safe } = moment;
+        let Moment { now, local, front, transferring, load, safe } = moment;
         self.send_command(truth, scenario, now);
         let stateless = self.peer.state().is_none();
-        self.peer.update_with(local, &mut truth.inputs);
+        if self.loaded.is_some_and(|loaded| now < loaded) {
+            self.peer.poll(local);
+            conduct::check_loading(safe.1, front)?;
+        } else {
+            self.peer.update_with(local, &mut truth.inputs);
+        }
+        if stateless && self.peer.session.writer().is_some_and(|writer| writer.start == Frame(0)) {
+            self.loaded = Some(now + load);
+        }
         self.seats = self.seats | self.peer.local_seats();
         if stateless && self.peer.confirmed_frame() > Frame(0) {
             self.report.fetch_ms = Some(millis(now.since(self.born)));

@@ -75,6 +75,9 @@ pub struct Scenario {
     pub on_desync: DesyncRule,
     /// 0 updates a peer when the engine asks. Otherwise it is updated at this rate, with a seeded phase.
     pub display_hz: f64,
+    /// For each peer, how long its game only polls once the match has started, as on a loading screen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub load_ms: Vec<u64>,
     /// Whether the match has a referee. It is one more peer, which faults name by the number after the last of `seats`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub referee: bool,
@@ -266,6 +269,7 @@ impl Default for Scenario {
             wait_ms: 60_000,
             on_desync: DesyncRule::Repair,
             display_hz: 0.0,
+            load_ms: Vec::new(),
             referee: false,
             reject_rate: 0.0,
             link: Link::default(),
@@ -317,6 +321,8 @@ impl Scenario {
         within("open_seats", self.open_seats, 0, limits::SEATS)?;
         within("seats (in all)", self.seats.iter().sum::<usize>() + self.open_seats, 1, limits::SEATS)?;
         self.loadouts.iter().try_for_each(|loadout| within("loadouts (bytes)", loadout.len(), 0, limits::LOADOUT))?;
+        within("load_ms (count)", self.load_ms.len(), 0, self.seats.len())?;
+        self.load_ms.iter().try_for_each(|&ms| within("load_ms", ms, 0, 20_000))?;
         within("frames", self.frames, 1, 10_000_000)?;
         within("state_bytes", self.state_bytes, 16, limits::STATE)?;
         within("timeout_ms", self.timeout_ms, 500, 60_000)?;

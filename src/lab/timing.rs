@@ -14,6 +14,8 @@ pub(super) struct Timing {
     pub silence: u64,
     /// From the end of an outage until the link is back in use.
     pub relink: u64,
+    /// From the founders' first hellos until all their games have loaded, and they know it.
+    pub start: u64,
     /// From a newcomer's first hello until it has a state and knows the other peers.
     pub arrival: u64,
     /// From the last fault until every peer is back in its seat, with the right state.
@@ -60,6 +62,7 @@ impl Timing {
         Timing {
             silence: bad_luck + trip + 70,
             relink,
+            start: relink + 3 * trip + bad_luck + 70 + scenario.load_ms.iter().max().unwrap_or(&0),
             arrival,
             recovery: scenario.timeout_ms + arrival + rejoin * players / 2 + repair,
             timeout,

@@ -314,8 +314,9 @@ impl<'a, G: Game> World<'a, G> {
         let (local, transferring) = (machine.local(now), !self.fetching.is_empty());
         let Some(process) = &mut machine.process else { return Ok(()) };
         process.flood(&mut self.truth, flood, now);
-        let verdict =
-            process.update(&mut self.truth, scenario, Moment { now, local, front: self.front, transferring, safe });
+        let load = Duration::from_millis(scenario.load_ms.get(at).copied().unwrap_or(0));
+        let moment = Moment { now, local, front: self.front, transferring, load, safe };
+        let verdict = process.update(&mut self.truth, scenario, moment);
         self.fetching.retain(|&other| other != at);
         self.fetching.extend(process.peer.transfer().map(|_| at));
         self.log.extend(process.log.drain(..).map(|line| logged(now, &format!("{}: {line}", machine.fate.name))));
@@ -331,7 +332,13 @@ impl<'a, G: Game> World<'a, G> {
         if process.peer.is_over() {
             self.stop(at, "left");
         } else if !troubled && idle > Duration::from_secs(1) {
-            scenario.check_progress(&self.timing, idle, &process.peer.phase())?;
+            // Before the first frame, a peer cannot tell another that is dead from one that is loading.
+            let loading = (process.peer.confirmed_frame() == Frame(0)).then(|| 2 * Config::default().stall_timeout);
+            scenario.check_progress(
+                &self.timing,
+                idle.saturating_sub(loading.unwrap_or_default()),
+                &process.peer.phase(),
+            )?;
         }
         Ok(())
     }

@@ -37,13 +37,17 @@ impl Game for Bout {
     }
 
     fn step(&self, card: &mut Card, tick: &mut Tick<'_, Self>) {
-        let empty = Seats::first(tick.inputs().len()) - tick.present();
         card.steps += 1;
-        card.lonely += u32::from(!empty.is_empty());
+        card.lonely += u32::from(tick.present().len() < tick.inputs().len());
         tick.loadouts().for_each(|(seat, loadout)| card.loadouts[seat.index()] += loadout[0]);
-        if self.forfeits && !empty.is_empty() {
-            tick.finish(if tick.resigned() == empty { tick.present() } else { Seats::NONE });
-        } else if let Some((seat, _)) = tick.players().find(|(_, input)| **input == WIN) {
+        if self.forfeits {
+            let empty = Seats::first(tick.inputs().len()) - tick.present();
+            if !empty.is_empty() {
+                // A player that was lost may be winning on its own machine, so that is no one's win.
+                return tick.finish(if tick.resigned() == empty { tick.present() } else { Seats::NONE });
+            }
+        }
+        if let Some((seat, _)) = tick.players().find(|(_, input)| **input == WIN) {
             tick.finish(seat);
         }
     }

@@ -60,14 +60,20 @@ fn a_fixed_step_host_that_follows_the_advice_keeps_pace_with_a_faster_clock() {
 fn isolated_spikes_leave_the_speed_within_one_percent() {
     let mut table = Table::of(2, link(60, 0.0), |_| ());
     table.run(ms(3000), busy);
-    let mut speeds = Vec::new();
+    let (mut speeds, mut ticks, before) = (Vec::new(), [1; 2], table.peers[1].net.frame());
     for frame in 0..1800 {
         // One way only, which is what looks like an offset.
         table.network.set_link(0, 1, link(if frame % 120 < 4 { 160 } else { 60 }, 0.0)).unwrap();
         table.pass(FRAME);
-        table.peers[0].net.tick(table.now, busy);
-        speeds.push(table.peers[1].net.tick(table.now, busy).speed - 1.0);
+        for (at, (peer, ticks)) in table.peers.iter_mut().zip(&mut ticks).enumerate() {
+            peer.net.poll(table.now);
+            let advice = (0..*ticks).map(|_| peer.net.tick(table.now, busy)).reduce(|_, last| last);
+            *ticks = advice.map_or(1, |advice| advice.ticks);
+            speeds.extend(advice.filter(|_| at == 1).map(|advice| advice.speed - 1.0));
+        }
     }
+    let [first, second] = [0, 1].map(|at| table.peers[at].net.frame());
+    assert!(second.since(before).abs_diff(1800) <= 3 && first.0.abs_diff(second.0) <= 1, "{first} and {second}");
     assert!(speeds.iter().all(|bend| bend.abs() <= 0.01));
     speeds.retain(|bend| bend.abs() > 0.002);
     assert!(speeds.windows(2).filter(|pair| pair[0] * pair[1] < 0.0).count() <= 1, "the speed swings: {speeds:?}");

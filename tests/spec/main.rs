@@ -53,7 +53,8 @@ fn member(seat: usize) -> &'static observer::Stream {
 
 /// The frame from which seat 2 is empty.
 fn departure() -> u64 {
-    let cut = SEEN.messages.iter().find_map(|it| if let Message::Status(.., cut, _) = it { cut.as_ref() } else { None });
+    let cut =
+        SEEN.messages.iter().find_map(|it| if let Message::Status(.., cut, _) = it { cut.as_ref() } else { None });
     let types::Cut(leavers, survivors) = cut.expect("no status had a cut");
     let [(2, Reason::Goodbye, end, (true, 0))] = leavers[..] else { panic!("{leavers:?}") };
     assert_eq!(survivors, &[0, 1, 3]);

@@ -73,7 +73,7 @@ pub(crate) fn update<G: SharedGame, T: Transport + Send + Sync + 'static>(
     let LocalInputs { all, seats } = &*inputs;
     let Some(mut net) = net else { return };
     let all = all.clone().unwrap_or_else(|| net.game().neutral());
-    net.update_with(time.elapsed().into(), |seat, _| seats[seat.index()].as_ref().unwrap_or(&all).clone());
+    net.update_each(time.elapsed().into(), |seat| seats[seat.index()].as_ref().unwrap_or(&all).clone());
     for event in net.events() {
         match event {
             Event::Effect(effect) => _ = effects.write(MatchEffect(effect)),

@@ -156,6 +156,8 @@ enum TbCause
     TB_CAUSE_FLOOD = 15,
     // A peer needs the state, and that is too large to be sent.
     TB_CAUSE_STATE_TOO_LARGE = 16,
+    // Its game took too long to load.
+    TB_CAUSE_LOADING = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -248,7 +250,7 @@ typedef struct TbTick {
     // By seat, and then in the order sent. The bytes come from players: check them.
     const struct TbCommand *commands;
     size_t command_count;
-    // For `tb_tick_emit` and `tb_tick_finish`.
+    // For the `tb_tick_` functions.
     struct TbStepper *stepper;
 } TbTick;
 
@@ -293,6 +295,9 @@ typedef struct TbGame {
     bool (*permits_input)(void *user, uint8_t seat, const void *input, size_t length);
     // Whether a referee passes this command on. By default it does.
     bool (*permits_command)(void *user, uint8_t seat, const void *data, size_t length);
+    // Turns an input into what it is on the further frames that it has to fill, as on a display that is slower than
+    // the game, and before `predict`. Clear what must be played once, such as a "just pressed" bit.
+    void (*repeat)(void *user, void *input, size_t length);
 } TbGame;
 
 // A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `check_every` are taken
@@ -559,13 +564,15 @@ TbResult tb_match_allow_delay_change(struct TbMatch *match, bool allowed);
 // Sends up to 256 bytes from a local seat. Every peer's step sees them on the same frame, in the order sent.
 TbResult tb_match_send_command(struct TbMatch *match, uint8_t seat, const void *data, size_t length);
 
-// Asks to play again after a result. The rematch starts when every player still there has asked.
+// Asks to play again after a result. The rematch starts when every player still there has asked, and never
+// against no one. Call it again after `tb_match_set_loadout` to change a pick.
 TbResult tb_match_rematch(struct TbMatch *match);
 
-// Removes another peer, and bans its seat token. Only the host can, or its successor, or a referee.
-TbResult tb_match_kick(struct TbMatch *match, uint32_t peer);
+// Removes another peer from the lobby or the match, and bans its seat token. Only the host can, or its successor, or a referee.
+TbResult tb_match_kick(struct TbMatch *match,
+                       uint32_t peer);
 
-// Says goodbye. Keep updating until `TbStatus.over`, so that it gets through a bad link.
+// Says goodbye, and so resigns a match that is being played. Keep updating until `TbStatus.over`, so that it gets through a bad link.
 TbResult tb_match_leave(struct TbMatch *match);
 
 // Writes the line of text that lets a new process take over this peer's seats, as `TbConfig.token`. Keep it secret.
@@ -742,6 +749,10 @@ TbResult tb_match_status(struct TbMatch *match, struct TbStatus *status);
 // watch. At any other time it sets both to 0 and returns `TB_DONE`.
 TbResult tb_match_transfer(struct TbMatch *match, uint64_t *received, uint64_t *total);
 
+// Gives the seats whose games a match or a rematch is waiting for. A game loads while it is in `start`, and from
+// `TB_EVENT_STARTED` until its next update or tick. Each of the two may take up to `TbConfig.stall_timeout`.
+TbResult tb_match_loading(struct TbMatch *match, uint16_t *seats);
+
 // The checksum of the confirmed state. For a game's own state it may save and load.
 TbResult tb_match_checksum(struct TbMatch *match, uint64_t *checksum);
 
@@ -754,6 +765,21 @@ TbResult tb_match_peer(struct TbMatch *match, size_t index, struct TbPeer *peer)
 // Shows a sound or a spark. It comes as an event once, however often the frame is run. Effects are compared as
 // bytes, so zero a struct's padding.
 TbResult tb_tick_emit(const struct TbTick *tick, const void *data, size_t length);
+
+// Shows an effect that `key` names, such as the number of the attack that hit. It comes once even if a rollback
+// changes its bytes, or moves it by up to 8 frames. The events do not repeat the key, so put it in the bytes to match them.
+TbResult tb_tick_emit_keyed(const struct TbTick *tick,
+                            uint64_t key,
+                            const void *data,
+                            size_t length);
+
+// Gives the seats that are empty from this frame on because their players gave up, by leaving or freeing their match.
+// A forfeit that rests on this never has two winners. A player who is merely not `present` may be playing on.
+TbResult tb_tick_resigned(const struct TbTick *tick, uint16_t *seats);
+
+// Gives the loadout of a player who has taken `seat` in the running match. It comes once, on the player's first frame
+// or soon after, and lasts for the step. On other frames it is empty.
+TbResult tb_tick_loadout(const struct TbTick *tick, uint8_t seat, struct TbBytes *loadout);
 
 // Makes this frame the last of the match. No winners means a draw.
 TbResult tb_tick_finish(const struct TbTick *tick, uint16_t winners);
@@ -781,6 +807,7 @@ TbResult tb_match_update_with(struct TbMatch *match, uint64_t now, TbInputFn inp
 TbResult tb_match_tick(struct TbMatch *match, uint64_t now, const void *inputs, size_t length, struct TbAdvice *advice);
 
 // Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
+// After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 TbResult tb_match_poll(struct TbMatch *match, uint64_t now);
 
 #ifdef __cplusplus

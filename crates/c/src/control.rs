@@ -64,19 +64,20 @@ pub unsafe extern "C" fn tb_match_send_command(
     }
 }
 
-/// Asks to play again after a result. The rematch starts when every player still there has asked.
+/// Asks to play again after a result. The rematch starts when every player still there has asked, and never
+/// against no one. Call it again after `tb_match_set_loadout` to change a pick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_rematch(r#match: *mut TbMatch) -> TbResult {
     unsafe { TbMatch::with(r#match, |live| Ok(live.net.rematch()?)) }
 }
 
-/// Removes another peer, and bans its seat token. Only the host can, or its successor, or a referee.
+/// Removes another peer from the lobby or the match, and bans its seat token. Only the host can, or its successor, or a referee.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_kick(r#match: *mut TbMatch, peer: u32) -> TbResult {
     unsafe { TbMatch::with(r#match, |live| Ok(live.net.kick(PeerId(peer))?)) }
 }
 
-/// Says goodbye. Keep updating until `TbStatus.over`, so that it gets through a bad link.
+/// Says goodbye, and so resigns a match that is being played. Keep updating until `TbStatus.over`, so that it gets through a bad link.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_leave(r#match: *mut TbMatch) -> TbResult {
     unsafe { tell(r#match, Net::leave) }

@@ -92,6 +92,8 @@ pub enum TbCause {
     TB_CAUSE_FLOOD = 15,
     /// A peer needs the state, and that is too large to be sent.
     TB_CAUSE_STATE_TOO_LARGE = 16,
+    /// Its game took too long to load.
+    TB_CAUSE_LOADING = 17,
 }
 
 impl TbCause {
@@ -100,6 +102,7 @@ impl TbCause {
             Reason::Goodbye => TB_CAUSE_GOODBYE,
             Reason::TimedOut => TB_CAUSE_TIMED_OUT,
             Reason::Stalled => TB_CAUSE_STALLED,
+            Reason::Loading => TB_CAUSE_LOADING,
             Reason::Kicked => TB_CAUSE_KICKED,
             Reason::Replaced => TB_CAUSE_REPLACED,
             Reason::Desync => TB_CAUSE_DESYNC,

@@ -74,6 +74,9 @@ pub struct TbGame {
     /// Whether a referee passes this command on. By default it does.
     pub permits_command:
         Option<unsafe extern "C" fn(user: *mut c_void, seat: u8, data: *const c_void, length: usize) -> bool>,
+    /// Turns an input into what it is on the further frames that it has to fill, as on a display that is slower than
+    /// the game, and before `predict`. Clear what must be played once, such as a "just pressed" bit.
+    pub repeat: Option<unsafe extern "C" fn(user: *mut c_void, input: *mut c_void, length: usize)>,
 }
 
 /// An input of any size: the game's `input_size` says how many of the bytes count.
@@ -121,7 +124,7 @@ pub(crate) struct CGame {
 
 impl CGame {
     pub unsafe fn read(game: *const TbGame) -> Fallible<CGame> {
-        let calls = unsafe { raw::read("game", game) }?;
+        let calls = unsafe { raw::read_grown("game", game, std::mem::offset_of!(TbGame, repeat)) }?;
         let TbGame { user, input_size, state_size, checksum, .. } = calls;
         for (name, size, sizes) in
             [("input_size", input_size, 1..=limits::INPUT), ("state_size", state_size, 0..=limits::STATE)]
@@ -202,8 +205,15 @@ impl Game for CGame {
         later
     }
 
+    fn repeat(&self, mut input: Pad) -> Pad {
+        if let Some(repeat) = self.calls.repeat {
+            unsafe { repeat(self.calls.user, input.as_mut_ptr(), self.input_size()) };
+        }
+        input
+    }
+
     fn predict(&self, seat: Seat, history: &History<'_, Pad>) -> Pad {
-        let mut guess = history.last();
+        let mut guess = self.repeat(history.last());
         if let Some(predict) = self.calls.predict {
             unsafe { predict(self.calls.user, seat.0, history.ahead(), guess.as_mut_ptr(), self.input_size()) };
         }

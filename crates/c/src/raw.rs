@@ -1,6 +1,7 @@
 //! Reads and writes what C points to. A pointer that is not null is trusted to be good for its length.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
 use crate::error::{Failure, Fallible};
@@ -81,8 +82,7 @@ impl<T> Out<T> {
 
 /// The bytes that a caller's struct has beyond ours, whose first field is its size.
 ///
-/// No struct has grown yet, so a smaller one is a mistake. One that grows must put its new fields past its old size,
-/// padding included, and have that size accepted here.
+/// A smaller one is a mistake, unless the struct has grown and is read with [`read_grown`].
 unsafe fn surplus<T>(name: &str, sized: *const T) -> Fallible<usize> {
     const MOST: usize = 4096;
     let size = *unsafe { sized.cast::<usize>().as_ref() }.ok_or_else(|| null(name))?;
@@ -97,6 +97,20 @@ pub(crate) unsafe fn read<T: Copy>(name: &str, sized: *const T) -> Fallible<T> {
         return Err(Failure::argument(name, "it sets a field that this version of the library lacks"));
     }
     Ok(unsafe { sized.read() })
+}
+
+/// Reads a struct that had `old` bytes, padding included, in an earlier header. What it lacked then is zero.
+///
+/// Zeros must be a valid `T`.
+pub(crate) unsafe fn read_grown<T: Copy>(name: &str, sized: *const T, old: usize) -> Fallible<T> {
+    if unsafe { sized.cast::<usize>().as_ref() } != Some(&old) {
+        return unsafe { read(name, sized) };
+    }
+    let mut value = MaybeUninit::<T>::zeroed();
+    unsafe {
+        value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(sized.cast(), old.min(size_of::<T>()));
+        Ok(value.assume_init())
+    }
 }
 
 /// A place for a struct that carries its size. The caller's `size` stays, and fields unknown here become zero.

@@ -124,6 +124,13 @@ pub unsafe extern "C" fn tb_match_transfer(r#match: *mut TbMatch, received: *mut
     }
 }
 
+/// Gives the seats whose games a match or a rematch is waiting for. A game loads while it is in `start`, and from
+/// `TB_EVENT_STARTED` until its next update or tick. Each of the two may take up to `TbConfig.stall_timeout`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_loading(r#match: *mut TbMatch, seats: *mut u16) -> TbResult {
+    unsafe { TbMatch::with(r#match, |live| Out::new("seats", seats).map(|out| out.put(live.net.loading().to_bits()))) }
+}
+
 /// The checksum of the confirmed state. For a game's own state it may save and load.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_checksum(r#match: *mut TbMatch, checksum: *mut u64) -> TbResult {

@@ -3,11 +3,11 @@
 use std::ffi::c_void;
 
 use bytemuck::Zeroable;
-use tickback::{Seats, Tick, limits};
+use tickback::{Seat, Seats, Tick, limits};
 
 use crate::error::{Fallible, TbResult, guard};
 use crate::game::CGame;
-use crate::raw::{self, TbBytes};
+use crate::raw::{self, Out, TbBytes};
 use crate::state::Block;
 
 /// The most bytes in an effect.
@@ -40,7 +40,7 @@ pub struct TbTick {
     /// By seat, and then in the order sent. The bytes come from players: check them.
     pub commands: *const TbCommand,
     pub command_count: usize,
-    /// For `tb_tick_emit` and `tb_tick_finish`.
+    /// For the `tb_tick_` functions.
     pub stepper: *mut TbStepper<'static, 'static>,
 }
 
@@ -78,6 +78,13 @@ impl TbTick {
 pub(crate) struct Spark([u8; TB_MAX_EFFECT], usize);
 
 impl Spark {
+    unsafe fn read(data: *const c_void, length: usize) -> Fallible<Spark> {
+        let (bytes, mut spark) =
+            (unsafe { TbBytes { data, length }.get("data", TB_MAX_EFFECT) }?, Spark([0; _], length));
+        spark.0[..length].copy_from_slice(bytes);
+        Ok(spark)
+    }
+
     pub fn bytes(&self) -> TbBytes {
         TbBytes::of(&self.0[..self.1])
     }
@@ -87,11 +94,41 @@ impl Spark {
 /// bytes, so zero a struct's padding.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_emit(tick: *const TbTick, data: *const c_void, length: usize) -> TbResult {
+    guard(|| unsafe { Spark::read(data, length).and_then(|spark| TbTick::engine(tick).map(|tick| tick.emit(spark))) })
+}
+
+/// Shows an effect that `key` names, such as the number of the attack that hit. It comes once even if a rollback
+/// changes its bytes, or moves it by up to 8 frames. The events do not repeat the key, so put it in the bytes to match them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_tick_emit_keyed(
+    tick: *const TbTick,
+    key: u64,
+    data: *const c_void,
+    length: usize,
+) -> TbResult {
     guard(|| {
-        let (bytes, mut spark) =
-            (unsafe { TbBytes { data, length }.get("data", TB_MAX_EFFECT) }?, Spark([0; _], length));
-        spark.0[..length].copy_from_slice(bytes);
-        unsafe { TbTick::engine(tick) }?.emit(spark);
+        let spark = unsafe { Spark::read(data, length) }?;
+        unsafe { TbTick::engine(tick) }.map(|tick| tick.emit_keyed(key, spark))
+    })
+}
+
+/// Gives the seats that are empty from this frame on because their players gave up, by leaving or freeing their match.
+/// A forfeit that rests on this never has two winners. A player who is merely not `present` may be playing on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_tick_resigned(tick: *const TbTick, seats: *mut u16) -> TbResult {
+    guard(|| {
+        let out = unsafe { Out::new("seats", seats) }?;
+        unsafe { TbTick::engine(tick) }.map(|tick| out.put(tick.resigned().to_bits()))
+    })
+}
+
+/// Gives the loadout of a player who has taken `seat` in the running match. It comes once, on the player's first frame
+/// or soon after, and lasts for the step. On other frames it is empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_tick_loadout(tick: *const TbTick, seat: u8, loadout: *mut TbBytes) -> TbResult {
+    guard(|| {
+        let (out, tick) = unsafe { (Out::new("loadout", loadout)?, TbTick::engine(tick)?) };
+        out.put(tick.loadouts().find(|it| it.0 == Seat(seat)).map_or(TbBytes::NONE, |it| TbBytes::of(it.1)));
         Ok(())
     })
 }

@@ -57,7 +57,7 @@ pub(crate) fn ask<G: Game<Input = Pad>>(
 }
 
 /// Deals an array of inputs out to the local seats.
-unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat, Frame) -> Pad + use<'a>> {
+unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat) -> Pad + use<'a>> {
     let (neutral, size, seats) = (live.net.game().neutral(), live.net.game().input_size(), live.local_seats);
     if inputs.length != 0 && Some(inputs.length) != seats.checked_mul(size) {
         let problem = format!("it is {}, and this peer has {seats} inputs of {size} bytes", inputs.length);
@@ -66,7 +66,7 @@ unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat, Fr
     let inputs: &'a [u8] = unsafe { inputs.get("inputs", inputs.length) }?;
     // The seats may become known only within this update, but they are first asked for in rising order.
     let mut local = live.net.local_seats();
-    Ok(move |seat: Seat, _| {
+    Ok(move |seat: Seat| {
         local.insert(seat);
         inputs.chunks(size).nth((local & Seats::first(seat.index())).len()).and_then(Pad::decode).unwrap_or(neutral)
     })
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn tb_match_update(
 ) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            deal(live, TbBytes { data: inputs, length }).map(|it| live.net.update_with(time(now), it))
+            deal(live, TbBytes { data: inputs, length }).map(|it| live.net.update_each(time(now), it))
         })
     }
 }
@@ -118,8 +118,8 @@ pub unsafe extern "C" fn tb_match_tick(
     unsafe {
         TbMatch::with(r#match, |live| {
             let out = (!advice.is_null()).then(|| SizedOut::new("advice", advice)).transpose()?;
-            let inputs = deal(live, TbBytes { data: inputs, length })?;
-            let Advice { speed, ticks, advanced, .. } = live.net.tick(time(now), inputs);
+            let mut inputs = deal(live, TbBytes { data: inputs, length })?;
+            let Advice { speed, ticks, advanced, .. } = live.net.tick(time(now), |seat, _| inputs(seat));
             if let Some(out) = out {
                 out.put(TbAdvice { size: 0, speed, ticks, advanced });
             }
@@ -129,6 +129,7 @@ pub unsafe extern "C" fn tb_match_tick(
 }
 
 /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
+/// After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
     unsafe { tell(r#match, |net| net.poll(time(now))) }

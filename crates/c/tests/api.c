@@ -212,6 +212,57 @@ static void a_lobby_leads_to_commands_a_result_and_a_rematch(void) {
     EXPECT(peers[1].status.cause == TB_CAUSE_LEFT && peers[0].last[TB_EVENT_DROPPED].cause == TB_CAUSE_GOODBYE);
 }
 
+static void repeat(void *user, void *input, size_t length) {
+    ((Pad *)input)->stick[0] = 0;
+}
+
+static void a_press_is_played_once_unless_the_header_knew_no_repeat(void) {
+    for (int old = 0; old < 2; old++) {
+        TbGame game = own(old);
+        game.repeat = repeat, game.size = old ? offsetof(TbGame, repeat) : sizeof game;
+        OK(tb_match_offline(&game, NULL, &peers[old].match));
+        Pad pads[2] = {{0, {1, 0}}, {0, {1, 0}}};
+        OK(tb_match_update(peers[old].match, 0, NULL, 0));
+        OK(tb_match_update(peers[old].match, 51 * MILLISECOND, pads, sizeof pads));
+        EXPECT(peers[old].world.frames == 4 && peers[old].world.sums[1] == (old ? 3 : 1));
+    }
+}
+
+// Adds up the loadouts of late joiners, and awards the match when a player gives up.
+static void judge(void *user, void *state, const TbTick *tick) {
+    World *world = world_of(user, state);
+    uint16_t resigned;
+    TbBytes loadout;
+    OK(tb_tick_resigned(tick, &resigned));
+    OK(tb_tick_loadout(tick, 2, &loadout));
+    world->commands += total(loadout);
+    if (tick->frame == 5) OK(tb_tick_emit_keyed(tick, 77, &tick->frame, sizeof tick->frame));
+    if (resigned) OK(tb_tick_finish(tick, tick->present));
+}
+
+static void a_match_waits_for_a_game_that_loads_and_a_step_hears_who_comes_and_gives_up(void) {
+    TbConfig config = defaults();
+    TbGame games[3] = {own(0), own(1), own(2)};
+    games[0].step = games[1].step = games[2].step = judge;
+    config.seats = 3, config.start_with = 2;
+    open_with(tb_match_host, games[0], config);
+    visit(1, false, games[1], config);
+    for (int left = 120; left > 0; left--, ticks++) {
+        OK(tb_match_update(peers[0].match, now(), NULL, 0)), look(peers);
+        OK(tb_match_poll(peers[1].match, now())), look(peers + 1);
+    }
+    uint16_t loading;
+    OK(tb_match_loading(peers[0].match, &loading));
+    EXPECT(loading == 2 && peers[0].status.started && peers[0].status.frame == 0);
+    config.loadouts = &(TbBytes){"\5", 1}, config.loadout_count = 1;
+    visit(2, false, games[2], config);
+    play(150);
+    OK(tb_match_leave(peers[1].match));
+    play(60);
+    EXPECT(peers[0].status.winners == 5 && peers[2].status.winners == 5 && peers[0].world.commands == 5);
+    EXPECT(peers[0].counts[TB_EVENT_EFFECT_PREDICTED] == 1 && peers[0].counts[TB_EVENT_EFFECT_CONFIRMED] == 1);
+}
+
 static void a_crashed_player_rejoins(void) {
     char token[TB_TEXT_CAPACITY];
     TbConfig config = defaults();
@@ -411,6 +462,8 @@ int main(void) {
     RUN(offline_inputs_go_to_their_seats);
     RUN(both_kinds_of_state_play_watch_and_replay);
     RUN(a_lobby_leads_to_commands_a_result_and_a_rematch);
+    RUN(a_press_is_played_once_unless_the_header_knew_no_repeat);
+    RUN(a_match_waits_for_a_game_that_loads_and_a_step_hears_who_comes_and_gives_up);
     RUN(a_crashed_player_rejoins);
     RUN(a_late_spectator_sees_its_state_arrive);
     RUN(a_desync_is_reported_with_its_frame);

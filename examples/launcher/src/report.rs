@@ -111,9 +111,9 @@ pub(crate) fn print(report: &impl Serialize, json: bool) -> io::Result<()> {
 fn word(end: &End) -> &'static str {
     match end {
         End::Refused(_) => "refused",
-        End::TimedOut | End::Abandoned(Reason::Stalled) | End::Removed(Reason::TimedOut | Reason::Stalled) => {
-            "timed_out"
-        }
+        End::TimedOut
+        | End::Abandoned(Reason::Stalled | Reason::Loading)
+        | End::Removed(Reason::TimedOut | Reason::Stalled | Reason::Loading) => "timed_out",
         End::Desync | End::Removed(Reason::Desync) => "desync",
         End::Removed(_) => "killed",
         _ => "left",

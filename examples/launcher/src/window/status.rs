@@ -47,13 +47,14 @@ impl Status {
         let offline = peer.net.transport().is_none();
         let top = if matches!(peer.net.phase(), Phase::Finished(_)) { layout } else { &Layout::MIDDLE }.rematch_top;
         let banner = |words: &str| draw_banner(top, words);
-        let arriving = peer.net.transfer();
+        let (arriving, others_loading) = (peer.net.transfer(), peer.net.loading() - peer.net.local_seats());
         match peer.net.phase() {
             _ if arriving.is_some() && peer.net.state().is_none() => draw_title::<D>(),
             _ if arriving.is_some() => {}
             Phase::Connecting if peer.net.state().is_some() => banner("reconnecting"),
             Phase::Connecting | Phase::Lobby => draw_lobby(peer),
             Phase::Joining => banner("catching up"),
+            Phase::Waiting(seats, Duration::ZERO) => banner(&format!("waiting for {}", name(seats))),
             Phase::Waiting(seats, left) => {
                 banner(&format!("waiting for {}: {} s", name(seats), left.as_secs_f32().ceil()));
             }
@@ -67,6 +68,7 @@ impl Status {
                 hint("[R] rematch   [Esc] quit", vec2(MIDDLE, top + 36.0), 32.0);
             }
             Phase::Ended(end) => banner(&end.to_string()),
+            _ if !others_loading.is_empty() => banner(&format!("loading: {}", name(others_loading))),
             _ if !peer.interrupted.is_empty() => banner("connection interrupted"),
             _ => {}
         }
@@ -116,7 +118,11 @@ fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
             Duration::ZERO => String::new(),
             trip => format!(" ({} ms)", trip.as_millis()),
         };
-        let (ready, color) = if member.ready { ("ready", GREEN) } else { ("not ready", WHITE) };
+        let (ready, color) = match member.ready {
+            _ if !(peer.net.loading() & member.seats).is_empty() => ("loading", WHITE),
+            true => ("ready", GREEN),
+            false => ("not ready", WHITE),
+        };
         let at = vec2(MIDDLE - ROOM / 2.0 + room * ((index / rows) as f32 + 0.5), top + size * (index % rows) as f32);
         paragraph(&format!("{}{ping}: {ready}", name(member.seats)), at, size, room, color);
     }
