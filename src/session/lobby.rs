@@ -172,9 +172,10 @@ impl Lobby {
     }
 }
 
-/// Whether another process asks for seats with a guest's key, or from its address.
+/// Whether a later process asks for seats with a guest's key, or from its address.
 fn has_restarted(net: &Net, guest: &Entry) -> bool {
-    let asking = net.contacts.iter().filter(|it| it.identity != guest.identity && net.applicant(it.link).is_some());
+    let later = net.contacts.iter().rev().take_while(|contact| contact.identity != guest.identity);
+    let asking = later.filter(|contact| net.applicant(contact.link).is_some());
     let mut links = asking.filter_map(|contact| net.links.get(contact.link)).filter(|link| net.is_up(link));
     links.any(|link| link.remote.key == guest.identity.key || Some(link.address) == guest.address)
 }
@@ -220,12 +221,16 @@ impl Role for Lobby {
         if claims.any(|claim| Some(claim.match_id) == local.token_match) {
             return Some(Change::Recalled);
         }
+        // The answer to a proposal brings another upkeep at once, so one that fails is not followed by the next.
+        let proposed = self.proposal.is_some();
         self.mind_loading(local, net, out);
         let loads = |identity| self.proposal.is_some() && self.entries.iter().any(|entry| entry.identity == identity);
         net.prune(|_, contact| loads(contact.identity));
         if self.proposal.is_none() {
             self.seat_guests(local, net, out);
-            self.propose(local, net, out);
+            if !proposed {
+                self.propose(local, net, out);
+            }
         }
         self.tell_guests(local, net);
         // A referee's guests link to no one else.
