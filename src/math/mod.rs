@@ -1,7 +1,7 @@
 //! Numbers that give the same bits on every machine and in every build profile.
 //!
 //! All types here are plain data, every bit pattern is safe to compute with, and nothing panics at run time.
-//! Results never change between releases, because replays depend on them.
+//! A result that is right never changes between releases, because replays depend on it.
 //!
 //! ```
 //! use tickback::math::{Angle, Vec2, fx};
@@ -11,16 +11,18 @@
 //! ```
 
 mod angle;
+mod approach;
 mod number;
 mod rng;
 mod shapes;
 mod sweep;
 mod vector;
+mod wide;
 
 #[doc(inline)]
 pub use crate::__fx as fx;
 pub use angle::Angle;
-pub use number::Fx;
+pub use number::{Fx, InvalidNumber};
 pub use rng::Rng;
 pub use shapes::{Circle, Rect};
 pub use sweep::Ray;

@@ -2,10 +2,13 @@
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
 use fixed::types::{I32F32, U32F32};
 use serde::{Deserialize, Serialize};
+
+use crate::text::quote;
 
 /// The [`Fx`](crate::math::Fx) nearest to a decimal literal, found at compile time without a float: `fx!(-0.35)`.
 ///
@@ -67,7 +70,22 @@ impl Fx {
         (self.0 / Fx::ONE.0) as i32
     }
 
-    /// The nearest float, for drawing. There is no way back, so that no float enters a simulation.
+    /// The value nearest to a float, for loading assets. Halves go to an even number of steps. It is `None` for NaN
+    /// and out of range.
+    ///
+    /// The same float gives the same value everywhere, but one that was computed may differ between machines.
+    ///
+    /// ```
+    /// use tickback::math::{Fx, fx};
+    ///
+    /// assert_eq!(Fx::from_f64(0.1), Some(fx!(0.1)));
+    /// assert_eq!(Fx::from_f64(1e10), None);
+    /// ```
+    pub fn from_f64(value: f64) -> Option<Fx> {
+        I32F32::checked_from_num(value).map(|it| Fx::from_bits(it.to_bits()))
+    }
+
+    /// The nearest float, for drawing.
     pub fn to_f32(self) -> f32 {
         I32F32::from_bits(self.0).to_num()
     }
@@ -104,7 +122,24 @@ impl Fx {
 
     /// This value at `amount` 0, and `other` at 1.
     pub fn lerp(self, other: Fx, amount: Fx) -> Fx {
-        self + (other - self) * amount
+        Fx::saturated(self.wide() + scaled(other.wide() - self.wide(), amount))
+    }
+
+    /// The steps, with room for sums that an `Fx` cannot hold.
+    #[inline]
+    pub(super) fn wide(self) -> i128 {
+        self.0.into()
+    }
+
+    /// The value nearest to this many steps.
+    #[inline]
+    pub(super) fn saturated(steps: i128) -> Fx {
+        Fx(steps.clamp(Fx::MIN.wide(), Fx::MAX.wide()) as i64)
+    }
+
+    /// `part / whole` rounded down, where the part is the smaller.
+    pub(super) fn fraction(part: u64, whole: u64) -> Fx {
+        Fx::from_bits(((u128::from(part) << 32) / u128::from(whole)) as i64)
     }
 
     /// `fixed` rounds down, which treats left and right differently, so all rounding is done without the sign.
@@ -117,6 +152,31 @@ impl Fx {
         Fx(if negative { -bits } else { bits })
     }
 }
+
+/// `steps × factor`, rounded as `*` rounds but not saturated. `steps` may be the difference of two `Fx`.
+#[inline]
+pub(super) fn scaled(steps: i128, factor: Fx) -> i128 {
+    steps * factor.wide() / Fx::ONE.wide()
+}
+
+/// The value nearest to a decimal such as `-0.35` or `1e-3`, which is the one that [`fx!`](crate::math::fx) gives.
+/// Halves go to an even number of steps, and space around the text is ignored.
+impl FromStr for Fx {
+    type Err = InvalidNumber;
+
+    fn from_str(text: &str) -> Result<Fx, InvalidNumber> {
+        match I32F32::overflowing_from_str(text.trim()) {
+            Ok((value, false)) => Ok(Fx::from_bits(value.to_bits())),
+            Ok(_) => Err(InvalidNumber(format!("{} is not between -2147483648 and 2147483648", quote(text)))),
+            Err(_) => Err(InvalidNumber(format!("{} is not a decimal number such as -0.35", quote(text)))),
+        }
+    }
+}
+
+/// Why a text is not an [`Fx`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidNumber(String);
 
 impl From<i32> for Fx {
     fn from(value: i32) -> Fx {

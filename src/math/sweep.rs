@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
+use super::approach::{Approach, offset};
 use super::{Circle, Fx, Rect, Vec2};
 
 /// The straight path of a point, which is at `from` at time 0 and at `to` at time 1.
@@ -44,28 +45,20 @@ impl Ray {
         (x.starts_before_end_of(y) && y.starts_before_end_of(x)).then(|| x.start().max(y.start()))
     }
 
-    /// When the path enters `circle`. Whether it starts inside is exact, and the rest is worked out to one part in
-    /// 2²⁶ of the longest length involved.
+    /// When the path enters `circle`. Whether it does is exact. The point [`at`](Ray::at) that time is not inside, and
+    /// is as close to the edge as one part in 2²⁶ of the longest length involved.
     pub fn hit_circle(self, circle: Circle) -> Option<Fx> {
-        let radius = i128::from(circle.radius.to_bits().max(0));
-        if self.from.wide_distance_squared(circle.center) < (radius * radius) as u128 {
-            return Some(Fx::ZERO);
-        }
-        let (Ray { from, to }, center) = (self, circle.center);
-        let lengths = [gap(from.x, to.x), gap(from.y, to.y), gap(from.x, center.x), gap(from.y, center.y), radius];
-        // At 30 bits, a product of four lengths fits in 128.
-        let longest = lengths.iter().fold(0, |all, length| all | length.unsigned_abs());
-        let excess = (128 - longest.leading_zeros()).saturating_sub(30);
-        let [dx, dy, cx, cy, radius] = lengths.map(|length| (length.abs() >> excess) as i64 * length.signum() as i64);
-        let (travel, ahead, aside) = (dx * dx + dy * dy, dx * cx + dy * cy, i128::from(dx * cy - dy * cx));
-        let depth = i128::from(radius * radius) * i128::from(travel) - aside * aside;
-        if ahead <= 0 || depth <= 0 {
-            return None;
-        }
-        // The root is rounded up, so that a path which ends barely inside still hits.
-        let entry = (ahead - ((depth - 1).isqrt() + 1) as i64).max(0);
-        let cut_short = || i128::from(ahead - travel).pow(2) < depth;
-        (ahead <= travel || cut_short()).then(|| fraction(entry as u64, travel as u64))
+        self.approach(circle).hit()
+    }
+
+    /// A cheaper [`hit_circle`](Ray::hit_circle), for a shot that ends where it hits. It may be wrong by one part in
+    /// 2²⁶ of the longest length either way, so the point may lie inside.
+    pub fn hit_circle_roughly(self, circle: Circle) -> Option<Fx> {
+        self.approach(circle).rough_hit()
+    }
+
+    fn approach(self, Circle { center, radius }: Circle) -> Approach {
+        Approach { travel: offset(self.from, self.to), center: offset(self.from, center), radius: radius.wide().max(0) }
     }
 }
 
@@ -81,11 +74,14 @@ impl Rect {
 
 impl Circle {
     /// When this disc, moved by `travel` from time 0 to time 1, starts to overlap `other`. If both move, pass this
-    /// one's travel less the other's.
+    /// one's travel less the other's. It is as exact as [`Ray::hit_circle`], so a disc that is moved by
+    /// `travel * time` does not overlap `other`, and can leave.
     pub fn sweep(self, travel: Vec2, other: Circle) -> Option<Fx> {
-        let reach = Circle::new(other.center, self.radius + other.radius);
-        let path = Ray::new(self.center, self.center + travel);
-        path.hit_circle(reach).filter(|_| self.radius.min(other.radius) > Fx::ZERO)
+        if self.radius.min(other.radius) <= Fx::ZERO {
+            return None;
+        }
+        let radius = self.radius.wide() + other.radius.wide();
+        Approach { travel: offset(Vec2::ZERO, travel), center: offset(self.center, other.center), radius }.hit()
     }
 }
 
@@ -117,15 +113,6 @@ impl Passage {
     }
 
     fn start(self) -> Fx {
-        fraction(self.enter, self.length)
+        Fx::fraction(self.enter, self.length)
     }
-}
-
-fn gap(from: Fx, to: Fx) -> i128 {
-    i128::from(to.to_bits()) - i128::from(from.to_bits())
-}
-
-/// `part / whole` rounded down, where the part is the smaller.
-fn fraction(part: u64, whole: u64) -> Fx {
-    Fx::from_bits(((u128::from(part) << 32) / u128::from(whole)) as i64)
 }

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
-use super::number::assign;
+use super::number::{assign, scaled};
 use super::{Angle, Fx};
 
 /// A point or a direction in the plane.
@@ -42,14 +42,14 @@ impl Vec2 {
         Angle::atan2(self.y, self.x)
     }
 
-    /// The dot product.
+    /// The dot product. Each of its two products is rounded, but only their sum saturates.
     pub fn dot(self, other: Vec2) -> Fx {
-        self.x * other.x + self.y * other.y
+        Fx::saturated(scaled(self.x.wide(), other.x) + scaled(self.y.wide(), other.y))
     }
 
     /// The cross product: positive if `other` lies at a larger angle, by less than half a turn.
     pub fn cross(self, other: Vec2) -> Fx {
-        self.x * other.y - self.y * other.x
+        Fx::saturated(scaled(self.x.wide(), other.y) - scaled(self.y.wide(), other.x))
     }
 
     /// The squared length. It saturates for lengths above 46,340, which [`length`](Vec2::length) does not.
@@ -85,7 +85,7 @@ impl Vec2 {
 
     /// This point at `amount` 0, and `other` at 1.
     pub fn lerp(self, other: Vec2, amount: Fx) -> Vec2 {
-        self + (other - self) * amount
+        Vec2::new(self.x.lerp(other.x, amount), self.y.lerp(other.y, amount))
     }
 
     /// The nearest floats, for drawing.

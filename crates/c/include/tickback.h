@@ -597,6 +597,13 @@ TbResult tb_match_next_event(struct TbMatch *match, struct TbEvent *event);
 // A whole number.
 TbFx tb_fx_int(int32_t value);
 
+// The number nearest to a decimal such as "-0.35" or "1e-3". Halves go to an even number of steps.
+TbResult tb_fx_parse(const char *text, TbFx *number);
+
+// The number nearest to a float, rounded likewise. It is for loading assets: a float that was computed may differ
+// between machines.
+TbResult tb_fx_from_double(double value, TbFx *number);
+
 // The whole part, rounded toward zero.
 int32_t tb_fx_to_int(TbFx a);
 

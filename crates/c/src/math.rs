@@ -1,6 +1,11 @@
 //! `Fx` and `Rng`, with the same bits as in Rust.
 
+use std::ffi::c_char;
+
 use tickback::math::{Angle, Fx, Rng};
+
+use crate::error::{Failure, TbResult, guard};
+use crate::raw::{self, Out};
 
 /// A fixed-point number with 32 bits on each side of the point. Compare these as integers, but compute with the
 /// `tb_fx_` calls: they saturate, also on a division by zero, and round toward zero, so that left mirrors right.
@@ -20,6 +25,28 @@ const fn fx(bits: TbFx) -> Fx {
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_fx_int(value: i32) -> TbFx {
     Fx::int(value).to_bits()
+}
+
+/// The number nearest to a decimal such as "-0.35" or "1e-3". Halves go to an even number of steps.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_fx_parse(text: *const c_char, number: *mut TbFx) -> TbResult {
+    guard(|| {
+        let (text, out) = unsafe { (raw::text("text", text)?, Out::new("number", number)?) };
+        out.put(text.parse::<Fx>().map_err(|error| Failure::argument("text", error))?.to_bits());
+        Ok(())
+    })
+}
+
+/// The number nearest to a float, rounded likewise. It is for loading assets: a float that was computed may differ
+/// between machines.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_fx_from_double(value: f64, number: *mut TbFx) -> TbResult {
+    guard(|| {
+        let out = unsafe { Out::new("number", number) }?;
+        let refuse = || Failure::argument("value", format!("{value:?} is out of the range of a TbFx"));
+        out.put(Fx::from_f64(value).ok_or_else(refuse)?.to_bits());
+        Ok(())
+    })
 }
 
 /// The whole part, rounded toward zero.

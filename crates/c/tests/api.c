@@ -10,6 +10,13 @@ static void maths(void) {
     EXPECT(tb_fx_abs(-one) == one && tb_fx_floor(-half) == -one && tb_fx_round(half) == one);
     EXPECT(tb_fx_sqrt(9 * one) == 3 * one && tb_fx_toward(0, 5 * one, half) == half && tb_fx_lerp(one, 5 * one, one / 4) == 2 * one);
     EXPECT(tb_fx_sin(one / 4) == one && tb_fx_cos(half) == -one && tb_fx_atan2(one, 0) == one / 4);
+    EXPECT(tb_fx_lerp(tb_fx_int(-2000000000), tb_fx_int(2000000000), 3 * (one / 4)) == tb_fx_int(1000000000));
+    TbFx typed, loaded;
+    OK(tb_fx_parse(" -0.1\n", &typed));
+    OK(tb_fx_from_double(-0.1, &loaded));
+    FAILS(tb_fx_parse("0,1", &typed), TB_ERROR_ARGUMENT, "not a decimal");
+    FAILS(tb_fx_from_double(1e10, &loaded), TB_ERROR_ARGUMENT, "out of the range");
+    EXPECT(typed == -429496730 && loaded == typed);
     TbRng rng = 0;
     // The first two outputs of SplitMix64 are e220a8397b1dcdaf and 6e789e6aa1b965f4.
     EXPECT(tb_rng_next(&rng) == 0xe220a8397b1dcdaf && tb_rng_below(&rng, 256) == 0x6e);

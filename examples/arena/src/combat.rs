@@ -58,10 +58,13 @@ impl<const N: usize> World<N> {
         let columns = (&mut *things.shots, &mut *things.positions, &*things.velocities);
         things.entities.retain(columns, |_, (shot, position, velocity)| {
             let (data, path) = (shot.weapon.get().data(), Ray::new(*position, *position + *velocity));
-            let (bullet, friends) = (Circle::new(path.from, data.calibre), rules.side(shot.owner));
+            let friends = rules.side(shot.owner);
             let strike = |seat: Seat| {
                 let target = Some(contest.player(seat)).filter(|it| it.health > 0 && !friends.contains(seat))?;
-                Some((bullet.sweep(*velocity - (target.position - target.previous), target.body())?, Some(seat)))
+                let closing = Ray::new(path.from, path.to - (target.position - target.previous));
+                let reach = Circle::new(target.body().center, target.body().radius + data.calibre);
+                // Recorded matches depend on these bits, which place a blast.
+                Some((closing.hit_circle_roughly(reach)?, Some(seat)))
             };
             let wall = map.cast(path).map(|time| (time, None));
             let hit = crowd.near(grown(path.bounds(), data.calibre)).filter_map(strike).chain(wall).min();
