@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::{limits, metered};
+
 /// Bytes that do not follow their format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Malformed;
@@ -50,6 +52,12 @@ impl<'a> Reader<'a> {
     /// A varint of at most `limit`.
     pub fn count(&mut self, limit: usize) -> Result<usize, Malformed> {
         usize::try_from(self.varint()?).ok().filter(|&count| count <= limit).ok_or(Malformed)
+    }
+
+    /// The length, of at most `limit`, to which an LZ4 block in what follows expands.
+    pub fn expanded_length(&mut self, limit: usize) -> Result<usize, Malformed> {
+        // LZ4 cannot shrink anything by more than 255 to 1, so a false length allocates little.
+        self.count(limit.min(self.0.len().saturating_mul(255)))
     }
 
     /// A length of at most `limit`, and that many bytes.
@@ -105,9 +113,14 @@ pub(crate) fn hash(value: &impl Serialize, scratch: &mut Vec<u8>) -> u64 {
     xxhash_rust::xxh3::xxh3_64(scratch)
 }
 
-/// A postcard value that takes up all of `bytes`.
+/// One of the engine's own types from the front of `bytes`, and what follows it.
+pub(crate) fn take<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8]), Malformed> {
+    metered::take_within(bytes, limits::DECODED).or(Err(Malformed))
+}
+
+/// One that takes up all of `bytes`.
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Malformed> {
-    match postcard::take_from_bytes(bytes) {
+    match take(bytes) {
         Ok((value, [])) => Ok(value),
         _ => Err(Malformed),
     }
@@ -123,8 +136,7 @@ pub(crate) fn pack(bytes: &[u8], out: &mut Vec<u8>) {
 /// Undoes [`pack`]. The length is checked before anything is allocated.
 pub(crate) fn unpack(packed: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
     let mut reader = Reader(packed);
-    // LZ4 cannot shrink anything by more than 255 to 1.
-    let length = reader.count(limit.min(packed.len().saturating_mul(255)))?;
+    let length = reader.expanded_length(limit)?;
     let hash = u64::from_le_bytes(reader.array()?);
     let bytes = lz4_flex::block::decompress(reader.0, length).map_err(|_| Malformed)?;
     if bytes.len() == length && xxhash_rust::xxh3::xxh3_64(&bytes) == hash { Ok(bytes) } else { Err(Malformed) }

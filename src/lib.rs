@@ -19,6 +19,7 @@ pub mod lan;
 pub mod limits;
 mod link;
 pub mod math;
+mod metered;
 mod net;
 #[cfg(feature = "webrtc")]
 pub mod online;

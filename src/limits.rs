@@ -22,6 +22,10 @@ pub const SETTINGS: usize = 4096;
 pub const GAME_ID: usize = 64;
 /// Bytes in a saved state.
 pub const STATE: usize = 64 << 20;
+/// Enums, options and collections within one another, in a serde state or input.
+pub const NESTING: usize = 256;
+/// Bytes of memory in the collections and boxes of a serde state or input, besides strings and lists of bytes.
+pub const LOADED: usize = 256 << 20;
 /// Bytes in a replay file.
 pub const REPLAY: u64 = 1 << 31;
 /// Frames between two checks of the peers' states.
@@ -33,6 +37,10 @@ pub const SPECTATORS: usize = 32;
 /// Bytes in a datagram.
 pub const DATAGRAM: usize = 1200;
 
+/// The same as [`LOADED`] for one of the engine's own messages or records. A full list of held blocks takes 64 KiB.
+pub(crate) const DECODED: usize = 256 << 10;
+/// Items of a value's collections beyond one for each of its bytes. Only items that take no bytes can reach this.
+pub(crate) const EMPTY_ITEMS: usize = 65_536;
 /// Bytes that a transport must carry in one datagram.
 pub(crate) const MIN_DATAGRAM: usize = 256;
 /// Bytes in a message that carries states. An answer about a desync sends two.

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Input;
+use crate::metered;
 
 /// An input with enums, options or short lists, whose postcard form takes at most `N` bytes. Unused bytes are
 /// zeros, and cost nothing on the wire.
 ///
-/// `T::default()` is the blank input. It must fit, or making the blank input panics. `T` must hold no collection
-/// of items that take no bytes, such as a `Vec<()>`, since `N` would not bound its length.
+/// `T::default()` is the blank input. It must fit, or making the blank input panics.
 ///
 /// ```
 /// use tickback::input::Bounded;
@@ -32,11 +32,11 @@ impl<T: Serialize + DeserializeOwned, const N: usize> Bounded<T, N> {
     /// Encodes `value`, and holds what the other peers will decode from it.
     pub fn new(value: T) -> Result<Self, InvalidInput> {
         let mut bytes = [0; N];
-        let read_back = postcard::to_slice(&value, &mut bytes).and_then(|written| postcard::from_bytes(written));
-        match read_back {
-            Ok(value) => Ok(Bounded { value, bytes }),
+        let uncarried = |cause: &dyn fmt::Display| InvalidInput(format!("postcard cannot carry its type: {cause}"));
+        match postcard::to_slice(&value, &mut bytes) {
+            Ok(_) => Ok(Bounded { value: metered::take(&bytes).map_err(|error| uncarried(&error))?.0, bytes }),
             Err(postcard::Error::SerializeBufferFull) => Err(InvalidInput(format!("it takes more than {N} bytes"))),
-            Err(error) => Err(InvalidInput(format!("postcard cannot carry its type: {error}"))),
+            Err(error) => Err(uncarried(&error)),
         }
     }
 }
@@ -66,7 +66,7 @@ impl<T: Serialize + DeserializeOwned + Default + Clone, const N: usize> Input fo
     }
 
     fn decode(bytes: &[u8]) -> Option<Self> {
-        Some(Bounded { bytes: bytes.try_into().ok()?, value: postcard::from_bytes(bytes).ok()? })
+        Some(Bounded { bytes: bytes.try_into().ok()?, value: metered::take(bytes).ok()?.0 })
     }
 }
 

@@ -8,6 +8,9 @@ use futures_util::future::{Either, select};
 
 pub(super) use self::imp::{Socket, Tasks, check_network};
 
+/// Bytes in a message from the lobby.
+const LONGEST: usize = 1 << 20;
+
 /// The result of `work`, unless `limit` passes first.
 pub(super) async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
     match select(pin!(work), Delay::new(limit)).await {
@@ -68,7 +71,8 @@ mod imp {
 
     impl Socket {
         pub async fn open(url: &str) -> Result<Socket, String> {
-            let limits = WebSocketConfig::default().max_message_size(Some(1 << 20)).max_frame_size(Some(1 << 20));
+            let limits =
+                WebSocketConfig::default().max_message_size(Some(super::LONGEST)).max_frame_size(Some(super::LONGEST));
             let opened = smol::connect_async_with_config(url, Some(limits)).await;
             opened.map(|(stream, _)| Socket(stream)).map_err(|error| error.to_string())
         }
@@ -127,7 +131,7 @@ mod imp {
         pub async fn receive(&mut self) -> Option<String> {
             loop {
                 if let WsMessage::Text(text) = self.0.next().await? {
-                    return Some(text);
+                    return (text.len() <= super::LONGEST).then_some(text);
                 }
             }
         }

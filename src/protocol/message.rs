@@ -328,7 +328,7 @@ impl Transfer {
         if Reader(bytes).varint()? >= Transfer::KINDS {
             return Ok(None);
         }
-        match postcard::take_from_bytes(bytes).map_err(|_| Malformed)? {
+        match codec::take(bytes)? {
             // Half the range of a frame number leaves a match longer than the universe's age to run.
             (Transfer::Welcome(it), _) if !it.rules.is_valid() || it.frame.0 > u64::MAX / 2 => Err(Malformed),
             (transfer, body) => Ok(Some((transfer, bytes.len() - body.len()))),
@@ -379,6 +379,16 @@ impl Disconnect {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_long_list_in_a_transfer_is_refused_as_it_is_read() {
+        let list = |head: &[u8], count: usize| [head, &codec::encode(&count), &vec![0; 2 * count + 99]].concat();
+        let (welcome, fetch) = ([0, 0, 0, 60, 0], [2, 0]);
+        assert!(codec::take::<Transfer>(&list(&welcome, limits::SEATS)).is_ok());
+        assert!(codec::take::<Transfer>(&list(&welcome, 1 << 20)).is_err());
+        assert!(Transfer::read(&list(&fetch, limits::STATE / super::super::delta::BLOCK)).is_ok());
+        assert!(Transfer::read(&list(&fetch, 1 << 20)).is_err());
+    }
 
     /// A kind that is added to an enum and not to its count would be skipped.
     #[test]

@@ -9,6 +9,8 @@ use crate::{Frame, Seat, Seats};
 
 /// The most frames in a block. It is more than a second at any tick rate.
 const LONGEST: usize = 256;
+/// The most commands on a frame, for each seat. It is more than peers accept from each other.
+const COMMANDS: usize = 256;
 
 /// The seats that a row has present.
 pub(super) fn present(row: &[u8]) -> Seats {
@@ -87,9 +89,12 @@ pub(super) fn walk(
     require(frames > 0)?;
     let checksum = (token & 1 == 1).then(|| reader.array().map(u64::from_le_bytes).map(Checksum)).transpose()?;
     let (mut commands, mut last) = (Reader(reader.blob(usize::MAX)?), (0, 0));
+    let mut on_frame = 0;
     while !commands.is_empty() {
         let [offset, seat, kind] = commands.array()?;
         require(usize::from(offset) < frames && seats.contains(Seat(seat)) && last <= (offset, seat))?;
+        on_frame = if offset == last.0 { on_frame + 1 } else { 1 };
+        require(on_frame <= COMMANDS * seats.len())?;
         command(Command::read(first + offset.into(), Seat(seat), kind, &mut commands)?);
         last = (offset, seat);
     }

@@ -31,9 +31,10 @@ pub(super) struct Keyframe {
 impl Keyframe {
     pub fn unpack(&self, file: &[u8]) -> Result<Snapshot, Error> {
         let damaged = Error::Damaged { offset: self.offset as u64, frame: self.frame, cause: "its state is malformed" };
-        let snapshot = record::unpack(&file[self.packed.clone()]).ok().and_then(|bytes| {
-            let (round, state) = postcard::take_from_bytes(&bytes).ok()?;
-            Some(Snapshot { frame: self.frame, round, state: state.to_vec() })
+        let snapshot = record::unpack(&file[self.packed.clone()]).ok().and_then(|mut state| {
+            let (round, rest) = codec::take(&state).ok()?;
+            state.drain(..state.len() - rest.len());
+            Some(Snapshot { frame: self.frame, round, state })
         });
         snapshot.ok_or(damaged)
     }

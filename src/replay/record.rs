@@ -84,8 +84,7 @@ pub(super) fn seal(drafts: &[u8], written: u64, out: &mut Vec<u8>) -> Result<(),
 /// What follows the frame in a keyframe's body, decompressed.
 pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>, Malformed> {
     let mut reader = Reader(packed);
-    // The most that LZ4 can expand, so that a false length allocates little.
-    let length = reader.count(UNPACKED.min(packed.len().saturating_mul(255)))?;
+    let length = reader.expanded_length(UNPACKED)?;
     lz4_flex::block::decompress(reader.0, length).ok().filter(|bytes| bytes.len() == length).ok_or(Malformed)
 }
 

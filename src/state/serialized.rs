@@ -9,12 +9,14 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Checksum, InvalidState, State};
+use crate::metered;
 
 /// A state with `Vec`s, enums or anything else that serde can write. Its saved bytes are its postcard form, and its
 /// checksum is theirs. Snapshots use [`Clone::clone_from`], so write that by hand to keep them from allocating.
 ///
-/// Equal values must serialize alike, so use `BTreeMap` and not `HashMap`. Nothing bounds the depth of a recursive
-/// type, or the length of a collection of items that take no bytes, in a state that another peer sends.
+/// Equal values must serialize alike, so use `BTreeMap` and not `HashMap`. Loading refuses a value past
+/// [`limits::NESTING`](crate::limits::NESTING) or [`limits::LOADED`](crate::limits::LOADED), or with over 65,536 items
+/// that take no bytes.
 ///
 /// # Panics
 ///
@@ -30,7 +32,7 @@ impl<T: Serialize + DeserializeOwned + Clone + Debug> State for Serde<T> {
     }
 
     fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
-        let (value, rest) = postcard::take_from_bytes(bytes).map_err(|error| InvalidState::new(error.to_string()))?;
+        let (value, rest) = metered::take(bytes).map_err(|error| InvalidState::new(error.to_string()))?;
         super::composite::end(rest)?;
         self.0 = value;
         Ok(())
