@@ -152,8 +152,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let config = config(seat_file)?;
     let mut net = match words[..] {
         ["offline"] => Match::offline(Coins, config)?,
-        ["host", address] => Match::host(Coins, config, Udp::bind(address)?)?,
-        ["join", address] => Match::join(Coins, config, Udp::bind("0.0.0.0:0")?, address.parse()?)?,
+        ["host", address] => Match::host(Coins, config, Udp::bind(address.trim())?)?,
+        ["join", address] => Match::join(Coins, config, Udp::bind("0.0.0.0:0")?, address.trim().parse()?)?,
         ["replay", path] => return show(path).map(drop),
         _ => return Err("give offline, host ADDRESS, join ADDRESS or replay FILE".into()),
     };

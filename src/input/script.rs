@@ -1,10 +1,11 @@
 //! Inputs written down in a text file.
 
-use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
+use std::{fmt, io};
 
 use super::Input;
-use crate::text::{lines, quote};
+use crate::text::{self, Row, quote};
 use crate::{Frame, Seat};
 
 /// The widest number, in bytes, which is also the widest input.
@@ -13,7 +14,7 @@ const WIDEST: usize = 256;
 /// Inputs for any number of seats and frames, read from text.
 ///
 /// The text has one line a frame and one hexadecimal number a seat; `#` starts a comment. A number is an input's
-/// bytes, with the first byte in the lowest digits.
+/// bytes, with the first byte in the lowest digits. White space, commas or semicolons part the numbers.
 ///
 /// ```
 /// use tickback::input::Script;
@@ -38,6 +39,11 @@ pub struct Script {
 impl Script {
     /// The longest text, in bytes: more than a day of play for two 16-bit inputs.
     pub const MAX_BYTES: usize = 64 << 20;
+
+    /// Reads a file in UTF-8 or UTF-16. An error leaves the path for the caller to add.
+    pub fn load(path: impl AsRef<Path>) -> io::Result<Script> {
+        text::load(path.as_ref(), Script::MAX_BYTES, Script::from_str)
+    }
 
     /// The frames that the script has before it repeats.
     pub fn frames(&self) -> u64 {
@@ -74,12 +80,12 @@ impl Script {
         padded.get(..I::SIZE).filter(|_| number.len() <= I::SIZE).and_then(I::decode).unwrap_or_else(I::blank)
     }
 
-    fn push_line(&mut self, line: usize, content: &str) -> Result<(), String> {
+    fn push_line(&mut self, row: Row<'_>) -> Result<(), String> {
         let before = self.bounds.len();
-        for word in content.split_whitespace() {
+        for word in row.cells() {
             let width = self.push_number(word)?;
             if width > self.widenings.last().map_or(0, |&(_, widest)| widest) {
-                self.widenings.push((line, width));
+                self.widenings.push((row.line, width));
             }
         }
         let (found, expected) = (self.bounds.len() - before, self.columns);
@@ -116,8 +122,8 @@ impl FromStr for Script {
             return Err(InvalidScript(format!("it has {} bytes, and the limit is {}", text.len(), Script::MAX_BYTES)));
         }
         let mut script = Script { bytes: Vec::new(), bounds: vec![0], columns: 0, widenings: Vec::new() };
-        for (line, content) in lines(text) {
-            script.push_line(line, content).map_err(|cause| InvalidScript(format!("line {line}: {cause}")))?;
+        for row in text::rows(text) {
+            script.push_line(row).map_err(|cause| InvalidScript(text::fault(text, row.line, cause)))?;
         }
         if script.columns == 0 {
             return Err(InvalidScript("it has no inputs".into()));

@@ -44,8 +44,8 @@ pub(super) fn of<I: Input>(
 ) -> Result<impl FnMut(Seat, Frame) -> I + use<I>, super::InvalidScenario> {
     let mut script = None;
     if let Some(path) = &scenario.inputs {
-        let read: &Script = script.insert(super::scenario::read(path, Script::MAX_BYTES as u64)?);
-        read.check::<I>().map_err(|error| super::InvalidScenario(format!("{}: {error}", path.display())))?;
+        let read = script.insert(Script::load(path).map_err(|error| super::InvalidScenario::in_file(path, error))?);
+        read.check::<I>().map_err(|error| super::InvalidScenario::in_file(path, error))?;
     }
     let mut random = RandomInputs::new(scenario.seed, scenario.change_rate);
     Ok(move |seat, frame| script.as_ref().map_or_else(|| random.input(seat, frame), |script| script.input(seat, frame)))

@@ -1,17 +1,17 @@
 //! What the lab plays: peers, settings, a link and faults. In TOML it is the scenario file.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
-use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Absence, Config, Frame, OnDesync, limits};
+use crate::{Absence, Config, Frame, OnDesync, limits, text};
 
 /// The longest scenario file.
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 const MAX_FAULTS: usize = 400;
 /// A day, which bounds every time in a scenario.
 const MAX_MS: u64 = 86_400_000;
@@ -22,6 +22,12 @@ pub(super) const FOR_GOOD: u64 = 1 << 60;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InvalidScenario(pub(super) String);
+
+impl InvalidScenario {
+    pub(super) fn in_file(path: &Path, cause: impl fmt::Display) -> InvalidScenario {
+        InvalidScenario(format!("{}: {cause}", path.display()))
+    }
+}
 
 /// One run of the lab. Every key of the file is optional.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -285,25 +291,18 @@ fn within<N: PartialOrd + fmt::Display>(key: &str, value: N, least: N, most: N) 
     Err(InvalidScenario(format!("`{key}` is {value}, and must be from {least} to {most}")))
 }
 
-/// Reads a text file of at most `limit` bytes, and parses it. Errors start with its path.
-pub(super) fn read<T: FromStr<Err: fmt::Display>>(path: &Path, limit: u64) -> Result<T, InvalidScenario> {
-    let fail = |cause: &dyn fmt::Display| InvalidScenario(format!("{}: {cause}", path.display()));
-    let mut text = String::new();
-    let file = fs::File::open(path).map_err(|error| fail(&error))?;
-    std::io::Read::read_to_string(&mut std::io::Read::take(file, limit + 1), &mut text)
-        .map_err(|error| fail(&error))?;
-    if text.len() as u64 > limit {
-        return Err(fail(&format_args!("it is longer than {limit} bytes")));
-    }
-    text.parse().map_err(|error| fail(&error))
-}
-
 impl Scenario {
-    /// Reads a scenario file. The files that it names are looked for beside it.
+    /// Reads a scenario file, in UTF-8 or UTF-16. The files that it names are looked for beside it.
     pub fn load(path: impl AsRef<Path>) -> Result<Scenario, InvalidScenario> {
-        let mut scenario: Scenario = read(path.as_ref(), MAX_BYTES)?;
+        // A file that was never filled in would pass as the default scenario.
+        let parse = |text: &str| match text::lines(text).next() {
+            Some(_) => Scenario::from_str(text),
+            None => Err(InvalidScenario("it is empty; set at least one key, such as `frames = 3600`".into())),
+        };
+        let path = path.as_ref();
+        let mut scenario = text::load(path, MAX_BYTES, parse).map_err(|error| InvalidScenario::in_file(path, error))?;
         for named in [&mut scenario.inputs, &mut scenario.link.trace].into_iter().flatten() {
-            *named = path.as_ref().with_file_name("").join(&named);
+            *named = path.with_file_name("").join(&named);
         }
         Ok(scenario)
     }
@@ -426,7 +425,7 @@ impl FromStr for Scenario {
         let scenario: Scenario = toml::from_str(text).map_err(|error| {
             let line =
                 error.span().map_or(1, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1);
-            InvalidScenario(format!("line {line}: {}", error.message().replace(char::is_control, " ")))
+            InvalidScenario(text::fault(text, line, error.message().replace(char::is_control, " ")))
         })?;
         scenario.validate().map(|()| scenario)
     }

@@ -9,7 +9,7 @@ use super::oracle::{Ledger, Truth, Verdict};
 use super::process::{Moment, Process};
 use super::report::Report;
 use super::rulings::Court;
-use super::scenario::{self, Fault, InvalidScenario, Scenario};
+use super::scenario::{Fault, InvalidScenario, Scenario};
 use super::timing::Timing;
 use super::wiretap::{Digest, Wiretap};
 use crate::math::Rng;
@@ -93,7 +93,7 @@ impl<'a, G: Game> World<'a, G> {
             trace: link
                 .trace
                 .as_ref()
-                .map(|path| scenario::read::<Trace>(path, Trace::MAX_BYTES as u64))
+                .map(|path| Trace::load(path).map_err(|error| InvalidScenario::in_file(path, error)))
                 .transpose()?,
             uplink_kbit: link.uplink_kbit,
             queue: link.queue_ms.map(span),

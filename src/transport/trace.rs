@@ -1,20 +1,25 @@
 //! Recorded round trips, to play back on a simulated link.
 
-use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use super::conditions::LONGEST;
 use crate::Time;
+use crate::text::{self, Row, quote};
+
+const COLUMNS: [&str; 2] = ["send_ms", "rtt_ms"];
 
 /// A recording of a real link. Half of each round trip delays each direction, until the next probe; it loops.
 ///
 /// The text has one line a probe, `send_ms rtt_ms`, with `lost` in place of `rtt_ms` for a probe that got no reply.
-/// `#` starts a comment. Clones share the data.
+/// White space, a comma or a semicolon parts the two, and the first line may be their names. `#` starts a comment.
+/// Clones share the data.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Trace {
-    probes: Arc<[Probe]>,
+    probes: Arc<Vec<Probe>>,
     period: Duration,
 }
 
@@ -27,6 +32,11 @@ struct Probe {
 impl Trace {
     /// The longest text, in bytes: more than ten hours at 100 probes a second.
     pub const MAX_BYTES: usize = 64 << 20;
+
+    /// Reads a file in UTF-8 or UTF-16. An error leaves the path for the caller to add.
+    pub fn load(path: impl AsRef<Path>) -> io::Result<Trace> {
+        text::load(path.as_ref(), Trace::MAX_BYTES, Trace::from_str)
+    }
 
     /// The one-way delay of a datagram sent at `now`, or `None` if it is lost.
     pub(super) fn delay_at(&self, now: Time) -> Option<Duration> {
@@ -45,8 +55,10 @@ impl FromStr for Trace {
             return Err(InvalidTrace(format!("it has {} bytes, and the limit is {}", text.len(), Trace::MAX_BYTES)));
         }
         let mut probes: Vec<Probe> = Vec::new();
-        for (line, content) in crate::text::lines(text) {
-            let probe = probe(content, probes.last()).map_err(|cause| InvalidTrace(format!("line {line}: {cause}")))?;
+        let mut rows = text::rows(text).peekable();
+        rows.next_if(|row| row.cells().map(str::to_ascii_lowercase).eq(COLUMNS));
+        for row in rows {
+            let probe = probe(row, probes.last()).map_err(|cause| InvalidTrace(text::fault(text, row.line, cause)))?;
             probes.push(probe);
         }
         let (Some(first), Some(last)) = (probes.first(), probes.last()) else {
@@ -59,10 +71,10 @@ impl FromStr for Trace {
     }
 }
 
-fn probe(line: &str, previous: Option<&Probe>) -> Result<Probe, String> {
-    let mut words = line.split_whitespace();
+fn probe(row: Row<'_>, previous: Option<&Probe>) -> Result<Probe, String> {
+    let mut words = row.cells();
     let (Some(sent), Some(round_trip), None) = (words.next(), words.next(), words.next()) else {
-        return Err(format!("expected `send_ms rtt_ms`, found {}", crate::text::quote(line)));
+        return Err(format!("expected `send_ms rtt_ms`, found {}", quote(row.text)));
     };
     let sent = milliseconds("send_ms", sent, Time::from(Duration::MAX).since(Time::ZERO))?;
     if previous.is_some_and(|previous| sent < previous.sent) {
@@ -75,7 +87,8 @@ fn probe(line: &str, previous: Option<&Probe>) -> Result<Probe, String> {
 fn milliseconds(name: &str, word: &str, limit: Duration) -> Result<Duration, String> {
     let span = word.parse().ok().and_then(|ms: f64| Duration::try_from_secs_f64(ms / 1000.0).ok());
     span.filter(|&span| span <= limit).ok_or_else(|| {
-        format!("`{name}` is {}, but must be a number from 0 to {}", crate::text::quote(word), limit.as_millis())
+        let advice = if word.contains(',') { ", written like 1234.5" } else { "" };
+        format!("`{name}` is {}, but must be a number from 0 to {}{advice}", quote(word), limit.as_millis())
     })
 }
 

@@ -61,13 +61,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     (config.seed, config.frame_limit) = (Some(0), Some(Frame(300)));
     (link.delay, link.loss) = (Duration::from_millis(50), 0.05);
     let socket = |address: &str| -> Result<_, Box<dyn Error>> {
-        let udp = Udp::bind(address)?;
+        let udp = Udp::bind(address.trim())?;
         eprintln!("port {}", udp.local_addr().port());
         Ok(Impaired::new(udp, link, 1)?)
     };
     let mut net = match &Vec::from_iter(std::env::args())[1..] {
         [verb, address] if verb == "host" => Match::host(Sumo, config, socket(address)?)?,
-        [verb, address] if verb == "join" => Match::join(Sumo, config, socket("0.0.0.0:0")?, address.parse()?)?,
+        [verb, address] if verb == "join" => Match::join(Sumo, config, socket("0.0.0.0:0")?, address.trim().parse()?)?,
         _ => return Err("usage: sumo host ADDRESS | join ADDRESS".into()),
     };
     let clock = Clock::start();

@@ -58,7 +58,7 @@ impl Venue {
 
     fn start(&self, arguments: &str) -> Process {
         let mut command = Command::new(env!("CARGO_BIN_EXE_duel"));
-        command.args(arguments.split_whitespace()).args(self.shared.split_whitespace());
+        command.args(arguments.split(' ').filter(|word| !word.is_empty())).args(self.shared.split_whitespace());
         command.current_dir(&self.folder).env_remove("DISPLAY").stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         Process { stderr: BufReader::new(child.stderr.take().unwrap()), child }
@@ -221,6 +221,18 @@ fn a_failure_is_one_line_and_exits_with_1() {
     venue.run("offline --headless --inputs missing").fails(1, "missing");
     let (_host, address) = venue.host("");
     venue.run(&format!("host --headless --listen {address}")).fails(1, "cannot bind");
+}
+
+#[test]
+fn a_pasted_address_and_a_script_in_utf16_play_as_clean_ones_do() {
+    let venue = Venue::scripted(30);
+    let clean = venue.run("offline --headless").finished();
+    let script = format!("\u{feff}{}", fs::read_to_string(venue.path("script")).unwrap());
+    fs::write(venue.path("script"), script.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    let mut host = venue.start("host --headless --listen \t127.0.0.1:0\u{a0}");
+    let address = host.expect("listening on ");
+    let guest = venue.run(&format!("join \t{address}\r\n --headless"));
+    assert_eq!(guest.finished()["checksum"], clean["checksum"]);
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn request(online: Online) -> Result<Request, Failure> {
     let mut request = Request::new(lobby, wish);
     if !online.ice.is_empty() {
         let ice = request.ice.insert(Ice::default());
-        ice.urls = online.ice;
+        ice.urls = online.ice.iter().map(|url| url.trim().into()).collect();
         (ice.username, ice.password) = (online.turn_user.unwrap_or_default(), online.turn_password.unwrap_or_default());
     }
     Ok(request)

@@ -1,7 +1,5 @@
 //! Turns a command into the peers of this process.
 
-use std::fs::File;
-use std::io::Read;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::rc::Rc;
@@ -207,19 +205,7 @@ fn approach(
 }
 
 fn read_script<D: Demo>(path: &Path) -> Result<Script, Failure> {
-    let script: Script = read_text(path, Script::MAX_BYTES)
-        .map_err(|error| Failure::in_file(path, error))?
-        .parse()
-        .map_err(|error| Failure::in_file(path, error))?;
+    let script = Script::load(path).map_err(|error| Failure::in_file(path, error))?;
     script.check::<InputOf<D>>().map_err(|error| Failure::in_file(path, error))?;
     Ok(script)
-}
-
-/// Refuses a file of more than `limit` bytes without reading it all.
-pub(crate) fn read_text(path: &Path, limit: usize) -> std::io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
-        return Err(std::io::Error::other(format!("it is longer than the limit of {limit} bytes")));
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

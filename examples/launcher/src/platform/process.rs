@@ -1,7 +1,8 @@
 //! A demo's surroundings as a process: its arguments, its output and its seat file.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use tempfile::NamedTempFile;
@@ -37,11 +38,15 @@ pub(crate) fn print(text: &str) -> io::Result<()> {
 
 /// A missing file is empty.
 pub(crate) fn load(path: &Path) -> io::Result<String> {
-    match crate::start::read_text(path, LONGEST) {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(LONGEST as u64 + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Ok(length) if length > LONGEST => {
+            Err(io::Error::other(format!("it is longer than the limit of {LONGEST} bytes")))
+        }
         // Saving replaces the path, which must not happen to a device such as /dev/null.
         Ok(_) if !path.is_file() => Err(io::Error::other("it is not a regular file")),
-        result => result,
+        result => result.map(|_| String::from_utf8_lossy(&bytes).into_owned()),
     }
 }
 
