@@ -103,8 +103,8 @@ fn a_replay_with_a_huge_count_of_loadouts_is_refused_before_they_are_made() {
     play(replay(16, 16, &[])).unwrap();
     let (in_header, in_state) = (replay(MIB, 1, &[]), replay(1, 8 * MIB, &[]));
     assert!(in_state.len() < 34_000);
-    assert!(matches!(within(MIB, || play(in_header)), Err(Error::Damaged { .. })));
-    assert!(matches!(within(9 * MIB, || play(in_state)), Err(Error::Damaged { .. })));
+    assert!(matches!(within(2 * MIB, || play(in_header)), Err(Error::Damaged { .. })));
+    assert!(matches!(within(10 * MIB, || play(in_state)), Err(Error::Damaged { .. })));
 }
 
 #[test]

@@ -1,9 +1,7 @@
 //! Scripts, traces and scenarios as editors and spreadsheets save them.
 
-use tickback::input::Script;
 use tickback::lab::Scenario;
 use tickback::transport::Trace;
-use tickback::{Frame, Seat};
 
 const SCENARIO: &str = "# café\nframes = 60\ninputs = 'script'\n[link]\ntrace = 'trace'\n";
 const SCRIPT: &str = "# café\n0001 0100\n0002 0200\n0003 0300\n";
@@ -61,23 +59,15 @@ fn a_scenario_file_that_sets_nothing_is_refused() {
 }
 
 #[test]
-fn commas_and_semicolons_part_columns_as_space_does() {
+fn commas_and_semicolons_part_the_columns_of_a_trace() {
     for separator in [",", ";", ", ", " ; "] {
-        let forms = |clean: &str| {
-            let rows = || clean.lines().skip(1);
-            let plain: String = rows().map(|row| row.replace(' ', separator) + "\n").collect();
-            let quoted = rows().map(|row| format!("\"{}\"\n", row.replace(' ', &format!("\"{separator}\""))));
-            let padded = plain.replace('\n', &format!("{separator}\n{separator}{separator}\n"));
-            [plain, quoted.collect(), padded]
-        };
-        for text in forms(TRACE) {
+        let rows = || TRACE.lines().skip(1);
+        let plain: String = rows().map(|row| row.replace(' ', separator) + "\n").collect();
+        let quoted = rows().map(|row| format!("\"{}\"\n", row.replace(' ', &format!("\"{separator}\""))));
+        let padded = plain.replace('\n', &format!("{separator}\n{separator}{separator}\n"));
+        for text in [plain, quoted.collect(), padded] {
             assert_eq!(text.parse(), Ok(TRACE.parse::<Trace>().unwrap()), "{text}");
             assert_eq!(format!("send_ms{separator}RTT_ms\n{text}").parse(), TRACE.parse::<Trace>());
-        }
-        for text in forms(SCRIPT) {
-            let script: Script = text.parse().unwrap();
-            let inputs = [0, 1, 2].map(|frame| [0, 1].map(|seat| script.input::<u16>(Seat(seat), Frame(frame))));
-            assert_eq!((script.frames(), inputs), (3, [[1, 0x100], [2, 0x200], [3, 0x300]]), "{text}");
         }
     }
 }
@@ -89,11 +79,11 @@ fn a_comma_in_a_number_or_a_missing_cell_is_never_guessed_at() {
         ("0 20,5", "line 1: `rtt_ms` is \"20,5\""),
         ("0 20\n12,5", "line 2: expected"),
         ("0,20\n12,5,30", "line 2: expected"),
+        ("0,20\n#N/A,30", "line 2: \"#N/A,30\" holds a spreadsheet's error"),
         ("0,,20", "line 1: expected"),
         ("rtt_ms,send_ms\n20,0", "line 1: `send_ms` is \"rtt_ms\""),
     ] {
         let error = text.parse::<Trace>().unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
-    assert!("1,2\n,3,4".parse::<Script>().unwrap_err().to_string().contains("line 2"));
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::{fmt, io};
 
 use super::Input;
-use crate::text::{self, Row, quote};
+use crate::text::{self, quote};
 use crate::{Frame, Seat};
 
 /// The widest number, in bytes, which is also the widest input.
@@ -14,7 +14,7 @@ const WIDEST: usize = 256;
 /// Inputs for any number of seats and frames, read from text.
 ///
 /// The text has one line a frame and one hexadecimal number a seat; `#` starts a comment. A number is an input's
-/// bytes, with the first byte in the lowest digits. White space, commas or semicolons part the numbers.
+/// bytes, with the first byte in the lowest digits.
 ///
 /// ```
 /// use tickback::input::Script;
@@ -80,12 +80,12 @@ impl Script {
         padded.get(..I::SIZE).filter(|_| number.len() <= I::SIZE).and_then(I::decode).unwrap_or_else(I::blank)
     }
 
-    fn push_line(&mut self, row: Row<'_>) -> Result<(), String> {
+    fn push_line(&mut self, line: usize, content: &str) -> Result<(), String> {
         let before = self.bounds.len();
-        for word in row.cells() {
+        for word in content.split_whitespace() {
             let width = self.push_number(word)?;
             if width > self.widenings.last().map_or(0, |&(_, widest)| widest) {
-                self.widenings.push((row.line, width));
+                self.widenings.push((line, width));
             }
         }
         let (found, expected) = (self.bounds.len() - before, self.columns);
@@ -122,8 +122,8 @@ impl FromStr for Script {
             return Err(InvalidScript(format!("it has {} bytes, and the limit is {}", text.len(), Script::MAX_BYTES)));
         }
         let mut script = Script { bytes: Vec::new(), bounds: vec![0], columns: 0, widenings: Vec::new() };
-        for row in text::rows(text) {
-            script.push_line(row).map_err(|cause| InvalidScript(text::fault(text, row.line, cause)))?;
+        for (line, content) in text::lines(text) {
+            script.push_line(line, content).map_err(|cause| InvalidScript(text::fault(text, line, cause)))?;
         }
         if script.columns == 0 {
             return Err(InvalidScript("it has no inputs".into()));

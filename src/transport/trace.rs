@@ -8,9 +8,11 @@ use std::{fmt, io};
 
 use super::conditions::LONGEST;
 use crate::Time;
-use crate::text::{self, Row, quote};
+use crate::text::{self, quote};
 
 const COLUMNS: [&str; 2] = ["send_ms", "rtt_ms"];
+/// What a spreadsheet saves for a formula that failed. At the start of a row it would pass for a comment.
+const FAILED_CELLS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// A recording of a real link. Half of each round trip delays each direction, until the next probe; it loops.
 ///
@@ -55,7 +57,13 @@ impl FromStr for Trace {
             return Err(InvalidTrace(format!("it has {} bytes, and the limit is {}", text.len(), Trace::MAX_BYTES)));
         }
         let mut probes: Vec<Probe> = Vec::new();
-        let mut rows = text::rows(text).peekable();
+        let mut rows = rows(text).peekable();
+        if let Some(separator) = rows.peek().and_then(|row| row.separator)
+            && let Some((line, row)) = text::numbered(text)
+                .find(|(_, row)| row.split_once(separator).is_some_and(|(cell, _)| FAILED_CELLS.contains(&cell)))
+        {
+            return Err(InvalidTrace(format!("line {line}: {} holds a spreadsheet's error", quote(row))));
+        }
         rows.next_if(|row| row.cells().map(str::to_ascii_lowercase).eq(COLUMNS));
         for row in rows {
             let probe = probe(row, probes.last()).map_err(|cause| InvalidTrace(text::fault(text, row.line, cause)))?;
@@ -69,6 +77,35 @@ impl FromStr for Trace {
         let period = span + span.checked_div(probes.len() as u32 - 1).unwrap_or_default();
         Ok(Trace { probes: probes.into(), period })
     }
+}
+
+/// A line of a trace.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    line: usize,
+    text: &'a str,
+    /// With none, white space parts the cells.
+    separator: Option<char>,
+}
+
+impl<'a> Row<'a> {
+    /// Its cells, without their quotes.
+    fn cells(self) -> impl Iterator<Item = &'a str> {
+        let parts = self.text.split(move |it: char| self.separator.map_or(it.is_whitespace(), |own| own == it));
+        let cells = parts.map(str::trim).filter(move |cell| self.separator.is_some() || !cell.is_empty());
+        cells.map(|cell| cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell))
+    }
+}
+
+/// The rows that hold something. The first decides what parts the cells of all, so that a comma within a number is
+/// not taken for a separator.
+fn rows(text: &str) -> impl Iterator<Item = Row<'_>> {
+    let padding = |it: char| it.is_whitespace() || it == ',' || it == ';';
+    let mut filled = text::lines(text).filter(move |(_, text)| !text.chars().all(padding)).peekable();
+    let first = filled.peek().map_or("", |(_, text)| text);
+    let is_one_word = |cell: &str| cell.split_whitespace().nth(1).is_none();
+    let separator = [';', ','].into_iter().find(|&it| first.contains(it) && first.split(it).all(is_one_word));
+    filled.map(move |(line, text)| Row { line, text: text.trim_end_matches(padding), separator })
 }
 
 fn probe(row: Row<'_>, previous: Option<&Probe>) -> Result<Probe, String> {
