@@ -65,10 +65,21 @@ fn setup(seats: usize) -> Vec<u8> {
     [vec![0, 60, 0], zeros(seats)].concat()
 }
 
+/// A byte whose text has 256 MiB, as that of a long and deep state may.
+#[derive(Clone, Serialize, Deserialize)]
+struct Wordy(u8);
+
+impl Debug for Wordy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let word = self.0.to_string().repeat(MIB);
+        (0..256).try_for_each(|_| f.write_str(&word))
+    }
+}
+
 struct Idle;
 
 impl Game for Idle {
-    type State = u8;
+    type State = Serde<Wordy>;
     type Input = u8;
     type Effect = ();
 
@@ -76,21 +87,24 @@ impl Game for Idle {
         "idle"
     }
 
-    fn start(&self, _: &Setup) -> u8 {
-        0
+    fn start(&self, _: &Setup) -> Serde<Wordy> {
+        Serde(Wordy(0))
     }
 
-    fn step(&self, _: &mut u8, _: &mut Tick<'_, Self>) {}
+    fn step(&self, _: &mut Serde<Wordy>, _: &mut Tick<'_, Self>) {}
 }
 
-/// A replay of `Idle` with these numbers of seats in its header and in its first state, and then these blocks.
-fn replay(header_seats: usize, state_seats: usize, blocks: &[Vec<u8>]) -> Vec<u8> {
+fn keyframe(frame: u64, seats: usize, state: u8) -> Vec<u8> {
+    let body = [setup(seats), vec![0, 0, 0, state]].concat();
+    [bytes((frame, body.len())), lz4_flex::block::compress(&body)].concat()
+}
+
+/// A replay of `Idle` with these numbers of seats in its header and in its first state, and then these records.
+fn replay(header_seats: usize, state_seats: usize, records: &[(u8, Vec<u8>)]) -> Vec<u8> {
     let header = [bytes(("idle", 0u32, 1usize, None::<u64>)), setup(header_seats)].concat();
-    let state = [setup(state_seats), vec![0; 4]].concat();
-    let packed = [bytes((0u64, state.len())), lz4_flex::block::compress(&state)].concat();
     let mut file = b"\x89TBR\r\n\x1a\n\x01\0".to_vec();
-    for (kind, body) in [(1, &header), (4, &packed)].into_iter().chain(blocks.iter().map(|block| (2, block))) {
-        let label = [&[kind][..], &(body.len() as u32).to_le_bytes()].concat();
+    for (kind, body) in [(1, header), (4, keyframe(0, state_seats, 0))].iter().chain(records) {
+        let label = [&[*kind][..], &(body.len() as u32).to_le_bytes()].concat();
         let [head, tail] = [&label, body].map(|part| xxh3_64_with_seed(part, file.len() as u64).to_le_bytes());
         file.extend([&label, &head[..2], body, &tail[..4]].concat());
     }
@@ -109,10 +123,18 @@ fn a_replay_with_a_huge_count_of_loadouts_is_refused_before_they_are_made() {
 
 #[test]
 fn the_commands_on_a_frame_of_a_replay_are_limited() {
-    let block = |count: usize| [vec![2], zeros(4 * count)].concat();
+    let block = |count: usize| (2, [vec![2], zeros(4 * count)].concat());
     let commands = |count| Replay::from_bytes(replay(1, 1, &[block(count)])).map(|it| it.inputs(Frame(0)).unwrap());
     assert_eq!(commands(256).unwrap().commands().count(), 256);
     assert!(matches!(commands(257), Err(Error::Damaged { .. })));
+}
+
+#[test]
+fn states_with_too_long_a_text_are_compared_as_bytes() {
+    let replay = Replay::from_bytes(replay(1, 1, &[(2, vec![2, 0]), (3, keyframe(1, 1, 7))])).unwrap();
+    // The text takes half as much again while it moves to a larger buffer.
+    let error = within(200 * MIB, || Player::new(Idle, &replay).unwrap().verify()).unwrap_err().to_string();
+    assert!(error.contains("bytes[0..1] is 00 here and 07"), "{error}");
 }
 
 fn load<T: Serialize + DeserializeOwned + Clone + Debug + Default>(bytes: &[u8]) -> Result<T, String> {
