@@ -1,5 +1,6 @@
 //! A match's settings.
 
+use std::fmt;
 use std::time::Duration;
 
 use super::{Error, SeatToken};
@@ -11,7 +12,7 @@ use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
 /// let mut config = tickback::Config::default();
 /// config.seats = 4;
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Config {
     /// Seats in the match, 2 by default. *Host.*
@@ -103,13 +104,29 @@ impl Default for Config {
     }
 }
 
+/// Shows no secret.
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The pattern names every field, so a new one cannot be forgotten.
+        macro_rules! show {
+            ($($field:ident)*) => {{
+                let Config { $($field,)* password, entropy: _ } = self;
+                f.debug_struct("Config")
+                    $(.field(stringify!($field), $field))*
+                    .field("password", &password.as_ref().map(|_| ..))
+                    .finish_non_exhaustive()
+            }};
+        }
+        show!(
+            seats start_with tick_rate window seed settings absence on_desync check_every frame_limit
+            local_seats loadouts ready delay auto_delay playback_delay relay snapshots
+            token timeout stall_timeout connect_timeout backend
+        )
+    }
+}
+
 /// An error that names `name` unless `value` lies from `least` to `most`.
-pub(super) fn within<N: PartialOrd + std::fmt::Debug>(
-    name: &'static str,
-    value: N,
-    least: N,
-    most: N,
-) -> Result<(), Error> {
+pub(super) fn within<N: PartialOrd + fmt::Debug>(name: &'static str, value: N, least: N, most: N) -> Result<(), Error> {
     if least <= value && value <= most {
         return Ok(());
     }

@@ -23,10 +23,10 @@ impl fmt::Display for SeatToken {
     }
 }
 
-/// Leaves out the key.
+/// Leaves out the key, and the match id, with which one could pose as a member to a returning player.
 impl fmt::Debug for SeatToken {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SeatToken({:016x})", self.match_id)
+        f.write_str("SeatToken(..)")
     }
 }
 
@@ -48,10 +48,11 @@ impl FromStr for SeatToken {
         let bad = |problem: String| Error::Setting { name: "token", problem };
         let words: Vec<_> = text::lines(text).flat_map(|(_, line)| line.split_whitespace()).take(5).collect();
         match words[..] {
-            [label, format, ..] if label.eq_ignore_ascii_case(LABEL) && format != FORMAT => {
+            // In a damaged file the second word may be a secret, which must not be quoted.
+            [label, format, ..] if label.eq_ignore_ascii_case(LABEL) && format != FORMAT && format.len() < 8 => {
                 Err(bad(format!("its format is {}, and this build reads format {FORMAT}", text::quote(format))))
             }
-            [label, _, id, key] if label.eq_ignore_ascii_case(LABEL) => Ok(SeatToken {
+            [label, FORMAT, id, key] if label.eq_ignore_ascii_case(LABEL) => Ok(SeatToken {
                 match_id: u64::from_be_bytes(
                     hex(id).ok_or_else(|| bad("its match id is not 16 hexadecimal digits".into()))?,
                 ),
@@ -99,6 +100,7 @@ mod tests {
         assert!(error(&SAVED[..SAVED.len() - 1]).contains("key"));
         assert!(error(&SAVED.replace("ff", "fg")).contains("match id"));
         assert!(error(&SAVED.replace(" 1 ", " 2 ")).contains("format is \"2\""));
+        assert!(!error(&SAVED.replace(" 1 00000000000000ff", "")).contains("0001"));
     }
 
     #[test]

@@ -17,8 +17,19 @@ const REORDERING: u64 = 2048;
 /// The word that the highest counter lies in is cleared whole, so it is one more.
 const WORDS: usize = REORDERING as usize / 64 + 1;
 
+/// How a link's packets are to be protected.
+#[derive(Clone, Copy)]
+pub(super) enum Cover {
+    Sealed,
+    Veiled,
+    Plain,
+}
+
 enum Protection {
     Sealed(StatelessTransportState),
+    /// Sealed but for the flags, by which WebRTC tells a transfer from inputs. They are part of the nonce, and so
+    /// cannot be changed.
+    Veiled(StatelessTransportState),
     /// Over a secure transport a hash is enough. It ties a packet to this link, direction and counter.
     Plain {
         send: u64,
@@ -53,20 +64,30 @@ pub(super) struct Channel {
     seen: [u64; WORDS],
 }
 
+fn veiled_nonce(counter: u64, flags: u8) -> u64 {
+    counter << 8 | u64::from(flags)
+}
+
 impl Channel {
-    pub fn new(state: HandshakeState, slot: u8, datagram: usize, plain: bool) -> Result<Channel, Malformed> {
-        let protection = if plain {
-            let words = state.get_handshake_hash().as_chunks().0;
-            let ours = usize::from(!state.is_initiator());
-            Protection::Plain { send: u64::from_le_bytes(words[ours]), receive: u64::from_le_bytes(words[1 - ours]) }
-        } else {
-            Protection::Sealed(state.into_stateless_transport_mode().map_err(|_| Malformed)?)
+    pub fn new(state: HandshakeState, slot: u8, datagram: usize, cover: Cover) -> Result<Channel, Malformed> {
+        let keys = |state: HandshakeState| state.into_stateless_transport_mode().map_err(|_| Malformed);
+        let protection = match cover {
+            Cover::Sealed => Protection::Sealed(keys(state)?),
+            Cover::Veiled => Protection::Veiled(keys(state)?),
+            Cover::Plain => {
+                let words = state.get_handshake_hash().as_chunks().0;
+                let ours = usize::from(!state.is_initiator());
+                Protection::Plain {
+                    send: u64::from_le_bytes(words[ours]),
+                    receive: u64::from_le_bytes(words[1 - ours]),
+                }
+            }
         };
         Ok(Channel { protection, slot, datagram, sent: 0, expected: 0, seen: [0; WORDS] })
     }
 
     pub fn is_sealed(&self) -> bool {
-        matches!(self.protection, Protection::Sealed(_))
+        !matches!(self.protection, Protection::Plain { .. })
     }
 
     /// What sealing adds to a body on this link.
@@ -84,6 +105,11 @@ impl Channel {
             + match &self.protection {
                 Protection::Sealed(noise) => {
                     noise.write_message(counter, body, rest).expect("a body is cut to fit its datagram")
+                }
+                Protection::Veiled(noise) => {
+                    rest[0] = body[0];
+                    let sealed = noise.write_message(veiled_nonce(counter, body[0]), &body[1..], &mut rest[1..]);
+                    1 + sealed.expect("a body is cut to fit its datagram")
                 }
                 Protection::Plain { send, .. } => {
                     let tag = xxh3_64_with_seed(body, send.wrapping_add(counter));
@@ -105,6 +131,12 @@ impl Channel {
         }
         let length = match &self.protection {
             Protection::Sealed(noise) => noise.read_message(counter, rest, out).map_err(|_| Unopened::Invalid)?,
+            Protection::Veiled(noise) => {
+                let (&flags, sealed) = rest.split_first().ok_or(Unopened::Invalid)?;
+                out[0] = flags;
+                let opened = noise.read_message(veiled_nonce(counter, flags), sealed, &mut out[1..]);
+                1 + opened.map_err(|_| Unopened::Invalid)?
+            }
             Protection::Plain { receive, .. } => {
                 let (body, tag) = rest.split_last_chunk::<PLAIN_TAG>().ok_or(Unopened::Invalid)?;
                 if xxh3_64_with_seed(body, receive.wrapping_add(counter)) != u64::from_le_bytes(*tag) {

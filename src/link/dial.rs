@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use super::handshake::{self, Greeting, Hello, Nonce, Opening};
+use super::guard::Turn;
+use super::handshake::{self, Greeting, Hello, Nonce, Opening, Unlinked};
+use super::keys;
 use super::probe::Probe;
 use super::terms::Versions;
 use super::tunnel::Route;
 use super::{Addr, Link, LinkEvent, LinkId, Links, Outlet, Wire};
-use crate::Time;
 use crate::codec::Malformed;
+use crate::{Refusal, Time};
 
 const MAX_DIALS: usize = 24;
 pub(super) const MAX_HALF_OPEN: usize = 32;
@@ -26,6 +28,10 @@ const HEAD_START: Duration = Duration::from_millis(300);
 const DIRECT_ATTEMPTS: u64 = 12;
 /// The most addresses that a link is known by, besides its own.
 const ALIASES: usize = 16;
+/// A reply with another password may be a guess at ours, so its dial rests for this long.
+const REST: Duration = Duration::from_secs(1);
+/// Only the dialler can see that the passwords differ. It says so this often, since nothing is acknowledged.
+const MISMATCH_COPIES: usize = 3;
 
 pub(super) struct Dial {
     address: Addr,
@@ -41,7 +47,16 @@ pub(super) struct Dial {
 pub(super) struct HalfOpen {
     pub link: Box<Link>,
     nonce: Nonce,
-    noise: Vec<u8>,
+    answer: Vec<u8>,
+    turn: Option<Turn>,
+}
+
+/// The sender of a hello.
+struct Caller<'a> {
+    route: Route<'a>,
+    origin: Addr,
+    nonce: Nonce,
+    versions: Versions,
 }
 
 impl Links {
@@ -99,40 +114,23 @@ impl Links {
     pub(super) fn greet(&mut self, wire: &mut dyn Wire, from: Route<'_>, datagram: &[u8]) -> Result<(), Malformed> {
         match Greeting::parse(datagram)? {
             Greeting::Hello { nonce, versions, signed, rest } => {
-                let ours = self.credentials.versions;
-                let answer = match ours.common(versions) {
-                    None => self.reject(nonce, versions, ours.highest),
-                    Some(common) => {
-                        let Hello { attempt, tag, only, noise } = Hello::parse(rest)?;
-                        let newcomer = self.sought.rules_out(tag);
-                        if only && newcomer {
-                            return Err(Malformed);
-                        } else if self.credentials.admits(signed) {
-                            handshake::reply(nonce, attempt, self.answer(from, nonce, noise, newcomer)?)
-                        } else {
-                            self.reject(nonce, versions, common)
-                        }
-                    }
-                };
+                let caller = Caller { route: from, origin: wire.origin(from.address), nonce, versions };
+                let answer = self.handle_hello(&caller, signed, rest)?;
                 Outlet { wire, now: self.now.time, buffers: &mut self.buffers }.send(from, &answer);
             }
-            Greeting::Reply { nonce, attempt, noise } => {
+            Greeting::Challenge { nonce, cookie } => {
                 let at = self.find_dial(nonce)?;
-                let agreed = self.credentials.finish(&mut self.dials[at].opening, noise);
-                if self.dials[at].opening.is_none() {
-                    let dial = self.dials.swap_remove(at);
-                    // The far end may have moved since the hello reached it, and only its new address can be answered.
-                    let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed?, from, self.now));
-                    let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
-                    link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
-                    link.dialled = true;
-                    link.aliases.extend(Some(dial.address).filter(|address| address != from.address));
-                    // The far end opens the link on its first packet, so that must not wait for a keep-alive.
-                    link.last_sent = Time::ZERO;
-                    self.establish(link);
-                } else {
-                    agreed?;
+                let dial = &mut self.dials[at];
+                // Only the first is answered at once, or a cookie that is never taken would go back and forth.
+                if dial.opening.as_mut().is_some_and(|opening| opening.cookie.replace(cookie).is_none()) {
+                    dial.due = self.now.time;
                 }
+            }
+            Greeting::Reply { nonce, attempt, answer } => self.handle_reply(wire, from, nonce, attempt, answer)?,
+            Greeting::Reject { nonce, .. }
+                if self.half_open.iter().any(|it| it.nonce == nonce && it.turn.is_some()) =>
+            {
+                self.complain(Refusal::Password);
             }
             Greeting::Reject { nonce, version } => {
                 let address = self.dials[self.find_dial(nonce)?].address;
@@ -143,41 +141,128 @@ impl Links {
         Ok(())
     }
 
-    /// The reject for a dialler that speaks `theirs`. This peer reports the refusal that the dialler will read from it.
-    fn reject(&mut self, nonce: Nonce, theirs: Versions, version: u16) -> Vec<u8> {
-        if self.complaints.spend(self.now.time) {
-            self.events.push_back(LinkEvent::TurnedAway(theirs.refusal(version)));
+    /// The greeting that answers a hello, if any does.
+    fn handle_hello(&mut self, caller: &Caller<'_>, signed: &[u8], rest: &[u8]) -> Result<Vec<u8>, Malformed> {
+        let ours = self.credentials.versions;
+        let Some(common) = ours.common(caller.versions) else {
+            self.ration(caller)?;
+            return Ok(self.reject(caller, ours.highest));
+        };
+        let hello = Hello::parse(rest)?;
+        let newcomer = self.sought.rules_out(hello.tag);
+        if hello.only && newcomer {
+            return Err(Malformed);
         }
-        handshake::reject(nonce, version)
+        match self.guard.as_ref().map(|guard| guard.cookie(self.now.time, &caller.origin, &caller.nonce)) {
+            None if !handshake::is_open(signed) => return Ok(self.reject(caller, common)),
+            None => {}
+            Some(cookie) if keys::same(&cookie, hello.cookie) => hello.share().map(drop)?,
+            Some(cookie) => {
+                self.ration(caller)?;
+                let open = handshake::is_open(signed);
+                return Ok(if open {
+                    self.reject(caller, common)
+                } else {
+                    handshake::challenge(caller.nonce, &cookie)
+                });
+            }
+        }
+        Ok(handshake::reply(caller.nonce, hello.attempt, self.answer(caller, &hello, newcomer)?))
+    }
+
+    fn handle_reply(
+        &mut self,
+        wire: &mut dyn Wire,
+        from: Route<'_>,
+        nonce: Nonce,
+        attempt: u8,
+        answer: &[u8],
+    ) -> Result<(), Malformed> {
+        let at = self.find_dial(nonce)?;
+        match self.credentials.finish(&mut self.dials[at].opening, answer) {
+            Err(Unlinked::Ignored) => return Err(Malformed),
+            Err(Unlinked::Unfit) => {
+                self.dials.swap_remove(at);
+                return Err(Malformed);
+            }
+            Err(Unlinked::Mismatch) => {
+                self.dials[at].due = self.now.time + REST;
+                self.events
+                    .push_back(LinkEvent::Rejected { address: self.dials[at].address, refusal: Refusal::Password });
+                let reject = handshake::reject(nonce, self.credentials.versions.highest);
+                let mut out = Outlet { wire, now: self.now.time, buffers: &mut self.buffers };
+                // Like any answer, they are no longer than what drew them.
+                (0..MISMATCH_COPIES.min(answer.len() / reject.len())).for_each(|_| out.send(from, &reject));
+            }
+            Ok(agreed) => {
+                let dial = self.dials.swap_remove(at);
+                // The far end may have moved since the hello reached it, and only its new address can be answered.
+                let mut link = Box::new(Link::new(self.new_id(dial.slot), agreed, from, self.now));
+                let round_trip = self.now.time.since(dial.sent[usize::from(attempt) % 16]);
+                link.probe = Probe::new(self.now, Some(round_trip).filter(|_| !self.now.paused));
+                link.dialled = true;
+                link.aliases.extend(Some(dial.address).filter(|address| address != from.address));
+                // The far end opens the link on its first packet, so that must not wait for a keep-alive.
+                link.last_sent = Time::ZERO;
+                self.establish(link);
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts an answer that takes no key. Without a password they are not limited.
+    fn ration(&mut self, caller: &Caller<'_>) -> Result<(), Malformed> {
+        let allowed = self.guard.as_mut().is_none_or(|guard| guard.may_speak(self.now.time, &caller.origin));
+        allowed.then_some(()).ok_or(Malformed)
+    }
+
+    fn complain(&mut self, refusal: Refusal) {
+        if self.complaints.spend(self.now.time) {
+            self.events.push_back(LinkEvent::TurnedAway(refusal));
+        }
+    }
+
+    /// This peer reports the refusal that the dialler will read from the reject.
+    fn reject(&mut self, caller: &Caller<'_>, version: u16) -> Vec<u8> {
+        self.complain(caller.versions.refusal(version));
+        handshake::reject(caller.nonce, version)
     }
 
     fn find_dial(&self, nonce: Nonce) -> Result<usize, Malformed> {
         self.dials.iter().position(|dial| dial.opening.as_ref().is_some_and(|it| it.nonce == nonce)).ok_or(Malformed)
     }
 
-    /// The Noise message that answers a hello. A repeated hello gets the same one, at no cost.
-    fn answer(&mut self, from: Route<'_>, nonce: Nonce, noise: &[u8], newcomer: bool) -> Result<&[u8], Malformed> {
+    /// What the reply to a hello carries. A repeated hello gets the same, at no cost and with no new guess.
+    fn answer(&mut self, caller: &Caller<'_>, hello: &Hello<'_>, newcomer: bool) -> Result<&[u8], Malformed> {
+        let (now, nonce) = (self.now.time, caller.nonce);
         if let Some(at) = self.half_open.iter().position(|half| half.nonce == nonce) {
-            return Ok(&self.half_open[at].noise);
+            self.ration(caller)?;
+            return Ok(&self.half_open[at].answer);
         }
+        let turn = self.guard.as_ref().map(|guard| guard.turn(now, caller.origin).ok_or(Malformed)).transpose()?;
         // Even sending a newcomer elsewhere takes a kilobyte, so a crowd that came at once would fill a home uplink.
-        let now = self.now.time;
         if self.answered.contains(&nonce) || (newcomer && !self.newcomers.spend(now)) || !self.handshakes.spend(now) {
             return Err(Malformed);
+        }
+        if let Some((guard, turn)) = self.guard.as_mut().zip(turn) {
+            guard.take(now, turn);
         }
         if self.half_open.len() == MAX_HALF_OPEN {
             self.half_open.remove(0);
         }
         let slot = self.free_slot();
-        let (agreed, noise) = self.credentials.answer(nonce, noise, slot)?;
-        let link = Box::new(Link::new(self.new_id(slot), agreed, from, self.now));
-        self.half_open.push(HalfOpen { link, nonce, noise });
-        Ok(&self.half_open[self.half_open.len() - 1].noise)
+        let (agreed, answer) = self.credentials.answer(nonce, hello, slot)?;
+        let link = Box::new(Link::new(self.new_id(slot), agreed, caller.route, self.now));
+        self.half_open.push(HalfOpen { link, nonce, answer, turn });
+        Ok(&self.half_open[self.half_open.len() - 1].answer)
     }
 
     /// Opens the half-open link at `at`, on its first genuine packet.
     pub(super) fn complete(&mut self, at: usize) {
-        let HalfOpen { mut link, nonce, .. } = self.half_open.remove(at);
+        let HalfOpen { mut link, nonce, turn, .. } = self.half_open.remove(at);
+        if let Some((guard, turn)) = self.guard.as_mut().zip(turn) {
+            guard.give_back(turn);
+        }
         if self.answered.len() == 2 * MAX_HALF_OPEN {
             self.answered.pop_front();
         }

@@ -1,10 +1,12 @@
-//! The three datagrams that come before a link: hello, reply and reject.
+//! The datagrams that come before a link: hello, challenge, reply and reject.
 
 use snow::{Builder, HandshakeState};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::channel::Channel;
+use super::channel::{Channel, Cover};
+use super::guard::Cookie;
 use super::keys::{self, Entropy, Identity};
+use super::password::{Exchange, Password, Share};
 use super::terms::{Capabilities, Sought, Tag, Terms, Versions};
 use crate::codec::{Malformed, Put, Reader};
 use crate::limits;
@@ -12,12 +14,15 @@ use crate::limits;
 const HELLO: u8 = 0x80;
 const REPLY: u8 = 0x81;
 const REJECT: u8 = 0x82;
-const PATTERN: &str = "Noise_IXpsk0_25519_AESGCM_SHA256";
+const CHALLENGE: u8 = 0x84;
+const OPEN_PATTERN: &str = "Noise_IXpsk0_25519_AESGCM_SHA256";
+/// The key that comes of a password is known only once the shares have crossed, so it goes in last.
+const PASSWORD_PATTERN: &str = "Noise_IXpsk2_25519_AESGCM_SHA256";
+const PASSWORD_KEY_AT: usize = 2;
 /// What a Noise message adds to its offer: an ephemeral key, a sealed static key, and the offer's own seal.
 const NOISE_OVERHEAD: usize = 32 + 48 + 16;
 /// The fields of an [`Offer`]. A later release may send more.
 const OFFER_BYTES: usize = 24;
-const PROOF_BYTES: usize = 16;
 
 /// Names one dial, so that only someone who saw the hello can answer it.
 pub(super) type Nonce = [u8; 8];
@@ -33,7 +38,11 @@ pub(super) enum Greeting<'a> {
     Reply {
         nonce: Nonce,
         attempt: u8,
-        noise: &'a [u8],
+        answer: &'a [u8],
+    },
+    Challenge {
+        nonce: Nonce,
+        cookie: Cookie,
     },
     /// The password is wrong if the version is one of ours.
     Reject {
@@ -55,7 +64,8 @@ impl<'a> Greeting<'a> {
             HELLO => {
                 Ok(Greeting::Hello { nonce, versions: Versions::read(&mut reader)?, signed: body, rest: reader.0 })
             }
-            REPLY => Ok(Greeting::Reply { nonce, attempt: reader.u8()?, noise: reader.0 }),
+            REPLY => Ok(Greeting::Reply { nonce, attempt: reader.u8()?, answer: reader.0 }),
+            CHALLENGE => Ok(Greeting::Challenge { nonce, cookie: reader.array()? }),
             REJECT => Ok(Greeting::Reject { nonce, version: reader.u16()? }),
             _ => Err(Malformed),
         }
@@ -68,17 +78,26 @@ pub(super) struct Hello<'a> {
     /// The match that it names, and whether it is for no other.
     pub tag: Tag,
     pub only: bool,
-    pub noise: &'a [u8],
+    noise: &'a [u8],
+    /// With a password, a share comes first in these.
+    further: &'a [u8],
+    /// With no password, it has the mark of that in its place.
+    pub cookie: &'a Cookie,
 }
 
 impl<'a> Hello<'a> {
-    /// Skips what a later release puts between the Noise message and the proof.
     pub fn parse(rest: &'a [u8]) -> Result<Hello<'a>, Malformed> {
-        let mut reader = Reader(rest.split_last_chunk::<PROOF_BYTES>().ok_or(Malformed)?.0);
+        let (rest, cookie) = rest.split_last_chunk().ok_or(Malformed)?;
+        let mut reader = Reader(rest);
         let (attempt, (tag, only)) = (reader.u8()?, Sought::read(&mut reader)?);
         let noise = reader.blob(limits::DATAGRAM)?;
         // A repeated nonce is answered unread, so a short hello would draw a reply longer than itself.
-        (noise.len() >= NOISE_OVERHEAD + OFFER_BYTES).then_some(Hello { attempt, tag, only, noise }).ok_or(Malformed)
+        let hello = Hello { attempt, tag, only, noise, further: reader.0, cookie };
+        (noise.len() >= NOISE_OVERHEAD + OFFER_BYTES).then_some(hello).ok_or(Malformed)
+    }
+
+    pub fn share(&self) -> Result<&Share, Malformed> {
+        self.further.first_chunk().ok_or(Malformed)
     }
 }
 
@@ -91,16 +110,34 @@ fn greeting(kind: u8, nonce: Nonce, fill: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> 
     datagram
 }
 
-pub(super) fn reply(nonce: Nonce, attempt: u8, noise: &[u8]) -> Vec<u8> {
+pub(super) fn reply(nonce: Nonce, attempt: u8, answer: &[u8]) -> Vec<u8> {
     greeting(REPLY, nonce, |out| {
         out.push(attempt);
-        out.extend_from_slice(noise);
+        out.extend_from_slice(answer);
     })
+}
+
+pub(super) fn challenge(nonce: Nonce, cookie: &Cookie) -> Vec<u8> {
+    greeting(CHALLENGE, nonce, |out| out.extend_from_slice(cookie))
 }
 
 /// As short as the shortest hello, so that it amplifies nothing.
 pub(super) fn reject(nonce: Nonce, version: u16) -> Vec<u8> {
     greeting(REJECT, nonce, |out| out.put_u16(version))
+}
+
+/// What a hello with no password has in place of a cookie.
+fn open_mark(hello: &[u8]) -> Cookie {
+    keys::hmac(&keys::hmac(b"tickback gate", b""), hello).as_chunks().0[0]
+}
+
+/// Whether a hello, without its hash, is from a peer with no password.
+pub(super) fn is_open(signed: &[u8]) -> bool {
+    signed.split_last_chunk().is_some_and(|(hello, mark)| open_mark(hello) == *mark)
+}
+
+fn add_password(state: &mut HandshakeState, exchange: Exchange, theirs: &Share) -> Result<(), Malformed> {
+    state.set_psk(PASSWORD_KEY_AT, &exchange.finish(theirs).ok_or(Malformed)?).map_err(|_| Malformed)
 }
 
 /// What each side tells the other inside its Noise message.
@@ -140,7 +177,19 @@ pub(super) struct Agreed {
 pub(super) struct Opening {
     state: Box<HandshakeState>,
     noise: Vec<u8>,
+    exchange: Option<Exchange>,
     pub nonce: Nonce,
+    pub cookie: Option<Cookie>,
+}
+
+/// Why a reply opened no link.
+pub(super) enum Unlinked {
+    /// It is not genuine, and the handshake goes on.
+    Ignored,
+    /// It was made with another password.
+    Mismatch,
+    /// It is genuine, but its offer is of no use.
+    Unfit,
 }
 
 /// All that this peer brings to a handshake.
@@ -148,9 +197,7 @@ pub(crate) struct Credentials {
     pub private: [u8; 32],
     pub identity: Identity,
     pub entropy: Entropy,
-    shared: [u8; 32],
-    /// Proves the password before any costly work is done.
-    gate: [u8; 32],
+    password: Option<Password>,
     secure: bool,
     datagram: usize,
     pub(super) versions: Versions,
@@ -167,8 +214,7 @@ impl Credentials {
             private,
             identity: Identity { key: keys::public_key(&private), incarnation: entropy.number() },
             entropy,
-            shared: keys::hmac(b"tickback psk", password.as_bytes()),
-            gate: keys::hmac(b"tickback gate", password.as_bytes()),
+            password: Password::new(password),
             secure,
             datagram: datagram.min(limits::DATAGRAM),
             versions: Versions::SPOKEN,
@@ -178,11 +224,19 @@ impl Credentials {
         }
     }
 
+    pub(super) fn has_password(&self) -> bool {
+        self.password.is_some()
+    }
+
     fn noise(&mut self, nonce: &Nonce, initiator: bool) -> HandshakeState {
         let resolver = Box::new(Entropy::new(self.entropy.secret()));
+        let open_key = keys::hmac(b"tickback psk", b"");
         let build = || {
-            let builder = Builder::with_resolver(PATTERN.parse()?, resolver);
-            let builder = builder.local_private_key(&self.private)?.psk(0, &self.shared)?.prologue(nonce)?;
+            let builder = match self.password {
+                Some(_) => Builder::with_resolver(PASSWORD_PATTERN.parse()?, resolver),
+                None => Builder::with_resolver(OPEN_PATTERN.parse()?, resolver).psk(0, &open_key)?,
+            };
+            let builder = builder.local_private_key(&self.private)?.prologue(nonce)?;
             if initiator { builder.build_initiator() } else { builder.build_responder() }
         };
         build().expect("the pattern and the key sizes are fixed")
@@ -214,14 +268,21 @@ impl Credentials {
         let terms = Terms { version, capabilities: self.capabilities.shared_with(offer.capabilities) };
         let key = state.get_remote_static().and_then(|key| key.try_into().ok()).ok_or(Malformed)?;
         let datagram = self.datagram.min(offer.datagram.into());
-        let channel = Channel::new(state, offer.slot, datagram, self.secure && offer.secure)?;
+        let cover = match (self.secure && offer.secure, self.has_password()) {
+            (false, _) => Cover::Sealed,
+            // Whoever set the transport up, such as a lobby, may stand in the middle of it.
+            (true, true) => Cover::Veiled,
+            (true, false) => Cover::Plain,
+        };
+        let channel = Channel::new(state, offer.slot, datagram, cover)?;
         Ok(Agreed { channel, remote: Identity { key, incarnation: offer.incarnation }, terms })
     }
 
     pub(super) fn open(&mut self, slot: u8) -> Opening {
         let nonce = self.entropy.number().to_le_bytes();
         let mut state = Box::new(self.noise(&nonce, true));
-        Opening { noise: self.write_offer(&mut state, slot), state, nonce }
+        let exchange = self.password.as_ref().map(|password| password.begin(&mut self.entropy, &nonce, true));
+        Opening { noise: self.write_offer(&mut state, slot), state, exchange, nonce, cookie: None }
     }
 
     pub(super) fn hello(&self, opening: &Opening, attempt: u8, sought: Sought) -> Vec<u8> {
@@ -230,30 +291,43 @@ impl Credentials {
             out.push(attempt);
             sought.write(out);
             out.put_blob(&opening.noise);
-            let proof = keys::hmac(&self.gate, out);
-            out.extend_from_slice(&proof[..PROOF_BYTES]);
+            match &opening.exchange {
+                Some(exchange) => out.extend(exchange.share.into_iter().chain(opening.cookie.unwrap_or_default())),
+                None => out.extend(open_mark(out)),
+            }
         })
     }
 
-    /// Whether a hello, without its hash, ends in the proof of our password.
-    pub(super) fn admits(&self, signed: &[u8]) -> bool {
-        let Some((hello, proof)) = signed.split_last_chunk::<PROOF_BYTES>() else { return false };
-        let expected = keys::hmac(&self.gate, hello);
-        // Comparing hashes of the two hides from a timer how many bytes were right.
-        keys::hmac(&self.shared, proof) == keys::hmac(&self.shared, &expected[..PROOF_BYTES])
-    }
-
-    /// Answers a hello. Returns the Noise message for the reply too.
-    pub(super) fn answer(&mut self, nonce: Nonce, noise: &[u8], slot: u8) -> Result<(Agreed, Vec<u8>), Malformed> {
-        let mut state = self.noise(&nonce, false);
-        let offer = Self::read_offer(&mut state, noise)?;
-        let answer = self.write_offer(&mut state, slot);
+    /// Answers a hello. Returns what the reply carries too.
+    pub(super) fn answer(&mut self, nonce: Nonce, hello: &Hello<'_>, slot: u8) -> Result<(Agreed, Vec<u8>), Malformed> {
+        let (mut state, mut answer) = (self.noise(&nonce, false), Vec::new());
+        let offer = Self::read_offer(&mut state, hello.noise)?;
+        if let Some(password) = &self.password {
+            let exchange = password.begin(&mut self.entropy, &nonce, false);
+            answer.extend(exchange.share);
+            add_password(&mut state, exchange, hello.share()?)?;
+        }
+        answer.extend(self.write_offer(&mut state, slot));
         Ok((self.agree(state, &offer)?, answer))
     }
 
-    /// Reads a reply. `opening` is taken only if the reply is genuine.
-    pub(super) fn finish(&self, opening: &mut Option<Opening>, noise: &[u8]) -> Result<Agreed, Malformed> {
-        let offer = Self::read_offer(&mut opening.as_mut().ok_or(Malformed)?.state, noise)?;
-        self.agree(*opening.take().ok_or(Malformed)?.state, &offer)
+    /// Reads a reply, and takes `opening` unless it is ignored. With a password only one is read, since each is a guess.
+    pub(super) fn finish(&self, opening: &mut Option<Opening>, answer: &[u8]) -> Result<Agreed, Unlinked> {
+        let mut taken = opening.take().ok_or(Unlinked::Ignored)?;
+        let offer = match taken.exchange.take() {
+            None => Self::read_offer(&mut taken.state, answer),
+            Some(exchange) => answer.split_first_chunk().ok_or(Malformed).and_then(|(share, noise)| {
+                add_password(&mut taken.state, exchange, share)?;
+                Self::read_offer(&mut taken.state, noise)
+            }),
+        };
+        match offer {
+            Ok(offer) => self.agree(*taken.state, &offer).map_err(|_| Unlinked::Unfit),
+            Err(Malformed) if self.has_password() => Err(Unlinked::Mismatch),
+            Err(Malformed) => {
+                *opening = Some(taken);
+                Err(Unlinked::Ignored)
+            }
+        }
     }
 }

@@ -26,6 +26,11 @@ pub(crate) fn hmac(key: &[u8], data: &[u8]) -> [u8; 32] {
     out
 }
 
+/// Compares secrets, without showing a timer how many bytes were right.
+pub(super) fn same(one: &[u8; 16], other: &[u8; 16]) -> bool {
+    subtle::ConstantTimeEq::ct_eq(&one[..], other).into()
+}
+
 fn x25519() -> Box<dyn Dh> {
     let dh = DefaultResolver.resolve_dh(&DHChoice::Curve25519).expect("snow is built with X25519");
     #[cfg(fuzzing)]
@@ -59,13 +64,17 @@ impl Entropy {
     pub fn number(&mut self) -> u64 {
         u64::from_le_bytes(self.secret().as_chunks().0[0])
     }
+
+    pub(super) fn fill(&mut self, bytes: &mut [u8]) {
+        for chunk in bytes.chunks_mut(32) {
+            chunk.copy_from_slice(&self.secret()[..chunk.len()]);
+        }
+    }
 }
 
 impl Random for Entropy {
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), snow::Error> {
-        for chunk in bytes.chunks_mut(32) {
-            chunk.copy_from_slice(&self.secret()[..chunk.len()]);
-        }
+        self.fill(bytes);
         Ok(())
     }
 }

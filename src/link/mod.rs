@@ -4,10 +4,12 @@ mod budget;
 mod channel;
 mod congestion;
 mod dial;
+mod guard;
 mod handshake;
 mod keys;
 mod mtu;
 mod open;
+mod password;
 mod pipe;
 mod probe;
 #[cfg(fuzzing)]
@@ -147,14 +149,17 @@ pub(crate) struct Links {
     /// The bytes that are passed on for all who have no seat.
     forwarding: Allowance,
     complaints: Allowance,
+    /// Only a peer with a password has one.
+    guard: Option<Box<guard::Guard>>,
     knocks: Vec<tunnel::Knock>,
     budget: budget::Budget,
     buffers: Buffers,
 }
 
 impl Links {
-    pub fn new(credentials: Credentials) -> Links {
+    pub fn new(mut credentials: Credentials) -> Links {
         Links {
+            guard: credentials.has_password().then(|| Box::new(guard::Guard::new(&mut credentials.entropy))),
             credentials,
             sought: Sought::Any,
             tunnels: false,

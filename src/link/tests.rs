@@ -27,6 +27,11 @@ impl Wire for Outbox {
     fn receive(&mut self, _: Time, _: &mut [u8]) -> io::Result<Option<(Addr, usize)>> {
         Ok(None)
     }
+
+    /// An address's last byte is like a port.
+    fn origin(&self, address: &Addr) -> Addr {
+        std::array::from_fn(|at| if at == 31 { 0 } else { address[at] })
+    }
 }
 
 fn peer(seed: Addr, password: &str) -> Links {
@@ -54,7 +59,7 @@ fn hashed(mut greeting: Vec<u8>) -> Vec<u8> {
     greeting
 }
 
-/// Changes a hello up to its proof, as anyone can when there is no password.
+/// Changes a hello with no password up to its mark, as anyone can.
 fn forged(hello: &[u8], change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
     let mut hello = hello[..hello.len() - 24].to_vec();
     change(&mut hello);
@@ -78,6 +83,18 @@ struct Pair {
 impl Pair {
     fn new() -> Pair {
         Pair { host: peer(HOST, ""), guest: peer(GUEST, "") }
+    }
+
+    fn with(host: &str, guest: &str) -> Pair {
+        Pair { host: peer(HOST, host), guest: peer(GUEST, guest) }
+    }
+
+    /// The hello that follows the host's challenge.
+    fn second_hello(&mut self) -> Vec<u8> {
+        let hello = self.hello();
+        let challenge = deliver(&mut self.host, GUEST, &hello).unwrap();
+        deliver(&mut self.guest, HOST, &challenge);
+        self.hello()
     }
 
     fn speaking(mut self, host: RangeInclusive<u16>, guest: RangeInclusive<u16>) -> Pair {
@@ -151,26 +168,100 @@ fn with_no_version_in_common_both_sides_give_the_same_refusal() {
 #[test]
 fn a_wrong_password_is_named_whenever_there_is_a_version_in_common() {
     for (host, guest) in [(2..=2, 2..=2), (2..=2, 2..=3), (2..=3, 2..=2)] {
-        Pair { host: peer(HOST, "sesame"), ..Pair::new() }.speaking(host, guest).assert_refused(Refusal::Password);
+        Pair::with("sesame", "").speaking(host.clone(), guest.clone()).assert_refused(Refusal::Password);
+        Pair::with("", "sesame").speaking(host.clone(), guest.clone()).assert_refused(Refusal::Password);
+        let mut pair = Pair::with("sesame", "barley").speaking(host, guest);
+        let hello = pair.second_hello();
+        let reply = deliver(&mut pair.host, GUEST, &hello).unwrap();
+        let reject = deliver(&mut pair.guest, HOST, &reply).unwrap();
+        assert_eq!(deliver(&mut pair.host, GUEST, &reject), None);
+        assert_eq!([refusals(&pair.host), refusals(&pair.guest)], [[Refusal::Password], [Refusal::Password]]);
     }
 }
 
 #[test]
+fn a_hello_from_an_unproven_address_costs_no_key() {
+    let mut pair = Pair::with("sesame", "sesame");
+    let mut untouched = pair.host.credentials.entropy.clone();
+    let hello = pair.second_hello();
+    assert_eq!(deliver(&mut pair.host, [3; 32], &hello).unwrap()[0], 0x84);
+    assert_eq!(pair.host.credentials.entropy.clone().secret(), untouched.secret());
+    assert!(hello.len() + tunnel::WRAPPING <= limits::MIN_DATAGRAM);
+    assert!(pair.finish(&hello).is_some());
+}
+
+#[test]
+fn the_ports_of_one_origin_share_its_tries() {
+    let (mut pair, mut replies) = (Pair::with("sesame", ""), 0);
+    for port in 0..20 {
+        pair.host.now.advance(Duration::from_millis(40));
+        let from = std::array::from_fn(|at| if at == 31 { port } else { GUEST[at] });
+        pair.guest = peer(from, "barley");
+        let hello = pair.second_hello();
+        replies += deliver(&mut pair.host, from, &hello).iter().count();
+    }
+    assert_eq!(replies, 4 + 1);
+}
+
+#[test]
+fn whoever_is_dialled_gets_one_guess_a_second() {
+    let mut pair = Pair::with("barley", "sesame");
+    let hello = pair.second_hello();
+    let wrong = deliver(&mut pair.host, GUEST, &hello).unwrap();
+    pair.host = peer(HOST, "sesame");
+    let right = deliver(&mut pair.host, GUEST, &hello).unwrap();
+    deliver(&mut pair.guest, HOST, &wrong);
+    assert_eq!(deliver(&mut pair.guest, HOST, &right), None);
+    pair.guest.now.advance(Duration::from_millis(999));
+    assert!(pair.guest.iter().count() == 0 && flush(&mut pair.guest).is_empty());
+    pair.guest.now.advance(Duration::from_millis(1));
+    let hello = pair.second_hello();
+    assert!(pair.finish(&hello).is_some());
+}
+
+#[test]
+fn with_a_password_a_secure_transport_sees_the_flags_and_can_change_nothing() {
+    let [host, guest] =
+        [HOST, GUEST].map(|seed| Links::new(Credentials::new(Entropy::new(seed), None, "sesame", true, 1100)));
+    let mut pair = Pair { host, guest };
+    pair.guest.now.advance(Duration::from_secs(1));
+    let hello = pair.second_hello();
+    assert!(pair.finish(&hello).is_some());
+    let (link, mut outbox) = (pair.guest.iter().next().unwrap().id, Outbox::default());
+    pair.guest.send(&mut outbox, link, 0x10, b"ahoy");
+    let packet = outbox.0.remove(0);
+    assert!(packet[3] & 0x10 != 0 && packet.windows(4).all(|bytes| bytes != b"ahoy"));
+    let mut read = |packet: &[u8]| {
+        pair.host.receive(&mut Outbox::default(), GUEST, packet, &mut [0; 1200]).map(|it| it.reader.0.to_vec())
+    };
+    for at in 0..packet.len() {
+        let mut changed = packet.clone();
+        changed[at] ^= 0x20;
+        assert_eq!((read(&changed), read(&packet[..at])), (None, None), "{at}");
+    }
+    assert_eq!(read(&packet).unwrap(), b"ahoy");
+}
+
+#[test]
 fn a_guest_of_protocol_1_gets_a_reject_that_it_can_read() {
-    let (mut host, nonce) = (peer(HOST, ""), [7; 8]);
-    let hello = hashed([&[0x80][..], &nonce, &[1, 0], &[0xee; 1 + 108 + 16]].concat());
-    assert_eq!(deliver(&mut host, GUEST, &hello), Some(hashed([&[0x82][..], &nonce, &[2, 0]].concat())));
-    assert_eq!(refusals(&host), [Refusal::ProtocolVersion { host: 2, guest: 1 }]);
+    for password in ["", "sesame"] {
+        let (mut host, nonce) = (peer(HOST, password), [7; 8]);
+        let hello = hashed([&[0x80][..], &nonce, &[1, 0], &[0xee; 1 + 108 + 16]].concat());
+        assert_eq!(deliver(&mut host, GUEST, &hello), Some(hashed([&[0x82][..], &nonce, &[2, 0]].concat())));
+        assert_eq!(refusals(&host), [Refusal::ProtocolVersion { host: 2, guest: 1 }]);
+    }
 }
 
 #[test]
 fn a_host_of_protocol_1_can_read_our_version_and_we_its_reject() {
-    let mut pair = Pair::new();
-    let hello = pair.hello();
-    assert_eq!((hello[0], &hello[VERSIONS..][..2]), (0x80, &[2, 0][..]));
-    assert_eq!(hello, hashed(hello[..hello.len() - 8].to_vec()));
-    deliver(&mut pair.guest, HOST, &hashed([&[0x82], &hello[1..9], &[1, 0]].concat()));
-    assert_eq!(refusals(&pair.guest), [Refusal::ProtocolVersion { host: 1, guest: 2 }]);
+    for password in ["", "sesame"] {
+        let mut pair = Pair::with("", password);
+        let hello = pair.hello();
+        assert_eq!((hello[0], &hello[VERSIONS..][..2]), (0x80, &[2, 0][..]));
+        assert_eq!(hello, hashed(hello[..hello.len() - 8].to_vec()));
+        deliver(&mut pair.guest, HOST, &hashed([&[0x82], &hello[1..9], &[1, 0]].concat()));
+        assert_eq!(refusals(&pair.guest), [Refusal::ProtocolVersion { host: 1, guest: 2 }]);
+    }
 }
 
 #[test]

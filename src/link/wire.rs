@@ -12,6 +12,11 @@ pub(crate) type Addr = [u8; 32];
 pub(crate) trait Wire {
     fn send(&mut self, now: Time, to: &Addr, datagram: &[u8]);
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Addr, usize)>>;
+
+    /// See [`Transport::origin`].
+    fn origin(&self, address: &Addr) -> Addr {
+        *address
+    }
 }
 
 /// Offline play has no transport.
@@ -27,6 +32,11 @@ impl<T: Transport> Wire for Option<T> {
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(Addr, usize)>> {
         let Some(transport) = self else { return Ok(None) };
         Ok(transport.receive(now, buffer)?.map(|(from, length)| (from.to_bytes(), length.min(buffer.len()))))
+    }
+
+    fn origin(&self, address: &Addr) -> Addr {
+        let known = self.as_ref().zip(T::Address::from_bytes(address));
+        known.map_or(*address, |(transport, address)| transport.origin(&address).to_bytes())
     }
 }
 
@@ -62,12 +72,28 @@ pub(crate) struct Allowance {
 
 impl Allowance {
     pub fn new(per_second: u32, burst: u32) -> Allowance {
-        let cost = Duration::from_secs(1) / per_second;
+        Allowance::every(Duration::from_secs(1) / per_second, burst)
+    }
+
+    pub fn every(cost: Duration, burst: u32) -> Allowance {
         Allowance { cost, burst: cost * burst, even: Time::ZERO }
     }
 
     pub fn has_room(&self, now: Time) -> bool {
         self.even < now + self.burst
+    }
+
+    /// Stricter than [`has_room`](Allowance::has_room), which lends the rest once any part of one has been earned.
+    pub fn has_whole_one(&self, now: Time) -> bool {
+        self.even + self.cost <= now + self.burst
+    }
+
+    pub fn is_whole(&self, now: Time) -> bool {
+        self.even <= now
+    }
+
+    pub fn refund(&mut self) {
+        self.even = self.even.since(Time::from(self.cost)).into();
     }
 
     pub fn spend(&mut self, now: Time) -> bool {

@@ -170,8 +170,9 @@ mod tests {
     /// This holds the reading of the flags to what the engine really sends.
     #[test]
     fn a_repair_needs_a_bypass_and_neither_play_nor_a_spectators_state_does() {
-        for seed in [1, 2] {
-            let (network, config) = (Network::new(1), Config { on_desync: OnDesync::TrustHost, ..Config::default() });
+        for (seed, password) in [(1, None), (2, None), (1, Some("sesame")), (2, Some("sesame"))] {
+            let (network, password) = (Network::new(1), password.map(String::from));
+            let config = Config { on_desync: OnDesync::TrustHost, password, ..Config::default() };
             let wire = |address| Watched(network.endpoint(address), Default::default());
             let mut peers = vec![
                 Match::host(Noise(1), config.clone(), wire(0)).unwrap(),

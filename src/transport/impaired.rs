@@ -119,6 +119,10 @@ impl<T: Transport> Transport for Impaired<T> {
         self.inner.is_secure()
     }
 
+    fn origin(&self, address: &T::Address) -> T::Address {
+        self.inner.origin(address)
+    }
+
     fn check(&self, address: &T::Address) -> io::Result<()> {
         self.inner.check(address)
     }

@@ -94,7 +94,8 @@ pub trait Transport {
         crate::limits::DATAGRAM
     }
 
-    /// Whether the transport already encrypts and authenticates. If both ends say so, the engine does not.
+    /// Whether the transport already encrypts and authenticates. If both ends say so, the engine does not, unless the
+    /// match has a password.
     fn is_secure(&self) -> bool {
         false
     }
@@ -103,6 +104,12 @@ pub trait Transport {
     fn check(&self, address: &Self::Address) -> io::Result<()> {
         let _ = address;
         Ok(())
+    }
+
+    /// One address for all those that are likely to be the same sender, such as the ports of a machine. They share
+    /// their tries at a password.
+    fn origin(&self, address: &Self::Address) -> Self::Address {
+        address.clone()
     }
 
     /// When a datagram that the transport is holding back falls due, on the clock that it was last given.

@@ -4,6 +4,7 @@ mod checks;
 mod feel;
 mod life;
 mod loading;
+mod passwords;
 mod reach;
 mod referee;
 mod relays;

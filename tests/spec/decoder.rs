@@ -53,8 +53,9 @@ pub fn whole<'a, T>(bytes: &'a [u8], read: impl FnOnce(&mut Reader<'a>) -> T) ->
 #[derive(Debug, PartialEq)]
 pub enum Greeting<'a> {
     Hello { nonce: u64, highest: u64, lowest: u64, attempt: u8, sought: u8, tag: u64, noise: &'a [u8] },
-    Reply { nonce: u64, attempt: u8, noise: &'a [u8] },
+    Reply { nonce: u64, attempt: u8, answer: &'a [u8] },
     Reject { nonce: u64, version: u64 },
+    Challenge { nonce: u64, cookie: &'a [u8] },
 }
 
 pub fn greeting(datagram: &[u8]) -> Greeting<'_> {
@@ -67,8 +68,9 @@ pub fn greeting(datagram: &[u8]) -> Greeting<'_> {
             assert!(noise.len() >= 120 && it.rest().len() >= 16, "a hello ends early");
             Greeting::Hello { nonce, highest, lowest, attempt, sought, tag, noise }
         }
-        (0x81, nonce) => Greeting::Reply { nonce, attempt: it.byte(), noise: it.rest() },
+        (0x81, nonce) => Greeting::Reply { nonce, attempt: it.byte(), answer: it.rest() },
         (0x82, nonce) => Greeting::Reject { nonce, version: it.fixed(2) },
+        (0x84, nonce) => Greeting::Challenge { nonce, cookie: it.take(16) },
         (kind, _) => panic!("a greeting of kind {kind}"),
     })
 }

@@ -197,7 +197,7 @@ fn what_a_later_peer_may_send_is_stepped_over() {
 
 #[test]
 fn the_test_vectors_mean_what_they_say_and_the_engine_sends_them() {
-    let reject = dial::rejected("guess", 2..=2);
+    let reject = dial::rejected("", 2..=2);
     assert!(vectors("### Test vectors").count() >= 5);
     for (kind, bytes, meaning) in vectors("### Test vectors") {
         assert_eq!(meaning_of(kind, &bytes), meaning);

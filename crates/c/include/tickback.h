@@ -431,7 +431,8 @@ typedef struct TbTransport {
     size_t (*receive)(void *user, struct TbAddress *from, void *buffer, size_t capacity);
     // The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
     size_t max_datagram;
-    // Whether `send` already encrypts and authenticates. If both ends say so, the engine does not.
+    // Whether `send` already encrypts and authenticates. If both ends say so, the engine does not, unless the match
+    // has a password.
     bool secure;
 } TbTransport;
 

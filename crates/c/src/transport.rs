@@ -99,7 +99,8 @@ pub struct TbTransport {
     >,
     /// The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
     pub max_datagram: usize,
-    /// Whether `send` already encrypts and authenticates. If both ends say so, the engine does not.
+    /// Whether `send` already encrypts and authenticates. If both ends say so, the engine does not, unless the match
+    /// has a password.
     pub secure: bool,
 }
 
@@ -172,6 +173,13 @@ impl Transport for Wire {
 
     fn is_secure(&self) -> bool {
         matches!(self, Wire::Custom { calls, .. } if calls.secure)
+    }
+
+    fn origin(&self, address: &TbAddress) -> TbAddress {
+        match (self, address.socket()) {
+            (Wire::Udp(udp), Ok(socket)) => TbAddress::of(udp.origin(&socket)),
+            _ => *address,
+        }
     }
 
     fn check(&self, address: &TbAddress) -> io::Result<()> {

@@ -156,6 +156,14 @@ impl Transport for Udp {
         }
     }
 
+    /// The IPv4 address, or the IPv6 /56 that a home is commonly given.
+    fn origin(&self, address: &SocketAddr) -> SocketAddr {
+        match address.ip().to_canonical() {
+            IpAddr::V6(ip) => (Ipv6Addr::from_bits(ip.to_bits() >> 72 << 72), 0).into(),
+            ip => (ip, 0).into(),
+        }
+    }
+
     fn check(&self, address: &SocketAddr) -> io::Result<()> {
         let (address, local) = (canonical(*address), self.local);
         let cause = match address.ip() {
@@ -193,6 +201,16 @@ impl Address for SocketAddr {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_ports_of_a_machine_and_the_addresses_of_a_home_are_one_origin() {
+        let socket = crate::transport::Impaired::new(Udp::bind("127.0.0.1:0").unwrap(), Default::default(), 0).unwrap();
+        let origin = |text: &str| socket.origin(&text.parse().unwrap());
+        assert_eq!(origin("192.0.2.1:7"), origin("[::ffff:192.0.2.1]:8"));
+        assert_ne!(origin("192.0.2.1:7"), origin("192.0.2.2:7"));
+        assert_eq!(origin("[2001:db8:0:1::1]:7"), origin("[2001:db8:0:ff::2]:8"));
+        assert_ne!(origin("[2001:db8:0:1::1]:7"), origin("[2001:db8:0:100::1]:7"));
+    }
 
     #[test]
     fn the_families_take_turns_and_no_address_comes_twice() {
