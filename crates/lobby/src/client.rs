@@ -14,6 +14,7 @@ use tokio::time::{Instant, interval_at, sleep_until};
 
 use crate::limits::{Origin, Pace};
 use crate::lobby::Lobby;
+use crate::metrics;
 use crate::room::text;
 
 /// How long a new connection has for its hello.
@@ -40,7 +41,7 @@ impl SignalingTopology<NoCallbacks, Client> for Conversation {
             Err(refusal) => Some(refusal),
         };
         if let Some(refusal) = refusal {
-            tracing::debug!(origin = ?state.origin, ?refusal, "refused");
+            tracing::debug!(origin = ?state.origin, reason = metrics::reason(&refusal), "refused");
             state.lobby.books().metrics.count(&refusal);
             let _ = try_send(&sender, text(&ToClient::Refused(refusal)));
         }
@@ -121,7 +122,7 @@ impl<'a> Visit<'a> {
                     self.send(&ToClient::List(list));
                     return Ok(false);
                 }
-                self.send(&ToClient::Ice(lobby.settings.ice()));
+                self.send(&ToClient::Ice(lobby.settings.ice(hello.secret)));
                 self.room = Some(lobby.books().rooms.enter(&hello, self.client.origin, self.sender.clone())?);
             }
             (ToLobby::Signal(to, signal), Some(code)) => {

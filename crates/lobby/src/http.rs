@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::extract::ws::{Message, WebSocket};
 use axum::extract::{ConnectInfo, Path, Query, State, WebSocketUpgrade};
 use axum::http::{HeaderMap, header};
+use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -35,7 +36,13 @@ pub fn router(lobby: Arc<Lobby>) -> Router {
         Some(folder) => router.fallback_service(ServeDir::new(folder)),
         None => router.route("/", get(async || "This tickback lobby serves no page. Give the link to your game.\n")),
     }
+    .layer(map_response(forbid_stale_copies))
     .with_state(lobby)
+}
+
+/// Left to guess, a browser keeps each of a page's files for a different time, and so mixes two builds after an update.
+async fn forbid_stale_copies(response: Response) -> impl IntoResponse {
+    ([(header::CACHE_CONTROL, "no-cache")], response)
 }
 
 async fn metrics(State(lobby): State<Arc<Lobby>>) -> impl IntoResponse {
@@ -80,7 +87,7 @@ async fn serve(socket: WebSocket, version: String, state: Client) {
     let write = async {
         while let Some(Ok(message)) = queue.recv().await {
             let last = matches!(message, Message::Close(_));
-            // What is ready goes in one write. The server cannot turn Nagle's rule off, so a second would wait 40 ms.
+            // What is ready goes in one write.
             let more = !last && !queue.is_empty();
             let written = async { if more { sink.feed(message).await } else { sink.send(message).await } };
             if queue.len() > BACKLOG || !matches!(timeout(WRITE, written).await, Ok(Ok(()))) {

@@ -7,6 +7,7 @@ mod lobby;
 mod metrics;
 mod room;
 mod rooms;
+mod server;
 mod settings;
 
 use std::error::Error;
@@ -15,10 +16,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
-use matchbox_signaling::SignalingServerBuilder;
-use tokio::sync::oneshot;
+use tokio::net::TcpListener;
 
-use crate::client::{Client, Conversation};
 use crate::lobby::Lobby;
 use crate::settings::Settings;
 
@@ -47,25 +46,18 @@ async fn serve(settings: Settings) -> Result<(), Box<dyn Error>> {
         tracing::warn!(files, "the limit on open files is too low for --max-clients");
     }
     let (listen, lobby) = (settings.listen, Arc::new(Lobby::new(settings)));
-    let (stop, stopped) = oneshot::channel();
-    let nobody = Client { lobby: Arc::clone(&lobby), origin: listen.ip().into() };
-    let mut server = SignalingServerBuilder::new(listen, Conversation, nobody)
-        .with_shutdown(stopped)
-        .build_with(|_| http::router(Arc::clone(&lobby)));
-    let address = server.bind().map_err(|error| format!("cannot listen on {listen}: {error}"))?;
+    let listener = TcpListener::bind(listen).await.map_err(|error| format!("cannot listen on {listen}: {error}"))?;
     let interrupted = interrupted()?;
-    tracing::info!("listening on {address}");
+    tracing::info!("listening on {}", listener.local_addr()?);
 
-    let mut serving = std::pin::pin!(server.serve());
     tokio::select! {
-        result = &mut serving => return Ok(result?),
+        () = server::serve(listener, &lobby) => {}
         () = lobby.sweep() => {}
         () = interrupted => {}
     }
     tracing::info!("shutting down");
-    let _ = stop.send(());
     lobby.closing.send_replace(true);
-    let _ = tokio::time::timeout(GRACE, async { tokio::join!(serving, lobby.closing.closed()) }).await;
+    let _ = tokio::time::timeout(GRACE, lobby.closing.closed()).await;
     Ok(())
 }
 

@@ -13,11 +13,14 @@ pub struct Metrics {
     refusals: BTreeMap<String, u64>,
 }
 
+/// The variant's name alone, since the rest may quote a client's message, with its secret or its room's code.
+pub fn reason(refusal: &Refusal) -> String {
+    format!("{refusal:?}").chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_lowercase()
+}
+
 impl Metrics {
     pub fn count(&mut self, refusal: &Refusal) {
-        // The variant's name alone, so that no client's text becomes a label.
-        let name = format!("{refusal:?}").chars().take_while(char::is_ascii_alphabetic).collect::<String>();
-        *self.refusals.entry(name.to_lowercase()).or_default() += 1;
+        *self.refusals.entry(reason(refusal)).or_default() += 1;
     }
 }
 

@@ -7,7 +7,8 @@ use std::time::{Duration, SystemTime};
 use base64::Engine;
 use clap::builder::RangedU64ValueParser;
 use hmac::{Hmac, Mac};
-use tickback::signalling::{Ice, RoomCode};
+use tickback::signalling::{Ice, RoomCode, Secret};
+use tickback::transport::Address;
 
 /// How long a client's TURN password is good for. A relay that is in use ends with it.
 const TURN_LIFE: Duration = Duration::from_secs(24 * 3600);
@@ -64,7 +65,7 @@ impl Settings {
         } else if self.turn_secret.is_none() && self.ice.iter().any(|url| url.starts_with("turn")) {
             Some("bad --ice: a TURN server needs --turn-secret".into())
         } else {
-            self.ice().fault().map(|fault| format!("bad --ice: {fault}"))
+            self.ice(Secret(0)).fault().map(|fault| format!("bad --ice: {fault}"))
         }
     }
 
@@ -72,13 +73,15 @@ impl Settings {
         Duration::from_secs(self.idle as u64)
     }
 
-    /// The servers, with a password in the form that coturn's `use-auth-secret` checks.
-    pub fn ice(&self) -> Ice {
+    /// The servers, with a password in the form that coturn's `use-auth-secret` checks. Each client is a user of its own,
+    /// so that it has a quota of its own.
+    pub fn ice(&self, client: Secret) -> Ice {
         let mut ice = Ice::default();
         ice.urls.clone_from(&self.ice);
         if let Some(secret) = &self.turn_secret {
             let expiry = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default() + TURN_LIFE;
-            ice.username = format!("{}:tickback", expiry.as_secs());
+            let user = base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(&client.id().to_bytes()[..12]);
+            ice.username = format!("{}:{user}", expiry.as_secs());
             let mac = Hmac::<sha1::Sha1>::new_from_slice(secret.as_bytes()).expect("HMAC takes a key of any length");
             let proof = mac.chain_update(&ice.username).finalize().into_bytes();
             ice.password = base64::prelude::BASE64_STANDARD.encode(proof);

@@ -2,6 +2,10 @@
 
 mod common;
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
 use common::{Lobby, command, hello, open};
 use tickback::signalling::{Access, Hello, MESSAGE, Refusal, Signal, ToClient, ToLobby, Wish};
 use tungstenite::Message;
@@ -78,6 +82,9 @@ fn health_metrics_and_the_page_are_served() {
     let lobby = Lobby::start(&format!("--page {}/page", folder.path().display()));
     assert!(lobby.get("/health").ends_with("ok\n") && lobby.get("/").ends_with("the page"));
     assert!(lobby.get("/game.wasm").contains("application/wasm"));
+    for path in ["/", "/game.wasm", "/shard/a/rooms?game=game"] {
+        assert!(lobby.get(path).contains("\r\ncache-control: no-cache\r\n"), "{path}");
+    }
     assert!(lobby.get("/../secret").contains("404") && lobby.get("/%2e%2e/secret").contains("404"));
 
     let mut clients: Vec<_> = (0..3).map(|_| lobby.greet(open(Access::Matchmaking, "", 2))).collect();
@@ -86,6 +93,46 @@ fn health_metrics_and_the_page_are_served() {
     for line in ["clients 3", "rooms{state=\"waiting\"} 1", "rooms{state=\"playing\"} 1", "starts_total 1"] {
         assert!(metrics.contains(&format!("\ntickback_lobby_{line}\n")), "{metrics}");
     }
+}
+
+#[test]
+fn a_connection_that_asks_for_nothing_is_closed_and_a_clients_is_not() {
+    let lobby = Lobby::start("");
+    let mut host = lobby.greet(private());
+    let code = host.room().code;
+    let idlers = ["", "GET /health HTTP/1.1\r\n", "GET /health HTTP/1.1\r\nHost: lobby\r\n\r\n"].map(|request| {
+        let mut stream = TcpStream::connect(lobby.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+        stream
+    });
+    for mut stream in idlers {
+        stream.read_to_end(&mut Vec::new()).expect("the lobby hangs up");
+    }
+    let _guest = lobby.greet(hello(Wish::Join(code)));
+    assert_eq!(host.started().founders.len(), 2);
+}
+
+#[test]
+fn each_client_has_a_turn_user_of_its_own() {
+    let lobby = Lobby::start("--ice turn:127.0.0.1:1 --turn-secret hush");
+    let [one, other] = [(); 2].map(|()| match lobby.greet(private()).hear() {
+        Some(ToClient::Ice(ice)) => ice.username.split_once(':').unwrap().1.to_owned(),
+        other => panic!("{other:?}"),
+    });
+    assert_ne!(one, other);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_log_has_no_secret_of_a_message_that_was_refused() {
+    let lobby = Lobby::start("--log debug");
+    let mut client = lobby.dial(private(), "/key/x/socket/1", None);
+    client.socket.send(Message::text(r#"{"Hello":{"secret":1,"seats":"a-k3v9q-7hwma-x2tre-c8npd"}}"#)).unwrap();
+    assert!(matches!(client.refusal(), Refusal::Invalid(_)));
+    drop(client);
+    let (_, log) = lobby.stop();
+    assert!(log.contains("refused") && !log.contains("7hwma"), "{log}");
 }
 
 #[test]

@@ -20,6 +20,8 @@ const LOBBY: &str = "http://198.51.100.1:3536";
 const LISTEN: &str = "--listen 198.51.100.1:3536";
 const STUN: &str = "--ice stun:198.51.100.1:3478";
 const TURN: &str = "--ice turn:198.51.100.1:3478";
+/// What is sent to these is lost without a word, as on any [`net::Machine::internet`].
+const SILENT: &str = "--ice stun:198.51.100.1:3400 --ice turn:198.51.100.1:3400";
 
 #[track_caller]
 fn assert_agree(reports: &[&Value], frames: u64) {

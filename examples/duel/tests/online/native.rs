@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::net::{Machine, SERVER};
+use crate::net::{CLOUD, Machine, SERVER};
 use crate::process::{Process, eventually};
 use crate::servers::{World, online};
-use crate::{LISTEN, LOBBY, STUN, TURN, assert_agree};
+use crate::{LISTEN, LOBBY, SILENT, STUN, TURN, assert_agree};
 
 /// Two players in a private room, and its link.
 fn meet(world: &World, lobby: &str, options: [&str; 2]) -> ([Process; 2], String) {
@@ -53,12 +53,23 @@ fn four_who_want_the_same_mode_form_a_mesh() {
 
 #[test]
 #[ignore = "needs root and the real parts"]
-fn with_the_direct_path_blocked_they_play_through_turn() {
+fn with_the_direct_path_blocked_they_play_through_turn_in_a_cloud_with_a_password() {
     let world = World::new();
-    let _servers = (world.coturn(), world.lobby(&format!("{LISTEN} {STUN} {TURN}")));
+    let (cloud, ice) = (world.internet.cloud(), format!("--ice stun:{0}:3478 --ice turn:{0}:3478", CLOUD.0));
+    let _servers = (world.coturn_on(&cloud, CLOUD), world.lobby(&format!("{LISTEN} {ice}")));
     world.internet.block_direct_paths();
-    let logs = finish(meet(&world, LOBBY, ["--frames 600"; 2]).0, 600);
+    let logs = finish(meet(&world, LOBBY, ["--frames 300 --password sesame"; 2]).0, 300);
     assert!(logs.iter().all(|log| log.contains("connected through a TURN server")), "{logs:?}");
+}
+
+#[test]
+#[ignore = "needs root and the real parts"]
+fn servers_that_do_not_answer_keep_no_one_from_those_that_do() {
+    let world = World::new();
+    let _servers = (world.coturn(), world.lobby(&format!("{LISTEN} {SILENT} {STUN} {TURN}")));
+    finish(meet(&world, LOBBY, ["--frames 60"; 2]).0, 60);
+    world.internet.block_direct_paths();
+    finish(meet(&world, LOBBY, ["--frames 60"; 2]).0, 60);
 }
 
 #[test]

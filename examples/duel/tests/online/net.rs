@@ -7,6 +7,8 @@ use crate::process::Process;
 
 /// The address of the machine that has the lobby, coturn and nginx.
 pub const SERVER: &str = "198.51.100.1";
+/// The public and the private address of a [`Machine::cloud`].
+pub const CLOUD: (&str, &str) = ("198.51.100.2", "10.0.0.2");
 
 const ROLE: &str = "TICKBACK_TEST_ROLE";
 
@@ -46,6 +48,7 @@ impl Machine {
     pub fn internet() -> Machine {
         let internet = Machine::offline();
         internet.run(&format!("ip addr add {SERVER}/32 dev lo; echo 1 >/proc/sys/net/ipv4/ip_forward"));
+        internet.run("nft 'table ip dead { chain in { type filter hook input priority 0; th dport 3400 drop; }; }'");
         internet
     }
 
@@ -133,8 +136,25 @@ impl Machine {
         Home { pc, router }
     }
 
-    /// Homes can then reach the server, and not each other.
+    /// A machine that knows only its private address, as in a cloud. Its provider maps the public one to that.
+    pub fn cloud(&self) -> Machine {
+        let (machine, (public, private)) = (Machine::offline(), CLOUD);
+        self.serve(&machine, "cloud", "10.0.0.1", private);
+        self.run(&format!(
+            "nft 'table ip cloud {{
+                chain in {{ type nat hook prerouting priority -100; ip daddr {public} dnat to {private}; }}
+                chain out {{ type nat hook postrouting priority 100; ip saddr {private} snat to {public}; }}
+             }}'"
+        ));
+        machine
+    }
+
+    /// Homes can then reach the servers, and not each other.
     pub fn block_direct_paths(&self) {
-        self.run("echo 0 >/proc/sys/net/ipv4/ip_forward");
+        self.run(
+            r#"nft 'table ip apart {
+                chain through { type filter hook forward priority 0; iifname "home*" oifname "home*" drop; }
+             }'"#,
+        );
     }
 }

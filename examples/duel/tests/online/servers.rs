@@ -43,6 +43,10 @@ pub fn lobby(machine: &Machine, arguments: &str) -> Process {
     lobby
 }
 
+fn listens(machine: &Machine, port: u16) {
+    eventually("a server listens", || machine.attempt(&format!("ss -Hlnt sport {port} | grep .")).ok());
+}
+
 impl World {
     pub fn new() -> World {
         let internet = Machine::internet();
@@ -62,16 +66,17 @@ impl World {
         lobby(&self.internet, arguments)
     }
 
-    fn listens(&self, port: u16) {
-        eventually("a server listens", || self.internet.attempt(&format!("ss -Hlnt sport {port} | grep .")).ok());
+    pub fn coturn(&self) -> Process {
+        self.coturn_on(&self.internet, (SERVER, SERVER))
     }
 
-    pub fn coturn(&self) -> Process {
-        let settings = documented("ini").replace("SECRET", SECRET).replace("PUBLIC_ADDRESS", SERVER);
+    pub fn coturn_on(&self, machine: &Machine, (public, private): (&str, &str)) -> Process {
+        let settings = documented("ini").replace("SECRET", SECRET);
+        let settings = settings.replace("PUBLIC_ADDRESS", public).replace("PRIVATE_ADDRESS", private);
         std::fs::write(self.path("turn.conf"), settings).unwrap();
         let script = "exec turnserver -c turn.conf --log-file turn.log --pidfile turn.pid --db turn.db";
-        let coturn = Process::start(self.internet.command("sh").args(["-c", script]).current_dir(&self.folder));
-        self.listens(3478);
+        let coturn = Process::start(machine.command("sh").args(["-c", script]).current_dir(&self.folder));
+        listens(machine, 3478);
         coturn
     }
 
@@ -89,7 +94,7 @@ impl World {
         std::fs::write(self.path("nginx.conf"), format!("{frame} http {{ access_log off; {site} }}")).unwrap();
         let nginx =
             Process::start(self.internet.command("nginx").args(["-c", "nginx.conf", "-p"]).arg(self.folder.path()));
-        self.listens(443);
+        listens(&self.internet, 443);
         nginx
     }
 }
