@@ -185,7 +185,8 @@ impl Worker {
                 match serde_json::from_str(&text) {
                     Ok(ToClient::Beat) => say(socket, &ToLobby::Beat).await?,
                     Ok(message) => post(&mut lock(&self.board), message)?,
-                    Err(error) => tracing::debug!(%error, "the lobby said something unknown"),
+                    // The error's text may quote a room's code or a TURN password.
+                    Err(error) => tracing::debug!(column = error.column(), "the lobby said something unknown"),
                 }
             }
             let ready = |held: &VecDeque<(ClientId, Signal)>| {

@@ -1,5 +1,7 @@
 //! What a player asks of a lobby.
 
+use std::fmt;
+
 use super::{Ice, RoomCode};
 use crate::signalling::{self, Access, Build, Hello, Secret, Terms};
 use crate::{Config, Error, Game, text};
@@ -21,7 +23,7 @@ pub enum Wish {
 }
 
 /// What to ask of which lobby.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Request {
     /// The lobby's URL, starting with `http://`, `https://`, `ws://` or `wss://`. A room's link will do.
@@ -34,6 +36,25 @@ pub struct Request {
     pub ice: Option<Ice>,
     /// The room that [`Config::token`] is from. If its match is still on, this peer returns there whatever its wish.
     pub former_room: Option<RoomCode>,
+}
+
+/// A room's link up to the `#`, after which comes its code.
+fn without_code(url: &str) -> &str {
+    url.split('#').next().unwrap_or_default()
+}
+
+/// Shows no secret.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Request { lobby, wish, mode, ice, former_room } = self;
+        f.debug_struct("Request")
+            .field("lobby", &without_code(lobby))
+            .field("wish", wish)
+            .field("mode", mode)
+            .field("ice", ice)
+            .field("former_room", former_room)
+            .finish()
+    }
 }
 
 impl Request {
@@ -95,7 +116,8 @@ impl LobbyUrl {
             "http" | "ws" if sound => Ok(LobbyUrl { tls: false, rest: rest.into() }),
             "https" | "wss" if sound => Ok(LobbyUrl { tls: true, rest: rest.into() }),
             _ => {
-                let problem = format!("{} is not of the form http://HOST:PORT or https://HOST", text::quote(url));
+                let url = text::quote(without_code(url));
+                let problem = format!("{url} is not of the form http://HOST:PORT or https://HOST");
                 Err(Error::Setting { name: "lobby", problem })
             }
         }
@@ -114,6 +136,19 @@ impl LobbyUrl {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_request_and_its_errors_show_no_rooms_code_and_no_turn_password() {
+        let (code, secret) = ("a-aaaaa-bbbbb-ccccc-ddddd".parse::<RoomCode>().unwrap(), "bbbbb");
+        let mut request = Request::new(format!("https://example.org/#{code}"), Wish::Join(code.clone()));
+        request.ice = Some(Ice { password: secret.into(), ..Ice::default() });
+        request.former_room = Some(code.clone());
+        let bad_link = LobbyUrl::parse(&format!("a/#{code}")).unwrap_err();
+        let bad_code = format!("{code}.").parse::<RoomCode>().unwrap_err();
+        let offer = signalling::Signal::Offer(1, format!("a=ice-pwd:{secret}"));
+        let shown = format!("{request:?} {bad_link} {bad_code} {offer:?}");
+        assert!(shown.contains("example.org") && !shown.contains(secret), "{shown}");
+    }
 
     #[test]
     fn a_link_names_its_lobby() {

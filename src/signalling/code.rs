@@ -11,7 +11,7 @@ use crate::{Error, text};
 /// A room's name and its only key: the lobby's shard and 100 random bits, as in `a-k3v9q-7hwma-x2tre-c8npd`.
 ///
 /// Parsing takes a code in any letter case, or a link that ends in `#` and a code.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RoomCode(String);
 
@@ -40,7 +40,10 @@ impl FromStr for RoomCode {
         if code.splitn(6, '-').count() == 5 && code.split('-').enumerate().all(fits) {
             return Ok(RoomCode(code.to_ascii_lowercase()));
         }
-        let problem = format!("{} is not a room's code, which looks like a-k3v9q-7hwma-x2tre-c8npd", text::quote(code));
+        // One that is nearly right gives the room away, so only its start is quoted.
+        let start = code.char_indices().nth(8).map_or(code.into(), |(at, _)| format!("{}...", &code[..at]));
+        let problem =
+            format!("{} is not a room's code, which looks like a-k3v9q-7hwma-x2tre-c8npd", text::quote(&start));
         Err(Error::Setting { name: "room", problem })
     }
 }
@@ -56,6 +59,13 @@ impl TryFrom<String> for RoomCode {
 impl fmt::Display for RoomCode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+/// Shows only the shard, since the rest is the room's key.
+impl fmt::Debug for RoomCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "RoomCode({}-..)", self.shard())
     }
 }
 

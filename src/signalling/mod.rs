@@ -141,13 +141,25 @@ impl Hello {
 }
 
 /// One step of setting up a WebRTC connection. The number tells one attempt from the next.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Signal {
     /// Asks for an offer. Only the lower id offers a pair's main connection, so that two offers never cross.
     Knock,
     Offer(u32, String),
     Answer(u32, String),
     Candidate(u32, String),
+}
+
+/// Leaves out the descriptions, which hold the connection's ICE password.
+impl std::fmt::Debug for Signal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Signal::Knock => f.write_str("Knock"),
+            Signal::Offer(number, _) => write!(f, "Offer({number}, ..)"),
+            Signal::Answer(number, _) => write!(f, "Answer({number}, ..)"),
+            Signal::Candidate(number, line) => write!(f, "Candidate({number}, {line:?})"),
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -184,7 +196,7 @@ pub struct Ice {
 }
 
 impl Ice {
-    /// What is wrong with it, if anything. A browser throws on such a list, and `matchbox_socket` then panics.
+    /// What is wrong with it, if anything. WebRTC refuses such a list, and `matchbox_socket` then panics.
     #[doc(hidden)]
     pub fn fault(&self) -> Option<String> {
         if self.urls.len() > 8 || self.username.len().max(self.password.len()) > 256 {
