@@ -5,9 +5,7 @@
 
 use std::time::Duration;
 
-use matchbox_socket::Packet;
-
-use super::call::{Call, Progress};
+use super::call::{Call, Packet, Progress};
 use crate::Time;
 use crate::protocol::packet::PACE;
 use crate::signalling::Signal;
@@ -100,14 +98,13 @@ impl Bypass {
         allowed.then(|| (self.answered, self.heard) = (Some(now), now)).is_some()
     }
 
-    /// Hangs up what is of no more use, or all if `moved`. Returns how many calls had to be left running.
-    pub fn tend(&mut self, now: Time, moved: bool) -> usize {
+    /// Hangs up what is of no more use, or all if `moved`.
+    pub fn tend(&mut self, now: Time, moved: bool) {
         // The receiver waits longer, so that nothing is sent to an end that has gone.
         let idle = [now.since(self.traffic.segments) > IDLE, now.since(self.heard) > IDLE * 2];
-        let calls = [&mut self.outbound, &mut self.inbound].into_iter().zip(idle);
-        let spent =
-            calls.filter_map(|(call, idle)| call.take_if(|it| moved || idle || it.progress() == Progress::Closed));
-        spent.map(|call| usize::from(call.hang_up())).sum()
+        for (call, idle) in [&mut self.outbound, &mut self.inbound].into_iter().zip(idle) {
+            call.take_if(|it| moved || idle || it.progress() == Progress::Closed);
+        }
     }
 }
 

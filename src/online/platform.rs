@@ -23,11 +23,14 @@ pub(super) async fn within<T>(limit: Duration, work: impl Future<Output = T>) ->
 mod imp {
     use std::io;
     use std::net::{Ipv4Addr, UdpSocket};
-    use std::sync::{Mutex, mpsc};
+    use std::sync::{Arc, Mutex, mpsc};
 
     use async_tungstenite::tungstenite::Message;
     use async_tungstenite::tungstenite::protocol::WebSocketConfig;
     use async_tungstenite::{WebSocketStream, smol};
+    use futures_rustls::TlsConnector;
+    use futures_rustls::rustls::crypto::{CryptoProvider, ring};
+    use futures_rustls::rustls::{ClientConfig, RootCertStore};
     use futures_util::StreamExt;
 
     /// Background work. Dropping it gives that a moment to say its goodbyes, in case the process ends next.
@@ -67,13 +70,25 @@ mod imp {
         UdpSocket::bind((any, 0))?.join_multicast_v4(&Ipv4Addr::new(224, 0, 0, 251), &any)
     }
 
+    /// Uses the game's provider if it has installed one. Left to choose, rustls panics in a program that links two.
+    fn tls() -> Result<TlsConnector, String> {
+        #[allow(deprecated, reason = "it is the provider that WebRTC links")]
+        let provider = CryptoProvider::get_default().cloned().unwrap_or_else(|| Arc::new(ring::default_provider()));
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        let settings = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let settings = settings.map_err(|error| error.to_string())?.with_root_certificates(roots);
+        Ok(Arc::new(settings.with_no_client_auth()).into())
+    }
+
     pub struct Socket(WebSocketStream<smol::ConnectStream>);
 
     impl Socket {
         pub async fn open(url: &str) -> Result<Socket, String> {
             let limits =
                 WebSocketConfig::default().max_message_size(Some(super::LONGEST)).max_frame_size(Some(super::LONGEST));
-            let opened = smol::connect_async_with_config(url, Some(limits)).await;
+            let tls = url.starts_with("wss:").then(tls).transpose()?;
+            let opened = smol::connect_async_with_tls_connector_and_config(url, tls, Some(limits)).await;
             opened.map(|(stream, _)| Socket(stream)).map_err(|error| error.to_string())
         }
 
@@ -135,5 +150,27 @@ mod imp {
                 }
             }
         }
+    }
+}
+
+#[cfg(all(test, not(target_family = "wasm")))]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use futures_rustls::rustls::crypto::CryptoProvider;
+
+    use super::*;
+
+    /// Left to choose, rustls makes its choice the process's default, or panics if the game has linked a second provider.
+    #[test]
+    fn tls_does_not_leave_the_choice_of_a_provider_to_rustls() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("wss://{}", listener.local_addr().unwrap());
+        let client = std::thread::spawn(move || futures_executor::block_on(Socket::open(&url)).is_err());
+        let mut record = [0];
+        listener.accept().unwrap().0.read_exact(&mut record).unwrap();
+        assert_eq!((record, client.join().unwrap()), ([0x16], true), "a handshake begins, and is cut off");
+        assert!(CryptoProvider::get_default().is_none());
     }
 }

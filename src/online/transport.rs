@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use matchbox_socket::Packet;
-
 use super::bypass::{self, Bypass};
-use super::call::{Call, Progress};
+use super::call::{Call, Packet, Progress};
 use super::line::Line;
 use super::{ClientId, Ice, Refusal};
 use crate::Time;
@@ -18,13 +16,11 @@ use crate::transport::{Address, Transport};
 const SILENT: Duration = Duration::from_secs(3);
 /// The least time between two knocks, or two calls, to or from one peer.
 const CALM: Duration = Duration::from_secs(2);
-/// How long a call gets at first. It doubles, since a browser can take 40 s over a STUN server that is down.
+/// How long a call gets at first. It doubles, in case the network is slow.
 const FIRST_TRY: Duration = Duration::from_secs(8);
 /// A peer that is neither heard nor sent to for this long is forgotten.
 const FORGOTTEN: Duration = Duration::from_secs(120);
 const PEERS: usize = 96;
-/// Calls that a browser is left with. It allows a page a few hundred connections.
-const LEAKS: usize = 100;
 
 /// The transport of a match that a [`Room`](super::Room) started. It needs the lobby only to make connections.
 /// Dropping it leaves the room, and natively waits up to 200 ms for that to go out.
@@ -32,7 +28,6 @@ pub struct WebRtc {
     peers: BTreeMap<ClientId, Peer>,
     ice: Option<Ice>,
     calls: u32,
-    leaks: usize,
     tended: Option<Time>,
     line: Line,
 }
@@ -68,7 +63,7 @@ struct Peer {
 
 impl WebRtc {
     pub(super) fn new(line: Line, ice: Option<Ice>) -> WebRtc {
-        WebRtc { peers: BTreeMap::new(), ice, calls: 0, leaks: 0, tended: None, line }
+        WebRtc { peers: BTreeMap::new(), ice, calls: 0, tended: None, line }
     }
 
     /// How it is connected now.
@@ -92,7 +87,7 @@ impl WebRtc {
     }
 
     fn call(&mut self, id: ClientId, number: u32, offer: Option<&str>) {
-        let Some(peer) = self.peers.get_mut(&id).filter(|_| self.leaks < LEAKS) else { return };
+        let Some(peer) = self.peers.get_mut(&id) else { return };
         let ice = self.ice.clone().unwrap_or_else(|| self.line.board().ice.clone());
         let place = match (bypass::is_bypass(number), offer) {
             (false, _) => &mut peer.next,
@@ -100,7 +95,7 @@ impl WebRtc {
             (true, Some(_)) => &mut peer.bypass.inbound,
         };
         match Call::new(&self.line, &ice, id, number, offer) {
-            Ok(call) => self.leaks += usize::from(place.replace(call).is_some_and(Call::hang_up)),
+            Ok(call) => *place = Some(call),
             Err(error) => tracing::debug!(?id, %error, "no call can be made"),
         }
     }
@@ -135,7 +130,7 @@ impl WebRtc {
             peer.open.take_if(|call| call.progress() == Progress::Closed);
             if let Some(call) = peer.next.take_if(|call| call.progress() == Progress::Open) {
                 (peer.open, peer.heard) = (Some(call), now);
-                self.leaks += peer.bypass.tend(now, true);
+                peer.bypass.tend(now, true);
             }
             let silent = peer.open.is_none() || now.since(peer.heard) > SILENT;
             let needed = silent && peer.wanted.is_some_and(|wanted| now.since(wanted) < CALM);
@@ -153,10 +148,8 @@ impl WebRtc {
             if !silent && board.connected && board.has(id) && peer.bypass.should_offer(now) {
                 due.push((id, true));
             }
-            let kept = now.since(peer.heard.max(peer.wanted.unwrap_or_default())) < FORGOTTEN;
-            self.leaks += usize::from(peer.next.take_if(|_| !kept).is_some_and(Call::hang_up));
-            self.leaks += peer.bypass.tend(now, !kept);
-            kept
+            peer.bypass.tend(now, false);
+            now.since(peer.heard.max(peer.wanted.unwrap_or_default())) < FORGOTTEN
         });
         drop(board);
         for (id, is_bypass) in due {
@@ -216,15 +209,6 @@ impl Transport for WebRtc {
 
     fn is_secure(&self) -> bool {
         true
-    }
-}
-
-impl Drop for WebRtc {
-    fn drop(&mut self) {
-        for peer in self.peers.values_mut() {
-            peer.next.take().map(Call::hang_up);
-            peer.bypass.tend(Time::ZERO, true);
-        }
     }
 }
 

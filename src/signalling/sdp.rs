@@ -1,6 +1,6 @@
 //! Rewrites another peer's session descriptions and candidates from the few values that a data channel needs.
 //!
-//! `matchbox_socket` panics on one that its WebRTC stack rejects, and in a browser that ends the game.
+//! `matchbox_socket` panics on one that its WebRTC stack rejects.
 
 use std::net::IpAddr;
 

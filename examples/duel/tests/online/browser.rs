@@ -11,6 +11,13 @@ use tempfile::TempDir;
 use crate::net::Machine;
 use crate::process::{Process, eventually};
 
+/// Lists a page's WebRTC connections in `connections`.
+const KEEP_CONNECTIONS: &str = "
+    window.connections = [];
+    window.RTCPeerConnection = class extends RTCPeerConnection {
+        constructor(settings) { super(settings); connections.push(this); }
+    };";
+
 pub struct Browser {
     process: Process,
     replies: BufReader<ChildStdout>,
@@ -70,6 +77,8 @@ impl Browser {
         let attach = json!({ "targetId": target, "flatten": true });
         let tab = Tab { target, session: self.call(None, "Target.attachToTarget", attach)["sessionId"].take() };
         self.call(Some(&tab), "Runtime.enable", json!({}));
+        self.call(Some(&tab), "Page.enable", json!({}));
+        self.call(Some(&tab), "Page.addScriptToEvaluateOnNewDocument", json!({ "source": KEEP_CONNECTIONS }));
         self.call(Some(&tab), "Page.navigate", json!({ "url": url }));
         tab
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::browser::{Browser, Tab};
 use crate::process::Process;
 use crate::servers::World;
-use crate::{LISTEN, LOBBY, STUN, TURN, assert_agree};
+use crate::{LISTEN, LOBBY, SILENT, STUN, TURN, assert_agree};
 
 struct Stage {
     browser: Browser,
@@ -18,9 +18,13 @@ struct Stage {
 
 impl Stage {
     fn new() -> Stage {
+        Stage::with(&format!("{STUN} {TURN}"))
+    }
+
+    fn with(ice: &str) -> Stage {
         let (world, page) =
             (World::new(), std::env::var("TICKBACK_PAGE").expect("TICKBACK_PAGE names the page's folder"));
-        let _servers = [world.coturn(), world.lobby(&format!("{LISTEN} {STUN} {TURN} --page {page}"))];
+        let _servers = [world.coturn(), world.lobby(&format!("{LISTEN} {ice} --page {page}"))];
         Stage { browser: Browser::start(&world.homes[0].pc), _servers, world }
     }
 
@@ -38,6 +42,8 @@ impl Stage {
         let (page, (report, log)) = (self.browser.until(tab, "window.page?.result"), native.finished());
         println!("{page}");
         assert_agree(&[&page, &report], frames);
+        // A page may have only 500, and the browser counts each until it is closed.
+        self.browser.until(tab, "connections.length && connections.every((it) => it.signalingState == 'closed')");
         log
     }
 }
@@ -75,6 +81,15 @@ fn the_page_joins_a_native_host_under_ggrs_through_turn_and_shows_a_refusal_as_t
     stage.browser.screenshot(&tab, "refused");
     let tab = stage.browser.open(&format!("{LOBBY}/?delay=<b>1</b>"));
     stage.browser.reads(&tab, "<b>1</b>");
+}
+
+#[test]
+#[ignore = "needs root and the real parts"]
+fn the_page_does_not_wait_for_servers_that_do_not_answer() {
+    let mut stage = Stage::with(&format!("{SILENT} {STUN}"));
+    let (tab, link) = stage.host("bots&frames=120");
+    let native = stage.world.duel(1, &format!("--room {link}"));
+    stage.finish(&tab, native, 120);
 }
 
 #[test]
