@@ -69,7 +69,17 @@ element("copy").onclick = () => {
 onhashchange = () => location.reload();
 // miniquad measures its canvas only when the window is resized.
 new ResizeObserver(() => running && dispatchEvent(new Event("resize"))).observe(element("glcanvas"));
-new Worker("pulse.js").onmessage = () => running && document.hidden && wasm_exports.frame();
+const pulse = new Worker("pulse.js");
+pulse.onmessage = () => {
+  if (running && document.hidden) wasm_exports.frame();
+  pulse.postMessage(null);
+};
+// Nothing paces a hidden tab's drawing, so a slow graphics card would fall behind and then block the game.
+for (const [name, draw] of Object.entries(importObject.env)) {
+  if (/^gl(Clear$|DrawArrays|DrawElements)/.test(name)) {
+    importObject.env[name] = (...values) => document.hidden || draw(...values);
+  }
+}
 
 try {
   window.wasm_exports = await init();
