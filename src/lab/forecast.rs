@@ -237,16 +237,18 @@ impl<'a> Forecast<'a> {
         (!mended && !flips.is_empty() && Some(peer) != referee).then_some(first)
     }
 
-    /// From when a referee may remove `peer` for what it sends.
-    fn misconduct(&self, peer: usize) -> Option<u64> {
+    /// From when `peer` sends enough packets for a referee to remove it.
+    fn flooding(&self, peer: usize) -> Option<u64> {
         let floods = |fault: &&Fault| matches!(**fault, Fault::Flood { peer: by, .. } if by == peer);
         let rate = |fault: &Fault| if let Fault::Flood { hz, .. } = *fault { hz } else { 0.0 };
         let mut floods = self.faults.iter().copied().filter(floods);
-        match self.scenario.reject_rate > 0.0 && peer < self.scenario.seats.len() {
-            true => Some(0),
-            false if floods.clone().any(|it| rate(it) > HARMLESS_FLOOD_HZ) => floods.next().map(|it| it.span().start),
-            false => None,
-        }
+        let harmful = floods.clone().any(|it| rate(it) > HARMLESS_FLOOD_HZ);
+        floods.next().filter(|_| harmful).map(|it| it.span().start)
+    }
+
+    /// From when a referee may remove `peer` for what it sends.
+    fn misconduct(&self, peer: usize) -> Option<u64> {
+        if self.scenario.reject_rate > 0.0 && peer < self.scenario.seats.len() { Some(0) } else { self.flooding(peer) }
     }
 
     fn may_be_put_out(&self, peer: usize) -> bool {
@@ -324,7 +326,10 @@ impl<'a> Forecast<'a> {
                 anchored || (!vanishes && founders.clone().any(|peer| self.departures(peer).next().is_none()))
             }
         };
-        staying >= enough && holds && self.stranded().is_none()
+        // A match that is left with one player before its first frame ends unplayed.
+        let starters = founders.clone().filter(|&peer| self.flooding(peer).is_none_or(|from| from >= self.started()));
+        let starts = starters.count() >= founders.len().min(2);
+        starts && staying >= enough && holds && self.stranded().is_none()
     }
 
     /// When a newcomer has surely been let in. Until then it knows one address.

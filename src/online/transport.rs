@@ -10,7 +10,7 @@ use super::line::Line;
 use super::{ClientId, Ice, Refusal};
 use crate::Time;
 use crate::signalling::Signal;
-use crate::transport::{Address, Transport};
+use crate::transport::Transport;
 
 /// A peer that has not answered for this long is called again, as after a change of network.
 const SILENT: Duration = Duration::from_secs(3);
@@ -209,17 +209,5 @@ impl Transport for WebRtc {
 
     fn is_secure(&self) -> bool {
         true
-    }
-}
-
-impl Address for ClientId {
-    fn to_bytes(&self) -> [u8; 32] {
-        let mut bytes = [0; 32];
-        bytes[..16].copy_from_slice(&self.0.to_le_bytes());
-        bytes
-    }
-
-    fn from_bytes(bytes: &[u8; 32]) -> Option<ClientId> {
-        bytes.first_chunk().map(|id| ClientId(u128::from_le_bytes(*id)))
     }
 }

@@ -13,6 +13,7 @@ pub(crate) use code::is_host_and_port;
 use serde::{Deserialize, Serialize};
 
 use crate::limits;
+use crate::transport::Address;
 
 pub const VERSION: u16 = 1;
 /// Bytes in a message to the lobby.
@@ -27,6 +28,18 @@ pub const SILENCE: Duration = Duration::from_secs(25);
 /// A peer's address in a room. It lasts as long as its `Room`, whatever becomes of the lobby.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(pub(crate) u128);
+
+impl Address for ClientId {
+    fn to_bytes(&self) -> [u8; 32] {
+        let mut bytes = [0; 32];
+        bytes[..16].copy_from_slice(&self.0.to_le_bytes());
+        bytes
+    }
+
+    fn from_bytes(bytes: &[u8; 32]) -> Option<ClientId> {
+        bytes.first_chunk().map(|id| ClientId(u128::from_le_bytes(*id)))
+    }
+}
 
 /// What a client proves its id with, so that a lobby that has restarted needs no record of it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
