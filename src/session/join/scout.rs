@@ -93,6 +93,10 @@ impl Scout {
             (self.turn, self.turned) = (self.turn + 1, now);
         }
         let in_turn = self.fallback.iter().chain(addresses).nth(self.turn % count);
-        net.links.dial_only(self.referral.as_ref().map(|it| &it.relay).or(in_turn).copied().as_slice(), &[]);
+        let next = self.referral.as_ref().map(|it| &it.relay).or(in_turn);
+        // Routers may keep this peer from all but the one that it came through, and a large match's round takes long.
+        let is_slow = self.referral.is_none() && self.turn % count > 1 && now.since(self.turned) > TURN / 2;
+        let dialled = next.into_iter().chain(addresses.first().filter(|_| is_slow));
+        net.links.dial_only(&Vec::from_iter(dialled.copied()), &[]);
     }
 }
