@@ -253,7 +253,7 @@ impl<S: Kind> Table<S> {
 
     /// The first to come hosts, and one with no local seats watches.
     pub fn add(&mut self, game: Mixer<S>, mut config: Config) {
-        let endpoint = self.network.endpoint(self.addresses);
+        let (endpoint, plays) = (self.network.endpoint(self.addresses), config.local_seats > 0);
         let net = match (self.addresses, config.local_seats) {
             (0, _) => Match::host(game, config, endpoint),
             (_, 0) => {
@@ -267,7 +267,7 @@ impl<S: Kind> Table<S> {
         self.peers.push(peer);
         self.addresses += 1;
         // Seats go in the order of arrival.
-        if self.addresses > 1 && self.peers[0].net.state().is_none() {
+        if plays && self.addresses > 1 && self.peers[0].net.state().is_none() {
             let count = self.peers.len();
             self.run_until(|table| table.peers[0].net.peers().len() >= count);
         }
