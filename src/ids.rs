@@ -252,3 +252,23 @@ impl AddAssign<Duration> for Time {
         *self = *self + span;
     }
 }
+
+/// The billionths of a frame a second by which an exact tick rate differs from the nearest whole one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Trim(i32);
+
+impl Trim {
+    /// Parts an exact rate.
+    pub fn split(rate: f64) -> (u32, Trim) {
+        (rate.round() as u32, Trim(((rate - rate.round()) * 1e9).round() as i32))
+    }
+
+    pub fn is_valid(self) -> bool {
+        self.0.unsigned_abs() <= 500_000_000
+    }
+
+    /// The exact rate, in frames a second.
+    pub fn on(self, whole: u32) -> f64 {
+        (f64::from(whole) * 1e9 + f64::from(self.0)) / 1e9
+    }
+}

@@ -6,6 +6,8 @@ pub const SEATS: usize = 16;
 pub const WINDOW: u32 = 32;
 /// Frames of input delay.
 pub const DELAY: u32 = 30;
+/// Frames of run-ahead.
+pub const RUN_AHEAD: u32 = 8;
 /// Frames a second.
 pub const TICK_RATE: u32 = 240;
 /// Bytes in one seat's input.
@@ -49,5 +51,7 @@ pub(crate) const TRANSFER: usize = 2 * STATE + (64 << 10);
 pub(crate) const CATCH_UP: u64 = 1 << 18;
 /// Frames that any other follower or a repair may lag. Under half of what a 16-bit frame number spans.
 pub(crate) const BACKLOG: u64 = 16_384;
+/// Frames by which the checksum of a large state may come after its frame is confirmed.
+pub(crate) const DIGEST: u64 = 24;
 /// Events that wait for the game to read them.
 pub(crate) const EVENTS: usize = 65_536;

@@ -155,6 +155,9 @@ pub enum End {
     /// The states came apart, and [`OnDesync`](crate::OnDesync) allowed no repair.
     #[error("the peers' states differ")]
     Desync,
+    /// The game could not save its state, or load what it had saved, for this cause.
+    #[error("{0}")]
+    State(String),
 }
 
 impl End {

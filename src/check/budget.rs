@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::hint::black_box;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use super::{Failure, Trial, confirm_next};
+use super::{Cause, Failure, Trial, confirm_next};
 use crate::input::InputLog;
-use crate::state::State;
-use crate::timeline::{Options, Round, SMALL_STATE, Stepper, Timeline};
+use crate::state::{Snapshot, State};
+use crate::timeline::{MOST_LAG, Moment, Options, Round, SMALL_STATE, Stepper, Timeline};
 use crate::{Frame, Game, Seat, Snapshots, limits};
 
 /// Each frame is timed this often and its best time kept, since the system only ever adds.
@@ -100,14 +101,14 @@ pub fn budget<G: Game>(
     let (mut meter, mut ring) = (Meter::default(), false);
     for _ in 0..PASSES {
         let logs = (trial.log(&game)?, trial.log(&game)?);
-        game = meter.time_parts(game, trial, logs.0, &mut input);
+        game = meter.time_parts(game, trial, logs.0, &mut input)?;
         (game, ring) = meter.time_ticks(game, trial, logs.1, &mut input);
     }
     let frame_time = Duration::from_secs(1) / trial.setup.tick_rate;
     let (slowest_step, save, restore) = (meter.step.max(), meter.save.mean(), meter.restore.mean());
-    // A state that can be copied may trail, and then saves nothing in a rollback.
-    let each = if meter.copies { slowest_step } else { slowest_step + save };
-    let spare = frame_time.checked_sub(restore + meter.checksum.mean() + each);
+    // A state that can be copied may trail, and then saves nothing in a rollback. Any other is saved once.
+    let (each, saving) = (slowest_step, if meter.copies { Duration::ZERO } else { save });
+    let spare = frame_time.checked_sub(restore + saving + meter.checksum.mean() + each);
     Ok(Budget {
         frames: meter.step.0.len() as u64,
         state_bytes: meter.state_bytes,
@@ -132,35 +133,45 @@ impl Meter {
         trial: &Trial,
         mut log: InputLog,
         input: &mut impl FnMut(Seat, Frame) -> G::Input,
-    ) -> G {
+    ) -> Result<G, Failure> {
         let mut state = game.start(&trial.setup);
-        let (mut stepper, mut copy, mut bytes) = (Stepper::new(game), state.duplicate(), Vec::new());
+        let (mut stepper, mut copy, mut saved) = (Stepper::new(game), state.duplicate(), Snapshot::default());
         self.copies = copy.is_some();
         for frame in Frame(0).until(Frame(trial.frames)) {
             confirm_next(&mut log, &mut *input);
-            bytes.clear();
-            self.save.take(frame, || match &mut copy {
-                Some(copy) => black_box(copy).copy_from(&mut state),
-                None => state.save(&mut bytes),
-            });
+            let unsaved = |error| Failure::at(frame, Cause::Unsaved(error), Vec::new());
+            self.save
+                .take(frame, || match &mut copy {
+                    Some(copy) => {
+                        black_box(copy).copy_from(&mut state);
+                        Ok(())
+                    }
+                    None => state.snapshot(&mut saved),
+                })
+                .map_err(unsaved)?;
             if self.copies && frame.0.is_multiple_of(SPARSE) {
-                state.save(&mut bytes);
+                state.snapshot(&mut saved).map_err(unsaved)?;
             }
-            self.state_bytes = self.state_bytes.max(bytes.len());
-            stepper.step(&mut state, &mut log, frame, frame);
-            self.restore.take(frame, || match &mut copy {
-                Some(copy) => black_box(&mut state).copy_from(copy),
-                None => state.load(&bytes).expect("a state must load what it saved"),
-            });
+            self.state_bytes = self.state_bytes.max(saved.bytes.len());
+            stepper.step(&mut state, &log, frame, frame);
+            self.restore
+                .take(frame, || match &mut copy {
+                    Some(copy) => {
+                        black_box(&mut state).copy_from(copy);
+                        Ok(())
+                    }
+                    None => state.restore(&saved),
+                })
+                .map_err(|error| Failure::at(frame, Cause::Refused(error), Vec::new()))?;
             stepper.emitted.clear();
-            let winners = self.step.take(frame, || stepper.step(&mut state, &mut log, frame, frame));
+            let winners = self.step.take(frame, || stepper.step(&mut state, &log, frame, frame));
             self.checksum.take(frame, || state.checksum());
             log.trim(frame);
             if winners.is_some() {
                 break;
             }
         }
-        stepper.game
+        Ok(stepper.game)
     }
 
     /// Drives a real timeline a whole window ahead of its inputs, and has every prediction count as wrong.
@@ -179,15 +190,18 @@ impl Meter {
             frame_limit: None,
             check_every: SPARSE,
             hash_all,
+            kept: 0,
+            is_live: true,
         };
         let mut timeline = Timeline::new(game, state, self.state_bytes, Round::first(trial.setup.clone()), options);
-        timeline.advance(&mut log, Frame(window), |_| {});
+        let witness = |moment: Moment<'_, G::State>| ControlFlow::Continue(_ = black_box(moment));
+        timeline.advance(&mut log, Frame(window), witness);
         for frame in Frame(0).until(Frame(self.step.0.len() as u64)) {
             log.seat(frame, Seat(0).into(), true);
             confirm_next(&mut log, &mut *input);
-            self.tick.take(frame, || timeline.advance(&mut log, frame + 1 + window, |moment| _ = black_box(moment)));
+            self.tick.take(frame, || timeline.advance(&mut log, frame + 1 + window, witness));
             timeline.take_effects();
-            log.trim(frame);
+            log.trim(frame - SPARSE - MOST_LAG);
         }
         let ring = timeline.uses_ring();
         (timeline.into_game(), ring)

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Frame;
-use crate::state::{Difference, InvalidState};
+use crate::state::{Difference, InvalidState, SaveFailed};
 
 /// Why a check failed. Its `Debug` form is its message, so that `unwrap` in a test reads well.
 #[derive(Clone, PartialEq, Eq, thiserror::Error)]
@@ -15,6 +15,12 @@ pub enum Failure {
     /// The game would desync.
     #[error("{0}")]
     Divergence(Divergence),
+}
+
+impl Failure {
+    pub(super) fn at(frame: Frame, cause: Cause, differences: Vec<Difference>) -> Failure {
+        Failure::Divergence(Divergence { frame, cause, differences })
+    }
 }
 
 impl fmt::Debug for Failure {
@@ -53,6 +59,17 @@ pub enum Cause {
     Result,
     /// `load` or [`Game::validate`](crate::Game::validate) refused the state at the frame, as it would on a rejoin.
     Refused(InvalidState),
+    /// The frame was run again with other hints from [`is_first_run`](crate::Tick::is_first_run) and
+    /// [`is_shown`](crate::Tick::is_shown).
+    Hints,
+    /// The game was started afresh and had loaded the state at this earlier frame, as a peer does that joins late.
+    LateJoin(Frame),
+    /// The frames were run without being saved. A state that cannot be duplicated is saved on other frames on each peer.
+    Saving,
+    /// The state at the frame could not be saved.
+    Unsaved(SaveFailed),
+    /// The state says that it [hashes its saved bytes](crate::state::State::hashes_saved_bytes), and does not.
+    Checksum,
 }
 
 impl fmt::Display for Divergence {
@@ -62,6 +79,13 @@ impl fmt::Display for Divergence {
             Cause::Effect(index) => return write!(f, "running it again gave other effects, from index {index} on"),
             Cause::Result => return write!(f, "running it again gave another result"),
             Cause::Refused(error) => return write!(f, "the game refuses its own state as an {error}"),
+            Cause::Unsaved(error) => return error.fmt(f),
+            Cause::Checksum => {
+                return write!(f, "`hashes_saved_bytes` is true, but the checksum is not that of the bytes");
+            }
+            Cause::Hints => "with other hints".into(),
+            Cause::LateJoin(frame) => format!("in a new game that loaded frame {frame}"),
+            Cause::Saving => "when nothing is saved on the way".into(),
             Cause::Start => "on a second start".into(),
             Cause::Rollback(depth) => format!("after a rollback of depth {depth}"),
             Cause::Load | Cause::Lost(_) => "after a save and load".into(),

@@ -21,6 +21,7 @@
 #[cfg(not(target_family = "wasm"))]
 mod budget;
 mod failure;
+mod rerun;
 mod sync;
 
 #[cfg(not(target_family = "wasm"))]

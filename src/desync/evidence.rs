@@ -1,10 +1,11 @@
 //! The recent confirmed checksums and states, kept so that a mismatch can be traced and mended.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use crate::Frame;
 use crate::protocol::Rules;
-use crate::state::{Checksum, State};
+use crate::state::{Checksum, Snapshot, State};
 use crate::timeline::{Confirmed, SMALL_STATE};
 
 /// Frames that can pass before a check has been compared and asked about.
@@ -15,8 +16,9 @@ const MEMORY: usize = 256 << 20;
 #[derive(Clone, Default)]
 pub(crate) struct Evidence {
     pub sums: VecDeque<(Frame, Checksum)>,
-    states: VecDeque<(Frame, Vec<u8>)>,
-    spare: Vec<Vec<u8>>,
+    /// Those that are large are shared with the timeline, which uses their buffers again.
+    states: VecDeque<(Frame, Arc<Snapshot>)>,
+    spare: Vec<Arc<Snapshot>>,
     check_every: usize,
     /// Whether the states between two checks are kept too.
     dense: bool,
@@ -31,8 +33,18 @@ impl Evidence {
             Evidence { check_every, dense: rules.hash_all && size <= SMALL_STATE, size, ..Evidence::default() };
         evidence.sums.reserve(check_every + LAG);
         evidence.states.reserve(evidence.room());
-        evidence.spare = (0..evidence.room()).map(|_| Vec::with_capacity(size)).collect();
         evidence
+    }
+
+    /// Allocates the buffers that it will need, if states come as bytes that can be `shared` or not.
+    pub fn prepare(&mut self, shared: bool) {
+        let buffer = || Arc::new(Snapshot { bytes: Vec::with_capacity(self.size), stamp: 0 });
+        self.spare = std::iter::repeat_with(buffer).take(if shared && !self.dense { 1 } else { self.room() }).collect();
+    }
+
+    /// How many states it holds on to without copying them.
+    pub fn shares(&self) -> usize {
+        if self.dense { 0 } else { self.room() }
     }
 
     fn room(&self) -> usize {
@@ -52,21 +64,29 @@ impl Evidence {
         if self.dense || checked {
             while self.states.len() >= self.room() {
                 self.spare.clear();
-                self.spare.extend(self.states.pop_front().map(|(_, bytes)| bytes));
+                self.spare.extend(self.states.pop_front().map(|(_, it)| it).filter(|it| Arc::strong_count(it) == 1));
             }
-            let mut bytes = self.spare.pop().unwrap_or_default();
-            bytes.clear();
-            state.save(&mut bytes);
-            self.size = bytes.len();
+            let kept = match state {
+                Confirmed::Bytes(shared) if !self.dense => Arc::clone(shared),
+                _ => self.copy(|out| state.save(out)),
+            };
+            self.size = kept.bytes.len();
             // A state with `Vec`s may outgrow being kept on every frame.
             self.dense &= self.size <= 4 * SMALL_STATE;
-            self.states.push_back((frame, bytes));
+            self.states.push_back((frame, kept));
         }
     }
 
+    #[inline]
+    fn copy(&mut self, save: impl FnOnce(&mut Vec<u8>)) -> Arc<Snapshot> {
+        let mut buffer = self.spare.pop().unwrap_or_default();
+        save(Arc::make_mut(&mut buffer).reset());
+        buffer
+    }
+
     /// The earliest state kept at or after `frame`.
-    pub fn state_from(&self, frame: Frame) -> Option<&(Frame, Vec<u8>)> {
-        self.states.iter().find(|(at, _)| *at >= frame)
+    pub fn state_from(&self, frame: Frame) -> Option<(Frame, &[u8])> {
+        self.states.iter().find(|(at, _)| *at >= frame).map(|(at, state)| (*at, &state.bytes[..]))
     }
 
     /// A copy of what lies between the check at `frame` and the one before it.
@@ -81,12 +101,10 @@ impl Evidence {
     }
 
     /// Forgets all but a state to start from, which a replay of the first frames will need.
-    pub fn begin(&mut self, frame: Frame, save: impl FnOnce(&mut Vec<u8>)) {
+    pub fn begin(&mut self, frame: Frame, state: &[u8]) {
         self.sums.clear();
-        self.spare.extend(self.states.drain(..).map(|(_, bytes)| bytes));
-        let mut bytes = self.spare.pop().unwrap_or_default();
-        bytes.clear();
-        save(&mut bytes);
-        self.states.push_back((frame, bytes));
+        self.spare.extend(self.states.drain(..).map(|(_, it)| it).filter(|it| Arc::strong_count(it) == 1));
+        let first = self.copy(|out| out.extend_from_slice(state));
+        self.states.push_back((frame, first));
     }
 }

@@ -21,12 +21,17 @@ pub struct Config {
     pub start_with: Option<usize>,
     /// Frames a second, 60 by default. *Host.*
     pub tick_rate: u32,
+    /// A rate that is not whole, such as 60.0988, in place of `tick_rate`. It is kept to nine decimals. *Host.*
+    pub exact_tick_rate: Option<f64>,
     /// The most frames that are predicted, and so resimulated: 8 by default, and 0 for lockstep. *Host.*
     pub window: u32,
     /// [`Setup::seed`](crate::Setup::seed), random by default. *Host.*
     pub seed: Option<u64>,
     /// [`Setup::settings`](crate::Setup::settings). *Host.*
     pub settings: Vec<u8>,
+    /// A saved state to start from, such as a save file. It is loaded over the one from
+    /// [`Game::start`], and sent to guests that have `host_may_load`. A rematch does not use it. *Host.*
+    pub starting_state: Option<Vec<u8>>,
     /// What happens while a player is missing. *Host.*
     pub absence: Absence,
     /// What happens when states differ. *Host.*
@@ -46,6 +51,14 @@ pub struct Config {
     pub delay: u32,
     /// Add as much to `delay` as a slow link needs to stay within the window. Under a referee that is always done.
     pub auto_delay: bool,
+    /// Frames by which the state runs ahead, on the guess that the local inputs stay as they are. It hides as many
+    /// frames of a game's own lag, and adds as many to a rollback. 0 by default.
+    pub run_ahead: u32,
+    /// Whether this player takes a state that the host has chosen, at the start or in mid-match. Such a host can
+    /// cheat at will, so by default it does not.
+    pub host_may_load: bool,
+    /// Whether the game keeps the state, and [lends](super::Match::lend) it to each update.
+    pub lend: bool,
     /// How far a spectator plays behind the frames that it has, 100 ms by default.
     pub playback_delay: Duration,
     /// Whether spectators pass the feed on to each other, as they do by default. Without it a peer serves all its
@@ -78,6 +91,11 @@ impl Default for Config {
             seats: 2,
             start_with: None,
             tick_rate: 60,
+            exact_tick_rate: None,
+            starting_state: None,
+            run_ahead: 0,
+            host_may_load: false,
+            lend: false,
             window: 8,
             seed: None,
             settings: Vec::new(),
@@ -110,16 +128,17 @@ impl fmt::Debug for Config {
         // The pattern names every field, so a new one cannot be forgotten.
         macro_rules! show {
             ($($field:ident)*) => {{
-                let Config { $($field,)* password, entropy: _ } = self;
+                let Config { $($field,)* starting_state, password, entropy: _ } = self;
                 f.debug_struct("Config")
                     $(.field(stringify!($field), $field))*
+                    .field("starting_state", &starting_state.as_ref().map(|_| ..))
                     .field("password", &password.as_ref().map(|_| ..))
                     .finish_non_exhaustive()
             }};
         }
         show!(
-            seats start_with tick_rate window seed settings absence on_desync check_every frame_limit
-            local_seats loadouts ready delay auto_delay playback_delay relay snapshots
+            seats start_with tick_rate exact_tick_rate window seed settings absence on_desync check_every frame_limit
+            local_seats loadouts ready delay auto_delay run_ahead host_may_load lend playback_delay relay snapshots
             token timeout stall_timeout connect_timeout backend
         )
     }
@@ -142,6 +161,9 @@ impl Config {
         within("local_seats", self.local_seats, 1, seats)?;
         within("start_with", self.start_with.unwrap_or(1), 1, self.seats)?;
         within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;
+        within("exact_tick_rate", self.exact_tick_rate.unwrap_or(1.0), 1.0, limits::TICK_RATE.into())?;
+        within("starting_state (bytes)", self.starting_state.as_ref().map_or(0, Vec::len), 0, limits::STATE)?;
+        within("run_ahead", self.run_ahead, 0, limits::RUN_AHEAD)?;
         within("window", self.window, 0, limits::WINDOW)?;
         within("delay", self.delay, 0, limits::DELAY)?;
         within("check_every", self.check_every.unwrap_or(1), 1, limits::CHECK_EVERY)?;

@@ -35,6 +35,13 @@ impl<G: Game, T: Transport> Match<G, T> {
         Ok(())
     }
 
+    /// Changes [`Config::run_ahead`](super::Config::run_ahead). Lowering it holds the state still for the difference.
+    pub fn set_run_ahead(&mut self, frames: u32) -> Result<(), Error> {
+        within("run_ahead", frames, 0, limits::RUN_AHEAD)?;
+        self.preferences.run_ahead = frames;
+        Ok(())
+    }
+
     /// Says whether an automatic delay may change now, as it may at first. A fighting game allows it between rounds.
     /// Under a referee this only keeps it from falling, since the referee's deadlines do not wait.
     pub fn allow_delay_change(&mut self, allowed: bool) {

@@ -41,7 +41,7 @@ impl<G: Game> Running<G> {
         let Some(question) = self.dispute.handle_votes(votes, own, policy, linked) else { return };
         let (frame, peer, truth) = (votes.frame, question.peer, question.truth);
         let tape = (!self.dispute.reported).then(|| self.lead_up(&frames.log, frame)).flatten();
-        let evidence = self.evidence.leading_to(frame);
+        let evidence = self.checks.evidence.leading_to(frame);
         let deadline = Deadline::new(net.awake(), evidence.size, linked(peer));
         if let Some(refusal) = truth.and(Refusal::of_state(evidence.size)) {
             self.report(&mut Open { frame, peer, truth, evidence, deadline, tape }, frame, Vec::new());
@@ -91,7 +91,7 @@ impl<G: Game> Running<G> {
         (repair, holdings): (bool, Holdings),
     ) -> Note {
         let frozen = self.dispute.open.as_ref().filter(|open| open.frame == frame).map(|open| &open.evidence);
-        let evidence = frozen.unwrap_or(&self.evidence);
+        let evidence = frozen.unwrap_or(&self.checks.evidence);
         let differs = |&&(at, sum): &&(Frame, Checksum)| {
             evidence.sums.binary_search_by_key(&at, |it| it.0).is_ok_and(|found| evidence.sums[found].1 != sum)
         };
@@ -103,7 +103,7 @@ impl<G: Game> Running<G> {
         let mut round = self.timeline.round().clone();
         round.ending.take_if(|ending| ending.frame >= frame);
         let sendable = states.into_iter().filter(|(_, state)| state.len() <= limits::STATE);
-        let states = sendable.map(|(at, state)| (*at, Delta::new(state, &self.baseline, holdings.clone()))).collect();
+        let states = sendable.map(|(at, state)| (at, Delta::new(state, &self.baseline, holdings.clone()))).collect();
         let answer = Note::Answer { frame, first, states, round };
         self.dispute.answered = true;
         // A referee sees no votes, so this is how it learns that a client has gone astray.
@@ -156,7 +156,9 @@ impl<G: Game> Running<G> {
         let genuine = genuine && round.origin == self.timeline.round().origin;
         let round = Round { ending: round.ending, ..self.timeline.round().clone() };
         let confirmed = self.timeline.confirmed();
-        if held && genuine && self.replace(frame, round, state, true).is_ok() {
+        // A state that the host has loaded since, or is about to, mends this one as well.
+        let follows = frame > self.loads.last && self.timeline.stop.is_none();
+        if held && follows && genuine && self.replace(frame, round, state, true).is_ok() {
             (self.dispute.mended, self.dispute.reported) = (confirmed, false);
             self.repairs.count(net.awake());
         }

@@ -70,7 +70,8 @@ pub enum Event<E> {
     Rejected(Seats, Rejection),
     /// The peers' states differ.
     Desync(Box<DesyncReport>),
-    /// The confirmed state was replaced by another peer's state at this frame, to rejoin or to repair.
+    /// The confirmed state was replaced at this frame: by another peer's, to rejoin or to repair, or by one that the
+    /// host has [loaded](crate::Match::load_state).
     StateReplaced(Frame),
     /// A recording has stopped, for this reason. What was written still opens, and the match goes on.
     RecordingFailed(String),
@@ -78,6 +79,10 @@ pub enum Event<E> {
     Finished(Seats),
     /// This peer's match has stopped for good.
     Ended(End),
+    /// Where this guest's starting state differs from the host's. [`Refusal::StartingState`] follows.
+    StartDiffers(Box<DesyncReport>),
+    /// The players of these seats would not take the state that the host [loaded](crate::Match::load_state).
+    LoadRefused(Seats),
 }
 
 impl<E> Event<E> {
@@ -99,6 +104,8 @@ impl<E> Event<E> {
             Event::Finished(winners) => Event::Finished(winners),
             Event::RecordingFailed(cause) => Event::RecordingFailed(cause),
             Event::Ended(end) => Event::Ended(end),
+            Event::StartDiffers(report) => Event::StartDiffers(report),
+            Event::LoadRefused(seats) => Event::LoadRefused(seats),
         })
     }
 }

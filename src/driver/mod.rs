@@ -5,6 +5,8 @@ mod control;
 mod dispute;
 mod error;
 mod event;
+mod first;
+mod loads;
 mod recording;
 mod rematch;
 mod rulings;
@@ -15,6 +17,7 @@ mod start;
 mod stats;
 mod training;
 mod update;
+mod world;
 
 use std::fmt;
 use std::time::Duration;
@@ -80,16 +83,17 @@ pub struct Match<G: Game, T: Transport = Udp> {
     pub(crate) net: Net,
     pub(crate) transport: Option<T>,
     inbox: Box<update::Inbox>,
-    /// The game and the taps are here until there is a timeline to hold them.
+    /// The game is here until there is a timeline to hold it, and a tap until there is a state to show it.
     game: Option<G>,
     pub(crate) taps: Vec<Box<dyn Tap<G>>>,
     pub(crate) running: Option<Running<G>>,
     /// The state at frame 0, while a lobby compares it, or a later one is fetched as its difference.
-    first: Option<start::First<G::State>>,
+    first: Option<first::First<G::State>>,
+    starting_state: Option<Vec<u8>>,
+    lending: world::Lending<G::State>,
     preferences: running::Preferences,
     events: event::Events<G::Effect>,
     samples: Vec<Option<samples::Samples<G::Input>>>,
-    checks: Vec<(Frame, u32)>,
     last_update: Option<Time>,
     /// The frames that a fixed-step loop has been advised to gain, and has not yet.
     drift: f64,
@@ -140,7 +144,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let (thorough, last) = (lingers(since), ending.frame + 1);
         !running.dispute.is_busy()
             && self.awaited_rematch().is_none()
-            && self.session.has_shared(&self.net, last, thorough && !running.stops_early)
+            && self.session.has_shared(&self.net, last, thorough && !running.checks.stops_early)
             && !(thorough && disputed)
             && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
     }
@@ -165,17 +169,18 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// The state to draw, with predictions. There is none before [`Event::Started`].
     pub fn state(&self) -> Option<&G::State> {
-        self.running.as_ref().map(|running| running.timeline.state())
+        self.running.as_ref().filter(|_| !self.lending.is_away()).map(|running| running.timeline.state())
     }
 
     /// The state that will never change. A state that cannot be duplicated has one only while nothing is predicted.
     pub fn confirmed_state(&self) -> Option<&G::State> {
-        self.running.as_ref()?.timeline.confirmed_state()
+        self.running.as_ref().filter(|_| self.has_world())?.timeline.confirmed_state()
     }
 
-    /// The checksum of the confirmed state.
+    /// The checksum of the confirmed state. One that cannot be duplicated may have to be run again for it.
     pub fn checksum(&mut self) -> Option<Checksum> {
-        self.running.as_mut().map(|running| running.timeline.checksum())
+        let has_world = self.has_world();
+        self.running.as_mut().filter(|_| has_world)?.timeline.checksum(self.session.log())
     }
 
     /// How many frames of this match [`state`](Match::state) has run.

@@ -24,7 +24,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         let running = self.running.as_ref().filter(|running| running.timeline.round().ending.is_some());
         let running = running.ok_or(Error::NotNow("the match has no result yet"))?;
         let (round, own) = (running.timeline.round(), self.local_seats());
-        if running.stops_early {
+        if running.checks.stops_early {
             return Err(Error::NotNow("this peer has stopped at a frame limit of its own"));
         }
         if own.is_empty() || self.session.end().is_some() {

@@ -5,17 +5,18 @@ use std::sync::Arc;
 
 use super::config::within;
 use super::event::Events;
-use super::running::{Preferences, Running, Tap};
+use super::running::Preferences;
 use super::update::Inbox;
+use super::world::Lending;
 use super::{Config, Error, Event, Match, secrets};
+use crate::ids::Trim;
 use crate::input::Input;
 use crate::link::{Addr, Credentials, Entropy};
 use crate::net::Net;
 use crate::protocol::Rules;
-use crate::protocol::delta::Baseline;
-use crate::protocol::message::{Build, Built};
+use crate::protocol::message::Build;
 use crate::session::{Local, Opening, Session};
-use crate::state::{Checksum, State};
+use crate::state::Checksum;
 use crate::transport::{Address, Transport};
 use crate::{Backend, End, Frame, Game, Refusal, Setup, limits};
 
@@ -24,27 +25,6 @@ enum Part<'a, A> {
     Referee,
     Guest(&'a [A]),
     Spectator(&'a [A]),
-}
-
-/// The state at frame 0, and what it was made from.
-pub(super) struct First<S> {
-    setup: Setup,
-    state: S,
-    size: usize,
-    baseline: Arc<Baseline>,
-}
-
-impl<S: State> First<S> {
-    /// Takes the one that is `kept`, if it is of this setup. Offline no state is ever sent, so none needs a baseline.
-    fn of(game: &impl Game<State = S>, setup: &Setup, kept: Option<First<S>>, online: bool) -> First<S> {
-        // A game that keeps its own state may have room for only one, so the old one goes first.
-        kept.filter(|kept| kept.setup == *setup).unwrap_or_else(|| {
-            let (state, mut saved) = (game.start(setup), Vec::new());
-            state.save(&mut saved);
-            let (size, baseline) = (saved.len(), if online { Arc::new(Baseline::new(saved)) } else { Arc::default() });
-            First { setup: setup.clone(), state, size, baseline }
-        })
-    }
 }
 
 impl<G: Game> Match<G> {
@@ -145,6 +125,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             Part::Host | Part::Referee => Opening::Host(draft(&config, &mut entropy)),
             Part::Guest(peers) | Part::Spectator(peers) => Opening::Join(reachable(transport.as_ref(), peers)?),
         };
+        let starting_state = config.starting_state.filter(|_| matches!(opening, Opening::Host(_)));
         let token = config.token.filter(|_| !seatless);
         let password = config.password.as_deref().unwrap_or_default();
         let credentials = Credentials::new(entropy, token.as_ref().map(|token| token.key), password, secure, datagram);
@@ -162,6 +143,7 @@ impl<G: Game, T: Transport> Match<G, T> {
             loadouts,
             ready: config.ready,
             built: None,
+            offers_state: starting_state.is_some(),
             loaded: Frame(0),
             neutral,
             delay: config.delay,
@@ -184,16 +166,19 @@ impl<G: Game, T: Transport> Match<G, T> {
             game: Some(game),
             running: None,
             first: None,
+            starting_state,
+            lending: Lending::new(config.lend),
             taps: Vec::new(),
             preferences: Preferences {
                 snapshots: config.snapshots,
                 frame_limit: config.frame_limit,
                 check_every: config.check_every,
+                run_ahead: config.run_ahead,
+                host_may_load: config.host_may_load,
                 online,
             },
             events: Events(VecDeque::with_capacity(256)),
             samples: std::iter::repeat_with(|| None).take(limits::SEATS).collect(),
-            checks: Vec::with_capacity(64),
             last_update: None,
             drift: 0.0,
             wish: None,
@@ -201,34 +186,13 @@ impl<G: Game, T: Transport> Match<G, T> {
             told_end: false,
         };
         new.session.digest(&mut new.net);
-        new.read_notices();
-        Ok(new)
-    }
-
-    /// Makes the state at frame 0 for a lobby, which compares it before the match starts.
-    pub(super) fn load(&mut self, setup: &Setup) {
-        let Some(game) = &self.game else { return };
-        // What the lobby has to say goes first, so that all the games load at the same time.
-        self.net.links.flush(&mut self.transport);
-        let first = First::of(game, setup, self.first.take(), self.preferences.online);
-        let checksum = self.first.insert(first).state.checksum();
-        self.session.built(&mut self.net, Built::of(setup, checksum));
-    }
-
-    /// Builds the state at frame 0 and returns its checksum, unless there is one. A host completes `rules` by it.
-    fn build(&mut self, rules: &mut Rules, host: bool) -> Option<Checksum> {
-        let game = self.game.take()?;
-        let First { mut state, size, baseline, .. } =
-            First::of(&game, &rules.setup, self.first.take(), self.preferences.online);
-        let checksum = state.checksum();
-        if host {
-            self.preferences.complete(rules, &state, size);
+        if new.has_world() {
+            new.read_notices();
         }
-        let mut running = Running::new(game, state, size, rules, self.preferences);
-        (running.taps, running.baseline) = (std::mem::take(&mut self.taps), baseline);
-        running.brief_recorders();
-        self.running = Some(running);
-        Some(checksum)
+        match new.session.end() {
+            Some(End::State(cause)) => Err(Error::Setting { name: "state", problem: cause.clone() }),
+            _ => Ok(new),
+        }
     }
 
     pub(super) fn found(&mut self, mut rules: Rules) {
@@ -247,43 +211,24 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
     }
 
-    /// Shows `tap` the confirmed state, now or once there is one, and every confirmed frame after it.
-    pub(crate) fn add_tap(&mut self, mut tap: Box<dyn Tap<G>>) {
-        let Some(running) = &mut self.running else { return self.taps.push(tap) };
-        let mut state = Vec::new();
-        running.timeline.save_confirmed(&mut state);
-        tap.replaced(running.timeline.confirmed(), running.timeline.round(), &state);
-        running.taps.push(tap);
-    }
-
     fn announce_start(&mut self) {
         if let (Some(running), Some(frames)) = (&mut self.running, self.session.frames()) {
             running.present = Some(frames.log.present(Frame(0)));
         }
-        if let Some(running) = self.running.as_mut().filter(|running| !running.taps.is_empty()) {
-            let mut state = Vec::new();
-            running.timeline.save_confirmed(&mut state);
-            running.taps.iter_mut().for_each(|tap| tap.replaced(Frame(0), running.timeline.round(), &state));
-        }
+        self.attach_taps();
         self.events.push(Event::Started);
         self.loading = true;
     }
 
     /// Gives the session what this peer has for a state of the match with these rules to be built on.
     pub(super) fn prepare(&mut self, rules: &Rules) {
-        let mut own = Vec::new();
-        let baseline = match (&mut self.running, &self.game) {
-            (Some(running), _) => {
-                running.timeline.save_confirmed(&mut own);
-                &running.baseline
-            }
-            (None, Some(game)) => {
-                let first = First::of(game, &rules.setup, self.first.take(), true);
-                &self.first.insert(first).baseline
-            }
-            (None, None) => unreachable!("the game is in one place or the other"),
+        let (baseline, own) = match &mut self.running {
+            Some(running) => (Some(Arc::clone(&running.baseline)), running.timeline.save_confirmed(self.session.log())),
+            None => (self.first_state(&rules.setup).map(|first| Arc::clone(&first.baseline)), None),
         };
-        self.session.prepare(&mut self.net, Arc::clone(baseline), own);
+        if let Some(baseline) = baseline {
+            self.session.prepare(&mut self.net, baseline, own.unwrap_or_default());
+        }
     }
 
     pub(super) fn come_in(&mut self, mut rules: Rules, frame: Frame, round: &[u8], state: &[u8]) {
@@ -292,6 +237,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         match self.running.as_mut().filter(|_| same).map(|running| running.load(frame, round, state, first)) {
             Some(Ok(())) => {
                 self.session.accept_offer(&mut self.net);
+                self.attach_taps();
                 (self.wish, self.loading) = (None, true);
                 if first {
                     self.events.push(Event::Started);
@@ -319,14 +265,10 @@ fn reachable<T: Transport>(transport: Option<&T>, addresses: &[T::Address]) -> R
 
 fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
     let seed = config.seed.unwrap_or_else(|| entropy.number());
+    let (tick_rate, trim) = config.exact_tick_rate.map_or((config.tick_rate, Trim::default()), Trim::split);
     Rules {
         id: entropy.number(),
-        setup: Setup {
-            seed,
-            tick_rate: config.tick_rate,
-            settings: config.settings.clone(),
-            ..Setup::new(config.seats)
-        },
+        setup: Setup { seed, tick_rate, settings: config.settings.clone(), ..Setup::new(config.seats) },
         quorum: config.start_with.unwrap_or(config.seats) as u32,
         window: config.window,
         absence: config.absence,
@@ -334,5 +276,6 @@ fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
         frame_limit: config.frame_limit,
         check_every: 1,
         hash_all: false,
+        trim,
     }
 }

@@ -8,6 +8,7 @@ use super::config::within;
 use crate::input::{Command, Input};
 use crate::replay::{Header, Player, Recorder, Runner, Snapshot};
 use crate::state::{Checksum, InvalidState};
+use crate::timeline::Hints;
 use crate::{Frame, Game, Seat, Seats, Setup, limits};
 
 /// Frames between two states of the history. An undo runs fewer than this many again.
@@ -130,7 +131,9 @@ impl<G: Game> Training<G> {
         self.present.iter().for_each(|seat| input(seat, frame).encode(&mut row[2 + seat.index() * size..][..size]));
         let played = (row, std::mem::take(&mut self.queued));
         self.catch_recorder_up();
-        self.runner.run(&played.0, &played.1, |moment| self.recorder.iter_mut().for_each(|it| it.push(&moment)));
+        self.runner.run(&played.0, &played.1, Hints::PLAYED, |moment| {
+            self.recorder.iter_mut().for_each(|it| it.push(&moment))
+        });
 
         let (at, offset) = self.locate(frame);
         self.bytes += weight(&played);
@@ -178,7 +181,7 @@ impl<G: Game> Training<G> {
             self.runner.load(&stretch.start)?;
         }
         for (row, commands) in &stretch.frames[self.frame().since(stretch.start.frame) as usize..offset] {
-            self.runner.run(row, commands, |_| {});
+            self.runner.run(row, commands, Hints::seeking(self.runner.frame(), frame), |_| {});
         }
         self.runner.effects.clear();
         self.jumped |= frame != from;
@@ -208,7 +211,9 @@ impl<G: Game> Training<G> {
 
     fn catch_recorder_up(&mut self) {
         if let Some(recorder) = self.recorder.as_mut().filter(|_| std::mem::take(&mut self.jumped)) {
-            recorder.begin(&self.runner.timeline);
+            let Snapshot { frame, round, state } = self.runner.save();
+            recorder.describe(&self.runner.timeline, Default::default());
+            recorder.replace(frame, &round, &state);
         }
     }
 
@@ -220,7 +225,7 @@ impl<G: Game> Training<G> {
     /// Closes the recording and waits until it is written. Dropping does the same, but can only log a failure.
     pub fn stop_recording(&mut self) -> Result<(), Error> {
         self.catch_recorder_up();
-        Ok(self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish(Some(&self.runner.timeline)))?)
+        Ok(self.recorder.take().map_or(Ok(()), |mut recorder| recorder.finish(Some(&self.runner.save())))?)
     }
 
     /// The game that was passed in.
@@ -235,7 +240,7 @@ impl<G: Game> Training<G> {
 
     /// The state's checksum.
     pub fn checksum(&mut self) -> Checksum {
-        self.runner.timeline.checksum()
+        self.runner.checksum()
     }
 
     /// The state's frame.

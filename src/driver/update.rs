@@ -6,6 +6,7 @@ use super::samples::Samples;
 use super::{Event, Match};
 use crate::input::Input;
 use crate::link::Wire;
+use crate::protocol::message::Purpose;
 use crate::session::{Notice, Writer};
 use crate::transport::Transport;
 use crate::{Frame, Game, Seat, Time, limits};
@@ -41,12 +42,15 @@ pub struct Advice {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Drive {
+pub(super) enum Drive {
     /// The input is `held` if it is one sample, whatever frame it is asked for.
     Clock {
         held: bool,
     },
-    OneTick,
+    /// The frame is left `open` for the caller to run, or not.
+    OneTick {
+        open: bool,
+    },
     Idle,
 }
 
@@ -70,14 +74,19 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     /// Runs one frame if the window allows, for a loop that keeps its own fixed step.
     pub fn tick(&mut self, now: Time, mut input: impl FnMut(Seat, Frame) -> G::Input) -> Advice {
+        self.advise(now, Drive::OneTick { open: false }, &mut input)
+    }
+
+    pub(super) fn advise(&mut self, now: Time, drive: Drive, input: &mut dyn FnMut(Seat, Frame) -> G::Input) -> Advice {
         let frame = |this: &Self| this.running.as_ref().map_or(Frame(0), |running| running.timeline.frame());
         let before = frame(self);
-        self.drive(now, Drive::OneTick, &mut input);
+        self.drive(now, drive, input);
         let speed = self.session.frames().map_or(1.0, |frames| frames.pacer.speed);
         self.drift += speed - 1.0;
         let correction = self.drift.round().clamp(-1.0, 1.0);
         self.drift = (self.drift - correction).clamp(-0.5, 0.5);
-        Advice { advanced: frame(self) != before, speed: speed as f32, ticks: (1.0 + correction) as u8 }
+        let advanced = frame(self) != before || self.has_open_frame();
+        Advice { advanced, speed: speed as f32, ticks: (1.0 + correction) as u8 }
     }
 
     /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens: after
@@ -98,6 +107,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     fn drive(&mut self, now: Time, drive: Drive, input: &mut dyn FnMut(Seat, Frame) -> G::Input) {
+        self.require_world();
         let elapsed = self.last_update.replace(now).map_or(Duration::ZERO, |last| now.since(last));
         self.net.elapse(elapsed);
         self.session.elapse(elapsed);
@@ -108,7 +118,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         self.session.digest(&mut self.net);
         self.read_notices();
         if drive != Drive::Idle || self.session.is_referee() {
-            if let (Drive::OneTick, Some(frames)) = (drive, self.session.frames_mut()) {
+            if let (Drive::OneTick { .. }, Some(frames)) = (drive, self.session.frames_mut()) {
                 frames.pacer.grant_one();
             }
             self.run_clock(elapsed, drive == Drive::Clock { held: true }, input);
@@ -116,8 +126,18 @@ impl<G: Game, T: Transport> Match<G, T> {
         // Sending comes before simulating, so that a costly rollback does not delay this peer's input.
         self.session.send(&mut self.net, &mut self.transport);
         self.net.links.flush(&mut self.transport);
-        if let Some(running) = self.running.as_mut().filter(|_| self.session.end().is_none() || !self.told_end) {
-            running.advance(&mut self.session, &mut self.net, &mut self.checks);
+        self.simulate(drive == Drive::OneTick { open: true });
+    }
+
+    /// Brings the state up to the clock, but for a last frame that is left `open`, and reports what has happened.
+    #[inline]
+    pub(super) fn simulate(&mut self, open: bool) {
+        if !self.taps.is_empty() {
+            self.attach_taps();
+        }
+        let goes_on = self.session.end().is_none() || !self.told_end || self.has_open_frame();
+        if let Some(running) = self.running.as_mut().filter(|_| goes_on) {
+            running.advance(&mut self.session, &mut self.net, self.preferences.run_ahead, open);
             running.timeline.take_effects().for_each(|effect| self.events.push(Event::Effect(effect)));
             if !running.news.is_empty() {
                 self.loading |= running.news.iter().any(|event| matches!(event, Event::Started));
@@ -205,6 +225,14 @@ impl<G: Game, T: Transport> Match<G, T> {
             (Notice::Votes(votes), Some(running)) => running.handle_votes(&mut self.session, &mut self.net, &votes),
             _ if self.session.end().is_some() => {}
             (Notice::Load(setup), _) => self.load(&setup),
+            (Notice::Differs(link), _) => self.show_first_state(link),
+            (Notice::State(_, Purpose::Start { setup, to_adopt }, body), _) => {
+                self.see_first_state(setup, to_adopt, &body)
+            }
+            (Notice::State(link, Purpose::Load { salt, offered }, body), Some(running)) => {
+                running.handle_parcel(&mut self.session, link, salt, offered, body)
+            }
+            (Notice::WantState(link, id), Some(running)) => running.loads.handle_want(&mut self.net, link, id),
             (Notice::Propose(rules), _) => self.found(*rules),
             (Notice::Start(rules, checksum), _) => self.start(*rules, checksum),
             (Notice::Prepare(rules), _) => self.prepare(&rules),

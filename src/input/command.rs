@@ -20,12 +20,14 @@ pub(crate) enum Kind {
     Resigned = 5,
     /// The game stands still on this frame if the seat is empty.
     Awaited = 6,
+    /// A player's answer to a state that the host would load. The bytes are the state's id, and then 1 for yes.
+    Consent = 7,
 }
 
 impl Kind {
     /// Whether it comes from the seat's own player. The others are marks that the session makes, and have no bytes.
     pub fn is_sent(self) -> bool {
-        self <= Kind::Loadout
+        self <= Kind::Loadout || self == Kind::Consent
     }
 }
 
@@ -51,6 +53,16 @@ impl Command {
         Command { frame: Frame(0), seat, kind: Kind::Vote, bytes: [&players.0.to_le_bytes(), loadout].concat() }
     }
 
+    pub fn consent(seat: Seat, id: u64, yes: bool) -> Command {
+        Command { frame: Frame(0), seat, kind: Kind::Consent, bytes: [&id.to_le_bytes()[..], &[yes.into()]].concat() }
+    }
+
+    /// The state's id and whether the answer is yes, if it is an answer to a load.
+    pub fn as_consent(&self) -> Option<(u64, bool)> {
+        let (id, answer) = self.bytes.split_first_chunk().filter(|_| self.kind == Kind::Consent)?;
+        Some((u64::from_le_bytes(*id), answer == [1]))
+    }
+
     /// Reads the bytes of a command whose kind has this number.
     pub fn read(frame: Frame, seat: Seat, kind: u8, reader: &mut Reader<'_>) -> Result<Command, Malformed> {
         let (kind, most) = match kind {
@@ -61,6 +73,7 @@ impl Command {
             4 => (Kind::Left, 0),
             5 => (Kind::Resigned, 0),
             6 => (Kind::Awaited, 0),
+            7 => (Kind::Consent, 9),
             _ => return Err(Malformed),
         };
         Ok(Command { frame, seat, kind, bytes: reader.blob(most)?.to_vec() })

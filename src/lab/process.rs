@@ -263,9 +263,10 @@ impl<G: Game> Process<G> {
     /// Flips one bit of the confirmed state, in a place where the game accepts the result.
     pub fn flip(&mut self, truth: &mut Truth<'_, G>, now: Time) {
         let Some(timeline) = self.peer.running.as_mut().map(|running| &mut running.timeline) else { return };
+        let log = self.peer.session.log();
+        let Some((saved, before)) = timeline.save_confirmed(log).zip(timeline.checksum(log)) else { return };
         for _ in 0..64 {
-            let (mut bytes, before) = (Vec::new(), timeline.checksum());
-            timeline.save_confirmed(&mut bytes);
+            let mut bytes = saved.clone();
             let at = self.rng.below(bytes.len().max(1) as u32) as usize;
             bytes.get_mut(at).into_iter().for_each(|byte| *byte ^= 1 << self.rng.below(8));
             if timeline.inspect(&bytes, |game, state| game.validate(state).is_ok() && state.checksum() != before)

@@ -97,6 +97,6 @@ pub(super) fn end_word(end: &End) -> &'static str {
         End::Refused(_) => "refused",
         End::TimedOut | End::Removed(Reason::TimedOut | Reason::Stalled) => "timed_out",
         End::Desync => "desync",
-        End::Left | End::Abandoned(_) | End::Removed(_) => "left",
+        End::Left | End::Abandoned(_) | End::Removed(_) | End::State(_) => "left",
     }
 }

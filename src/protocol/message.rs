@@ -52,11 +52,13 @@ pub(crate) enum Message {
     Loaded(Frame),
     /// From a referee: the rounds that begin before this frame may run, and a later one waits for these seats.
     Loading(Frame, Seats),
+    /// Asks for the state with this id, which the host has loaded or is about to.
+    WantState(u64),
 }
 
 impl Message {
     /// How many kinds this release knows.
-    const KINDS: u64 = 19;
+    const KINDS: u64 = 20;
 
     /// Reads a message, and checks the limits that hold whatever the match. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {
@@ -133,11 +135,13 @@ pub(crate) struct Built {
     /// The hash of what it was made from.
     pub setup: u64,
     pub checksum: Checksum,
+    /// Whether the guest has seen the host's, and has nothing more to say.
+    pub compared: bool,
 }
 
 impl Built {
     pub fn of(setup: &Setup, checksum: Checksum) -> Built {
-        Built { setup: codec::hash(setup, &mut Vec::new()), checksum }
+        Built { setup: codec::hash(setup, &mut Vec::new()), checksum, compared: false }
     }
 }
 
@@ -318,10 +322,21 @@ pub(crate) enum Transfer {
     Blocks,
     /// The body is a block of the feed.
     Feed,
+    /// The body is a state that the host has chosen, as a difference.
+    State(Purpose),
+}
+
+/// What a host's state is for.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    /// It is the starting state for the setup with this hash: to start from, or else only to compare.
+    Start { setup: u64, to_adopt: bool },
+    /// It is to be loaded in mid-match. Its id is the hash of the body with this seed. If it is offered, a player answers.
+    Load { salt: u64, offered: bool },
 }
 
 impl Transfer {
-    const KINDS: u64 = 5;
+    const KINDS: u64 = 6;
 
     /// Reads the head of a message, and says how long it was. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<(Transfer, usize)>, Malformed> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ids::Trim;
 use crate::{Frame, Seats, Setup, limits};
 
 /// What happens while a player is missing.
@@ -58,11 +59,13 @@ pub(crate) struct Rules {
     pub check_every: u32,
     /// Whether the frames between two checks are hashed too.
     pub hash_all: bool,
+    pub trim: Trim,
 }
 
 impl Rules {
     pub fn is_valid(&self) -> bool {
         self.setup.is_valid()
+            && self.trim.is_valid()
             && self.window <= limits::WINDOW
             && (1..=limits::CHECK_EVERY).contains(&self.check_every)
             && self.frame_limit != Some(Frame(0))

@@ -6,6 +6,7 @@ use super::record::{self, Record};
 use super::{Error, Header, Snapshot, frames};
 use crate::Frame;
 use crate::codec::{self, Malformed, Reader};
+use crate::ids::Trim;
 use crate::state::Checksum;
 
 /// No state lies past this frame, so that sums of frames never saturate.
@@ -95,6 +96,9 @@ impl Index {
                 self.go_to(frame);
                 let packed = record.body.end - body.0.len()..record.body.end;
                 self.keyframes.push(Keyframe { frame, replaces, offset, packed });
+            }
+            record::TRIM if last.is_none() => {
+                self.header.trim = codec::decode(body.0).ok().filter(|trim: &Trim| trim.is_valid()).ok_or(Malformed)?;
             }
             record::NOTE => self.note = Some(str::from_utf8(body.0).map_err(|_| Malformed)?.into()),
             record::END if body.is_empty() => self.closed = true,

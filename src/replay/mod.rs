@@ -14,6 +14,7 @@ mod record;
 mod recorder;
 mod runner;
 mod tape;
+mod trail;
 
 use std::fmt;
 use std::fs::File;
@@ -33,6 +34,7 @@ pub(crate) use runner::{Runner, Snapshot};
 pub(crate) use tape::Tape;
 
 use self::index::Index;
+use crate::ids::Trim;
 use crate::{Frame, Game, Setup, limits};
 
 /// What a replay is of.
@@ -49,11 +51,18 @@ pub struct Header {
     pub frame_limit: Option<Frame>,
     /// What the match started from.
     pub setup: Setup,
+    #[serde(skip)]
+    pub(crate) trim: Trim,
 }
 
 impl Header {
     pub(crate) fn new<G: Game>(game: &G, setup: Setup, frame_limit: Option<Frame>) -> Header {
-        Header { game_id: game.id().into(), version: game.version(), input_size: game.input_size(), frame_limit, setup }
+        let (game_id, version, input_size) = (game.id().into(), game.version(), game.input_size());
+        Header { game_id, version, input_size, frame_limit, setup, trim: Trim::default() }
+    }
+
+    pub(crate) fn trimmed(self, trim: Trim) -> Header {
+        Header { trim, ..self }
     }
 
     pub(crate) fn is_valid(&self) -> bool {
@@ -115,6 +124,11 @@ impl Replay {
     /// What it is of.
     pub fn header(&self) -> &Header {
         &self.index().header
+    }
+
+    /// The frames a second that it was played at, with the fraction of [`Config::exact_tick_rate`](crate::Config::exact_tick_rate).
+    pub fn exact_tick_rate(&self) -> f64 {
+        self.header().trim.on(self.header().setup.tick_rate)
     }
 
     /// The frame of its first state.

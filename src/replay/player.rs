@@ -2,8 +2,10 @@
 
 use super::frames::Decoded;
 use super::index::Keyframe;
+use super::trail::{self, Trail};
 use super::{Error, Mismatch, Replay, Runner};
 use crate::state::{Checksum, Difference, State};
+use crate::timeline::Hints;
 use crate::{Frame, Game, Seats, Setup};
 
 /// A game at some frame of a replay. It has no clock: call [`step`](Player::step) as often as the speed asks for.
@@ -11,6 +13,7 @@ pub struct Player<G: Game> {
     replay: Replay,
     pub(crate) runner: Runner<G>,
     block: Decoded,
+    trail: Trail,
 }
 
 impl<G: Game> std::fmt::Debug for Player<G> {
@@ -31,7 +34,8 @@ impl<G: Game> Player<G> {
             format!("its inputs have {} bytes, and this game's have {size}", header.input_size)
         } else {
             let runner = Runner::new(game, &header.setup, header.frame_limit);
-            let mut player = Player { replay: replay.clone(), runner, block: Decoded::default() };
+            let mut player =
+                Player { replay: replay.clone(), runner, block: Decoded::default(), trail: Trail::default() };
             return player.load(&replay.index().keyframes[0]).map(|()| player);
         };
         Err(Error::Incompatible(problem))
@@ -54,7 +58,7 @@ impl<G: Game> Player<G> {
 
     /// The state's checksum.
     pub fn checksum(&mut self) -> Checksum {
-        self.runner.timeline.checksum()
+        self.runner.checksum()
     }
 
     /// Where the player is, from [`Replay::start`] to [`Replay::end`].
@@ -84,17 +88,18 @@ impl<G: Game> Player<G> {
 
     fn load(&mut self, keyframe: &Keyframe) -> Result<(), Error> {
         let snapshot = keyframe.unpack(self.replay.as_bytes())?;
+        self.trail.size = snapshot.state.len();
         self.runner.load(&snapshot).map_err(|error| Error::State(keyframe.frame, error))
     }
 
     /// Runs the next frame, if the replay has its inputs.
-    fn run(&mut self) -> bool {
+    fn run(&mut self, hints: Hints) -> bool {
         let frame = self.frame();
         if !self.block.holds(frame) {
             let Some(block) = self.replay.index().block_at(frame) else { return false };
             self.block = Decoded::new(&self.replay, block);
         }
-        self.runner.run(self.block.row(frame), self.block.commands(frame), |_| {});
+        self.runner.run(self.block.row(frame), self.block.commands(frame), hints, |_| {});
         true
     }
 
@@ -104,20 +109,46 @@ impl<G: Game> Player<G> {
         let next = replay.index().keyframe_after(frame).filter(|keyframe| keyframe.replaces);
         match next.filter(|next| next.frame == frame + 1 || replay.index().block_at(frame).is_none()) {
             Some(keyframe) => self.load(keyframe).map(|()| true),
-            None => Ok(self.run()),
+            None => Ok(self.run_to(frame + 1, Hints::PLAYED)),
         }
     }
 
-    /// Goes to `frame`, or to the nearest before it that the replay has, or else to the start. It loads one keyframe
-    /// at most, and runs the frames from there.
-    pub fn seek(&mut self, frame: Frame) -> Result<(), Error> {
-        let replay = self.replay.clone();
-        let keyframe = replay.index().keyframe_for(frame);
-        if !(keyframe.frame..=frame).contains(&self.frame()) {
-            self.load(keyframe)?;
+    /// Runs the next frame on the way to `goal`, and leaves a state on the trail if one is due.
+    fn run_to(&mut self, goal: Frame, hints: Hints) -> bool {
+        let ran = self.run(hints);
+        if ran && self.trail.wants(self.frame(), goal) {
+            self.trail.add(self.runner.save(), goal);
         }
-        while self.frame() < frame && self.run() {}
+        ran
+    }
+
+    /// Goes to `frame`, or to the nearest before it that the replay has, or else to the start. It runs the frames from
+    /// the last keyframe, or from a state that it has kept on its way. So a step back runs no more than 16 frames.
+    pub fn seek(&mut self, frame: Frame) -> Result<(), Error> {
+        let (replay, from) = (self.replay.clone(), self.frame());
+        let keyframe = replay.index().keyframe_for(frame);
+        // Each step back lays a little of the trail before this keyframe, so that it is there when it is reached.
+        let (earlier, steps_back) =
+            (replay.index().keyframe_for(keyframe.frame - 1), frame < from && from - trail::SPACING <= frame);
+        if let Some(gap) = self.trail.gap(earlier.frame..keyframe.frame, frame).filter(|_| steps_back) {
+            self.go(earlier, gap, frame)?;
+        }
+        self.go(keyframe, frame, frame)?;
         self.runner.effects.clear();
+        Ok(())
+    }
+
+    /// Goes to `frame`, which follows from `keyframe`, for the sake of showing `goal`.
+    fn go(&mut self, keyframe: &Keyframe, frame: Frame, goal: Frame) -> Result<(), Error> {
+        // A frame is run if one can be, so that the game draws its picture.
+        let kept = self.trail.last_in(keyframe.frame..frame);
+        if !(kept.map_or(keyframe.frame, |kept| kept.frame)..=frame).contains(&self.frame()) {
+            match kept {
+                Some(kept) => self.runner.load(kept).map_err(|error| Error::State(kept.frame, error))?,
+                None => self.load(keyframe)?,
+            }
+        }
+        while self.frame() < frame && self.run_to(goal, Hints::seeking(self.frame(), goal)) {}
         Ok(())
     }
 
@@ -131,7 +162,7 @@ impl<G: Game> Player<G> {
         loop {
             let (block, next) = (index.block_at(self.frame()), index.keyframe_after(self.frame()));
             if let Some(block) = block {
-                while self.frame() < block.end && self.run() {}
+                while self.frame() < block.end && self.run(Hints::HIDDEN) {}
                 match block.checksum.filter(|_| first.is_none()) {
                     Some(checksum) if checksum == self.checksum() => agreed = block.end,
                     Some(_) => first = Some(block.end),
@@ -169,6 +200,6 @@ impl<G: Game> Player<G> {
             .inspect(&theirs, |game, state| game.validate(state).map(|()| state.checksum()))
             .flatten()
             .map_err(|error| Error::State(keyframe.frame, error))?;
-        Ok((recorded != timeline.checksum()).then(|| timeline.differences(&ours, &theirs)))
+        Ok((recorded != timeline.state_mut().checksum()).then(|| timeline.differences(&ours, &theirs)))
     }
 }

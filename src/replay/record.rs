@@ -10,7 +10,7 @@ use crate::limits;
 
 /// The high byte and the line ends show a file that was passed through a text conversion.
 const MAGIC: &[u8; 8] = b"\x89TBR\r\n\x1a\n";
-/// The one that is written. Format 1 differs only in having fewer kinds of command.
+/// The one that is written. Format 1 differs only in having fewer kinds of command and record.
 pub(super) const FORMAT: u16 = 2;
 pub(super) const PREAMBLE: usize = MAGIC.len() + 2;
 /// A record's kind and length, and then their check.
@@ -27,6 +27,8 @@ pub(super) const KEYFRAME: u8 = 3;
 pub(super) const REPLACEMENT: u8 = 4;
 pub(super) const NOTE: u8 = 5;
 pub(super) const END: u8 = 6;
+/// How far the tick rate is from a whole one. It follows the header, if it is not.
+pub(super) const TRIM: u8 = 7;
 
 pub(super) fn check_preamble(bytes: &[u8]) -> Result<(), Error> {
     let mut reader = Reader(bytes);

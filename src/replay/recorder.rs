@@ -7,9 +7,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::{fmt, mem};
 
-use super::{Header, Tape, record};
+use super::{Header, Snapshot, Tape, record};
+use crate::ids::Trim;
 use crate::state::State;
-use crate::timeline::{Moment, Round, Timeline};
+use crate::timeline::{Digest, Moment, Round, Timeline};
 use crate::{Frame, Game, limits};
 
 /// Seconds between keyframes, for each MiB of the state.
@@ -124,16 +125,9 @@ impl Recorder {
     }
 
     /// Says what the states that follow are of.
-    pub(crate) fn describe<G: Game>(&mut self, timeline: &Timeline<G>) {
-        self.header = Some(Header::new(timeline.game(), timeline.round().setup.clone(), timeline.frame_limit()));
-    }
-
-    /// Goes on from a timeline's confirmed state, whatever came before.
-    pub(crate) fn begin<G: Game>(&mut self, timeline: &Timeline<G>) {
-        let mut state = Vec::new();
-        timeline.save_confirmed(&mut state);
-        self.describe(timeline);
-        self.replace(timeline.confirmed(), timeline.round(), &state);
+    pub(crate) fn describe<G: Game>(&mut self, timeline: &Timeline<G>, trim: Trim) {
+        let header = Header::new(timeline.game(), timeline.round().setup.clone(), timeline.frame_limit());
+        self.header = Some(header.trimmed(trim));
     }
 
     pub(crate) fn replace(&mut self, frame: Frame, round: &Round, state: &[u8]) {
@@ -151,19 +145,31 @@ impl Recorder {
     pub(crate) fn push<S: State>(&mut self, moment: &Moment<'_, S>) {
         let Some(tape) = &mut self.tape else { return };
         let (end, second) = (moment.frame + 1, u64::from(tape.header.setup.tick_rate));
-        let checksum = moment.checksum.filter(|_| end.since(self.checked) >= second);
-        if checksum.is_some() {
+        let is_checked = (moment.checksum.is_some() || moment.digesting) && end.since(self.checked) >= second;
+        if is_checked {
             self.checked = end;
         }
-        tape.push(moment.log, checksum);
+        if is_checked && moment.digesting {
+            return tape.push_and_hold(moment.log);
+        }
+        tape.push(moment.log, moment.checksum.filter(|_| is_checked));
         if !tape.drafts.is_empty() {
-            let (last, size) = tape.keyframe;
-            let interval = KEYFRAME_SECONDS * second * size.div_ceil(1 << 20).max(1) as u64;
-            if end.since(last) >= interval && self.backlog < BACKLOG / 2 {
-                tape.keyframe(moment.round, |out| moment.state.save(out));
+            if let Some(state) = moment.state.as_ref().filter(|_| wants_keyframe(tape, end, self.backlog)) {
+                tape.keyframe(moment.round, |out| state.save(out));
             }
             self.hand_over();
         }
+    }
+
+    /// Completes the block that ends at the digest's frame. `round` is the present one.
+    pub(crate) fn take_digest(&mut self, digest: &Digest, round: &Round) {
+        let Some(tape) = self.tape.as_mut().filter(|tape| tape.held_end() == Some(digest.frame)) else { return };
+        tape.release(Some(digest.checksum));
+        let same_round = round.ending.is_none() && round.origin <= digest.frame;
+        if same_round && wants_keyframe(tape, digest.frame, self.backlog) {
+            tape.put_state(record::KEYFRAME, digest.frame, round, |out| out.extend_from_slice(&digest.state.bytes));
+        }
+        self.hand_over();
     }
 
     fn hand_over(&mut self) {
@@ -212,10 +218,10 @@ impl Recorder {
     }
 
     /// Closes the replay with the state that its last frame led to, so that every frame can be verified.
-    pub(crate) fn finish<G: Game>(&mut self, timeline: Option<&Timeline<G>>) -> io::Result<()> {
+    pub(crate) fn finish(&mut self, last: Option<&Snapshot>) -> io::Result<()> {
         if let Some(tape) = &mut self.tape {
-            if let Some(timeline) = timeline.filter(|timeline| timeline.confirmed() == tape.end) {
-                tape.keyframe(timeline.round(), |out| timeline.save_confirmed(out));
+            if let Some(last) = last.filter(|last| last.frame == tape.end) {
+                tape.keyframe(&last.round, |out| out.extend_from_slice(&last.state));
             }
             tape.close();
         }
@@ -223,6 +229,12 @@ impl Recorder {
         let written = self.join();
         self.failure.take().map_or(written, Err)
     }
+}
+
+fn wants_keyframe(tape: &Tape, frame: Frame, backlog: usize) -> bool {
+    let (last, size) = tape.keyframe;
+    let seconds = KEYFRAME_SECONDS * size.div_ceil(1 << 20).max(1) as u64;
+    frame.since(last) >= seconds * u64::from(tape.header.setup.tick_rate) && backlog < BACKLOG / 2
 }
 
 /// Writes the frames that are still open, so that the replay of a game that panics leads up to the panic.

@@ -1,9 +1,11 @@
 //! A timeline whose every frame is known before it is run.
 
+use std::ops::ControlFlow;
+
 use super::frames::present;
 use crate::input::{Command, InputLog};
-use crate::state::InvalidState;
-use crate::timeline::{Moment, Options, Round, Timeline};
+use crate::state::{Checksum, InvalidState, State};
+use crate::timeline::{Goal, Hints, Moment, Options, Round, Timeline};
 use crate::{EffectStatus, Frame, Game, Seats, Setup, Snapshots};
 
 /// The checksums that a recording of training gets.
@@ -33,6 +35,8 @@ impl<G: Game> Runner<G> {
             frame_limit,
             check_every: HASH_EVERY,
             hash_all: false,
+            kept: 0,
+            is_live: false,
         };
         Runner {
             log: InputLog::new(setup.seats(), game.input_size(), Frame(0), Seats::NONE),
@@ -47,8 +51,12 @@ impl<G: Game> Runner<G> {
 
     pub fn save(&self) -> Snapshot {
         let mut state = Vec::new();
-        self.timeline.save_confirmed(&mut state);
+        self.timeline.state().save(&mut state);
         Snapshot { frame: self.frame(), round: self.timeline.round().clone(), state }
+    }
+
+    pub fn checksum(&mut self) -> Checksum {
+        self.timeline.state_mut().checksum()
     }
 
     /// Changes nothing if the game refuses the state.
@@ -60,7 +68,13 @@ impl<G: Game> Runner<G> {
     }
 
     /// Runs the next frame. `row` is the seats present, in two bytes, and then every seat's input.
-    pub fn run(&mut self, row: &[u8], commands: &[Command], witness: impl FnMut(Moment<'_, G::State>)) {
+    pub fn run(
+        &mut self,
+        row: &[u8],
+        commands: &[Command],
+        hints: Hints,
+        mut witness: impl FnMut(Moment<'_, G::State>),
+    ) {
         let (frame, log, seats) = (self.timeline.frame(), &mut self.log, present(row));
         log.seat(frame, log.present(frame) - seats, false);
         log.seat(frame, seats - log.present(frame), true);
@@ -70,7 +84,10 @@ impl<G: Game> Runner<G> {
         }
         commands.iter().for_each(|command| log.add_command(Command { frame, ..command.clone() }));
         log.confirm(frame + 1);
-        self.timeline.advance(log, frame + 1, witness);
+        self.timeline.advance(log, Goal { target: frame + 1, hints, open: false }, |moment: Moment<'_, G::State>| {
+            witness(moment);
+            ControlFlow::Continue(())
+        });
         log.trim(frame);
         self.effects.clear();
         let effects = self.timeline.take_effects().filter(|effect| effect.status == EffectStatus::Confirmed);

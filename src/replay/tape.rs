@@ -12,6 +12,8 @@ pub(crate) struct Tape {
     pub(super) drafts: Vec<u8>,
     pub(super) header: Header,
     block: Encoder,
+    /// The block before it, if that still waits for its checksum. Nothing is drafted until then.
+    held: Encoder,
     /// The next frame to be added.
     pub(super) end: Frame,
     /// The frame and the size of the last state.
@@ -23,19 +25,44 @@ impl Tape {
     pub fn new(header: Header) -> Tape {
         let mut drafts = Vec::with_capacity(4096);
         record::draft(&mut drafts, record::HEADER, |out| out.extend(crate::codec::encode(&header)));
-        Tape { drafts, block: Encoder::new(header.row_width()), header, end: Frame(0), keyframe: (Frame(0), 0) }
+        if header.trim != Default::default() {
+            record::draft(&mut drafts, record::TRIM, |out| out.extend(crate::codec::encode(&header.trim)));
+        }
+        let [block, held] = [header.row_width(); 2].map(Encoder::new);
+        Tape { drafts, block, held, header, end: Frame(0), keyframe: (Frame(0), 0) }
     }
 
     /// Adds the next frame. A block holds a second of them at most, since a crash loses the open one.
     pub fn push(&mut self, log: &InputLog, checksum: Option<Checksum>) {
         self.block.push(log, self.end);
         self.end += 1;
-        if checksum.is_some() || self.block.frames >= u64::from(self.header.setup.tick_rate) {
+        if checksum.is_some() || (self.block.frames >= u64::from(self.header.setup.tick_rate) && self.held.frames == 0)
+        {
             self.close_block(checksum);
         }
     }
 
+    /// Adds the next frame, and ends the block with a checksum that [`release`](Tape::release) will bring.
+    pub(super) fn push_and_hold(&mut self, log: &InputLog) {
+        self.release(None);
+        self.block.push(log, self.end);
+        self.end += 1;
+        std::mem::swap(&mut self.block, &mut self.held);
+    }
+
+    /// The frame that the block which is held ends at.
+    pub(super) fn held_end(&self) -> Option<Frame> {
+        (self.held.frames > 0).then(|| self.end - self.block.frames)
+    }
+
+    pub(super) fn release(&mut self, checksum: Option<Checksum>) {
+        if self.held.frames > 0 {
+            record::draft(&mut self.drafts, record::FRAMES, |out| self.held.close(checksum, out));
+        }
+    }
+
     pub(super) fn close_block(&mut self, checksum: Option<Checksum>) {
+        self.release(None);
         if self.block.frames > 0 {
             record::draft(&mut self.drafts, record::FRAMES, |out| self.block.close(checksum, out));
         }
@@ -43,25 +70,27 @@ impl Tape {
 
     /// Goes on from a state that does not follow from the frames so far.
     pub fn replace(&mut self, frame: Frame, round: &Round, state: &[u8]) {
+        self.close_block(None);
         self.end = frame;
-        self.put_state(record::REPLACEMENT, round, |out| out.extend_from_slice(state));
+        self.put_state(record::REPLACEMENT, frame, round, |out| out.extend_from_slice(state));
     }
 
     /// Adds the state that the frames so far have led to.
     pub fn keyframe(&mut self, round: &Round, save: impl FnOnce(&mut Vec<u8>)) {
         if self.keyframe.0 < self.end {
-            self.put_state(record::KEYFRAME, round, save);
+            self.close_block(None);
+            self.put_state(record::KEYFRAME, self.end, round, save);
         }
     }
 
-    fn put_state(&mut self, kind: u8, round: &Round, save: impl FnOnce(&mut Vec<u8>)) {
-        self.close_block(None);
+    /// `frame` is where the drafted blocks end, unless the state is a replacement.
+    pub(super) fn put_state(&mut self, kind: u8, frame: Frame, round: &Round, save: impl FnOnce(&mut Vec<u8>)) {
         record::draft(&mut self.drafts, kind, |out| {
-            out.put_varint(self.end.0);
+            out.put_varint(frame.0);
             postcard::to_io(round, &mut *out).expect("a round has a known length, and a Vec has room");
             let start = out.len();
             save(out);
-            self.keyframe = (self.end, out.len() - start);
+            self.keyframe = (frame, out.len() - start);
         });
     }
 

@@ -62,6 +62,7 @@ pub(super) fn local(seats: usize) -> Local {
         loadouts: vec![Vec::new(); seats],
         ready: true,
         built: None,
+        offers_state: false,
         loaded: Frame(1),
         neutral: vec![0],
         delay: 0,
@@ -95,6 +96,7 @@ pub(super) fn rules() -> Rules {
         frame_limit: None,
         check_every: 30,
         hash_all: false,
+        trim: Default::default(),
     }
 }
 

@@ -36,7 +36,7 @@ impl Frames {
     pub(super) fn new(rules: Rules, input_size: usize, first: Frame, seated: Seats) -> Frames {
         Frames {
             log: InputLog::new(rules.setup.seats(), input_size, first, seated),
-            pacer: Pacer::new(first, rules.setup.tick_rate),
+            pacer: Pacer::new(first, rules.trim.on(rules.setup.tick_rate)),
             loading: Loading::NEVER,
             rulings: VecDeque::new(),
             applied: first,

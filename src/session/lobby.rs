@@ -18,6 +18,8 @@ use crate::{End, Frame, PeerId, Reason, Refusal, Seats, Time};
 /// A host with a seat token starts no new match for this long after a first guest has shown that its network is up,
 /// so that the old one's members can find it first. With no guest it waits for the connect timeout.
 const RECALL: Duration = Duration::from_secs(2);
+/// How long a guest with another starting state is given to fetch the host's, only to find where the two differ.
+const COMPARING: Duration = Duration::from_secs(5);
 
 pub(super) struct Lobby {
     /// Still without loadouts and with the settings that depend on the first state unset.
@@ -35,6 +37,8 @@ pub(super) struct Lobby {
 struct Proposal {
     rules: Rules,
     since: Time,
+    /// The guests that have been sent the host's starting state, and when.
+    shown: Vec<(LinkId, Time)>,
 }
 
 impl Lobby {
@@ -115,7 +119,8 @@ impl Lobby {
             rules.setup.loadouts.iter_mut().zip(loadouts).for_each(|(seats, loadout)| seats.clone_from(loadout));
             self.entries.iter_mut().for_each(|entry| entry.loading = true);
             out.notify(Notice::Load(Box::new(rules.setup.clone())));
-            (self.proposal, self.lonely_since) = (Some(Proposal { rules, since: net.awake() }), net.awake());
+            (self.proposal, self.lonely_since) =
+                (Some(Proposal { rules, since: net.awake(), shown: Vec::new() }), net.awake());
         } else if self.entries.len() > 1 && all_listed {
             self.lonely_since = net.awake();
         } else if (local.token_match.is_some() || !all_listed)
@@ -128,7 +133,7 @@ impl Lobby {
 
     /// Starts the match once all have made the starting state. A guest that cannot make it leaves its seats to another.
     fn mind_loading(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
-        let Some((Proposal { rules, since }, own)) = self.proposal.as_ref().zip(local.built) else { return };
+        let Some((Proposal { rules, since, shown }, own)) = self.proposal.as_mut().zip(local.built) else { return };
         if own != Built::of(&rules.setup, own.checksum) {
             return;
         }
@@ -138,8 +143,12 @@ impl Lobby {
             let link = net.links.to(&entry.identity).map(|link| link.id);
             let built = link.and_then(|link| net.contact(link)?.request.as_ref()?.built);
             match built.filter(|built| built.setup == own.setup).zip(link) {
+                Some((built, link))
+                    if built.checksum != own.checksum
+                        && !built.compared
+                        && is_comparing(local, net, out, shown, link) => {}
                 // No one else can take a listed guest's seats, so the match starts, and that guest finds out then.
-                Some((built, link)) if built != own && local.listed.is_empty() => {
+                Some((built, link)) if built.checksum != own.checksum && local.listed.is_empty() => {
                     out.refuse(net, link, Refusal::StartingState);
                     broken = true;
                 }
@@ -169,6 +178,19 @@ impl Lobby {
             start: Frame(0),
         };
         Start { rules, checksum, founders: (0..).zip(&self.entries).map(found).collect(), banned: self.banned.clone() }
+    }
+}
+
+/// Has the host's starting state sent to a guest that has made another. Returns whether that is still waited for.
+fn is_comparing(local: &Local, net: &Net, out: &mut Outbox, shown: &mut Vec<(LinkId, Time)>, link: LinkId) -> bool {
+    let Some(&(_, since)) = shown.iter().find(|it| it.0 == link) else {
+        out.notify(Notice::Differs(link));
+        shown.push((link, net.awake()));
+        return true;
+    };
+    match net.links.get(link).filter(|_| local.offers_state) {
+        Some(link) => net.awake().since(link.bulk_moved.max(since)) <= local.stall_timeout,
+        None => net.awake().since(since) <= COMPARING,
     }
 }
 

@@ -13,6 +13,8 @@ pub(crate) struct Local {
     pub ready: bool,
     /// The starting state that was last made for a lobby.
     pub built: Option<Built>,
+    /// Whether that is a state of the game's choosing, which guests are to start from too.
+    pub offers_state: bool,
     /// The game has loaded the rounds that begin before this frame.
     pub loaded: Frame,
     pub neutral: Vec<u8>,

@@ -47,12 +47,12 @@ use self::mesh::Mesh;
 use self::outbox::Outbox;
 use self::referee::{Client, Referee};
 use self::role::{Change, POLL, Role};
-use crate::input::{Command, Kind};
+use crate::input::{Command, InputLog, Kind};
 use crate::link::{Addr, LinkId, Payload, Sought, Standing, Wire};
 use crate::net::{Incoming, Net};
 use crate::protocol::Rules;
 use crate::protocol::delta::Baseline;
-use crate::protocol::message::{Built, Disconnect, Message, Start, Transfer};
+use crate::protocol::message::{Built, Disconnect, Message, Purpose, Start, Transfer};
 use crate::state::Checksum;
 use crate::{End, Frame, Offence, PeerId, Reason, Refusal, Seats, Time, limits};
 
@@ -195,6 +195,13 @@ impl Session {
             Incoming::Transfer(link, Transfer::Fetch(holdings), _) => {
                 if let Some((feed, _)) = self.state.active().and_then(|role| role.feed_mut()) {
                     feed.handle_fetch(link, holdings);
+                }
+                return;
+            }
+            Incoming::Transfer(link, Transfer::State(purpose), body) => {
+                // In a lobby the other guests have links too.
+                if matches!(purpose, Purpose::Load { .. }) || self.state.role().depends_on(net, link) {
+                    self.out.notify(Notice::State(link, purpose, body));
                 }
                 return;
             }
@@ -433,6 +440,7 @@ fn route(
             Some(refusal) => out.refuse(net, link, refusal),
             None => net.file_request(link, request),
         },
+        Message::WantState(id) => out.notify(Notice::WantState(link, id)),
         Message::Claim(claim) => net.file_claim(link, claim),
         Message::Ready { delay } => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_ready(link, delay)),
         Message::Audience(count) => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_audience(link, count)),
@@ -490,6 +498,10 @@ impl Session {
         with_role!(&self.state, role => role.frames(), _ => self.state.role().frames())
     }
 
+    pub fn log(&self) -> Option<&InputLog> {
+        self.frames().map(|frames| &frames.log)
+    }
+
     /// The frames that the timeline is to run. After the end, the last of them may hold the result.
     #[inline]
     pub fn frames_mut(&mut self) -> Option<&mut Frames> {
@@ -506,6 +518,18 @@ impl Session {
 
     pub fn id(&self) -> Option<PeerId> {
         self.state.role().id()
+    }
+
+    pub fn host(&self) -> Option<PeerId> {
+        self.state.role().host()
+    }
+
+    /// The links on which this peer's frames come.
+    pub fn sources(&self, net: &Net) -> Vec<LinkId> {
+        let (role, in_mesh) = (self.state.role(), matches!(self.state, State::Mesh(_)));
+        let links =
+            net.links.iter().filter(|it| role.depends_on(net, it.id) || (in_mesh && it.standing == Standing::Member));
+        links.map(|link| link.id).collect()
     }
 
     #[inline]

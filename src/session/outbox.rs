@@ -6,13 +6,18 @@ use crate::desync::Votes;
 use crate::link::LinkId;
 use crate::net::Net;
 use crate::protocol::Rules;
-use crate::protocol::message::Disconnect;
+use crate::protocol::message::{Disconnect, Purpose};
 use crate::state::Checksum;
 use crate::{End, Frame, PeerId, Reason, Refusal, Seats, Setup};
 
 pub(crate) enum Notice {
     /// The lobby is complete. Build the first state from this, and call `built`.
     Load(Box<Setup>),
+    /// The guest on this link has built another. Send it the host's.
+    Differs(LinkId),
+    /// Here is a state that the host has chosen.
+    State(LinkId, Purpose, Vec<u8>),
+    WantState(LinkId, u64),
     /// All have built it. Complete these rules, and call `found`.
     Propose(Box<Rules>),
     /// The host has started. Build the first state, compare it, and call `accept_offer`.

@@ -106,8 +106,7 @@ pub(crate) struct Pacer {
 }
 
 impl Pacer {
-    pub fn new(frame: Frame, rate: u32) -> Pacer {
-        let rate = f64::from(rate);
+    pub fn new(frame: Frame, rate: f64) -> Pacer {
         let period = Duration::from_secs_f64(1.0 / rate);
         Pacer {
             frame,
@@ -201,7 +200,7 @@ mod tests {
     #[test]
     fn a_hitch_is_made_up_for_a_tenth_of_a_second_and_a_stall_for_two_frames() {
         let ticks = |stalled| {
-            let mut pacer = Pacer::new(Frame(0), 60);
+            let mut pacer = Pacer::new(Frame(0), 60.0);
             pacer.stalled = stalled;
             (0..100).for_each(|_| pacer.elapse(Duration::from_millis(5)));
             std::iter::from_fn(|| pacer.is_due().then(|| pacer.tick())).count()

@@ -93,6 +93,11 @@ pub(super) trait Role {
         None
     }
 
+    /// The host, its successor or the referee, to a member.
+    fn host(&self) -> Option<PeerId> {
+        None
+    }
+
     fn writer(&self) -> Option<Writer> {
         None
     }

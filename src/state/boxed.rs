@@ -108,6 +108,10 @@ macro_rules! state_of_bytes {
             fn fields(&self) -> Option<&dyn Debug> {
                 Some(self)
             }
+
+            fn plain_bytes(&self) -> Option<&[u8]> {
+                Some(self.bytes())
+            }
         }
     )*};
 }

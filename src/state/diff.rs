@@ -1,7 +1,7 @@
 //! Names the fields in which two states differ, by comparing their `{:#?}` texts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::fmt::{self, Write};
 
 use super::State;
 
@@ -12,6 +12,26 @@ const DEEPEST: usize = 32;
 /// The most characters of a value or key, and the most bytes of a run, that are shown.
 const SHOWN: usize = 80;
 const SHOWN_BYTES: usize = 16;
+
+/// Larger states are compared as bytes, since their text would take too long to print.
+pub(crate) const NAMEABLE: usize = 4 << 20;
+/// Bytes in a state's text. Indentation makes that of a deep state thousands of times as long as the state.
+const TEXT: usize = 128 << 20;
+
+/// Takes text until there is too much.
+struct Page(String);
+
+impl Write for Page {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        (self.0.len() + text.len() <= TEXT).then(|| self.0.push_str(text)).ok_or(fmt::Error)
+    }
+}
+
+/// A state's fields as text, if it has names for them and that is not too long.
+pub(crate) fn text(state: &impl State) -> Option<String> {
+    let mut page = Page(String::new());
+    write!(page, "{:#?}", state.fields()?).ok().map(|()| page.0)
+}
 
 /// One place where two states differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +81,12 @@ impl Portrait {
     pub fn of(state: &impl State) -> Portrait {
         let mut bytes = Vec::new();
         state.save(&mut bytes);
-        Portrait(state.fields().map(|fields| format!("{fields:#?}")), bytes)
+        Portrait(text(state), bytes)
+    }
+
+    /// That of a state whose saved form is known, since loading and saving it again might not give the same.
+    pub fn with_bytes(state: Option<&impl State>, bytes: &[u8]) -> Portrait {
+        Portrait(state.and_then(text), bytes.to_vec())
     }
 
     pub fn differences(self, there: &Portrait) -> Vec<Difference> {

@@ -4,7 +4,9 @@ mod boxed;
 #[doc(hidden)]
 pub mod composite;
 pub(crate) mod diff;
+mod hashed;
 mod serialized;
+mod snapshot;
 mod tracked;
 
 use std::fmt::{self, Debug};
@@ -14,14 +16,17 @@ use serde::{Deserialize, Serialize};
 
 pub use boxed::Boxed;
 pub use diff::{Difference, differences};
-pub(crate) use diff::{Portrait, explain};
+pub(crate) use diff::{NAMEABLE, Portrait, explain, text};
+pub use hashed::HashedBy;
 pub use serialized::Serde;
+pub use snapshot::{SaveFailed, Snapshot};
 pub use tracked::Tracked;
 
 /// A state that can be snapshotted, compared and sent.
 ///
 /// Every `Pod + Debug` type is one already. A game that keeps its own state, in C or in an ECS, implements
-/// [`save`](State::save), [`load`](State::load) and [`checksum`](State::checksum), and leaves the rest.
+/// [`save`](State::save), [`load`](State::load) and [`checksum`](State::checksum), and can leave the rest. Such a state is
+/// saved on few frames, and not on the same ones on each machine, so saving must not change it.
 ///
 /// ```
 /// use tickback::state::{Checksum, InvalidState, State};
@@ -68,6 +73,24 @@ pub trait State: Sized {
     /// A hash that is equal on all machines whose states are equal. It takes `&mut` so that it can keep a cache.
     fn checksum(&mut self) -> Checksum;
 
+    /// Whether the checksum is always [`Checksum::of`] the saved bytes. If a state that cannot be duplicated says so,
+    /// the engine hashes its snapshots instead, a slice a frame, and a check slows no tick.
+    fn hashes_saved_bytes(&self) -> bool {
+        false
+    }
+
+    /// Makes `into.bytes` what [`save`](State::save) would write. A match saves this way, so that a state can fail
+    /// with a cause, or write straight over the earlier snapshot that `into` still holds.
+    fn snapshot(&mut self, into: &mut Snapshot) -> Result<(), SaveFailed> {
+        self.save(into.reset());
+        Ok(())
+    }
+
+    /// Goes back to one of its own [snapshots](State::snapshot).
+    fn restore(&mut self, from: &Snapshot) -> Result<(), InvalidState> {
+        self.load(&from.bytes)
+    }
+
     /// A second, independent state with the same value, or `None` if there can be only one.
     fn duplicate(&self) -> Option<Self> {
         None
@@ -89,6 +112,18 @@ pub trait State: Sized {
     fn written_bytes(&self) -> Option<usize> {
         None
     }
+
+    /// For the engine's own kinds of state: the memory that is both its saved form and what its checksum is of.
+    #[doc(hidden)]
+    fn plain_bytes(&self) -> Option<&[u8]> {
+        None
+    }
+}
+
+/// A state's saved form.
+pub(crate) fn saved(state: &mut impl State) -> Result<Vec<u8>, SaveFailed> {
+    let mut snapshot = Snapshot::default();
+    state.snapshot(&mut snapshot).map(|()| snapshot.bytes)
 }
 
 impl<T: Pod + Debug> State for T {
@@ -114,6 +149,10 @@ impl<T: Pod + Debug> State for T {
 
     fn fields(&self) -> Option<&dyn Debug> {
         Some(self)
+    }
+
+    fn plain_bytes(&self) -> Option<&[u8]> {
+        Some(bytemuck::bytes_of(self))
     }
 }
 
@@ -145,6 +184,15 @@ impl Checksum {
     /// The XXH3 hash of `bytes`.
     pub fn of(bytes: &[u8]) -> Checksum {
         Checksum(xxhash_rust::xxh3::xxh3_64(bytes))
+    }
+
+    /// The hash of a value's postcard form, which is how a [`Serde`] state is hashed.
+    ///
+    /// # Panics
+    ///
+    /// If postcard cannot write the type, as with `#[serde(flatten)]`.
+    pub fn of_value(value: &(impl Serialize + ?Sized)) -> Checksum {
+        serialized::hash(value)
     }
 }
 

@@ -39,7 +39,7 @@ impl<T: Serialize + DeserializeOwned + Clone + Debug> State for Serde<T> {
     }
 
     fn checksum(&mut self) -> Checksum {
-        postcard::serialize_with_flavor(&self.0, Hashing(Xxh3Default::new())).expect(UNWRITABLE)
+        hash(&self.0)
     }
 
     fn duplicate(&self) -> Option<Self> {
@@ -53,6 +53,10 @@ impl<T: Serialize + DeserializeOwned + Clone + Debug> State for Serde<T> {
     fn fields(&self) -> Option<&dyn Debug> {
         Some(&self.0)
     }
+}
+
+pub(super) fn hash(value: &(impl Serialize + ?Sized)) -> Checksum {
+    postcard::serialize_with_flavor(value, Hashing(Xxh3Default::new())).expect(UNWRITABLE)
 }
 
 /// Hashes what postcard writes, without keeping it.

@@ -63,6 +63,12 @@ pub trait Game: Sized {
     /// The state at frame 0. The setup comes from the host: expect 1 to 16 seats, and any bytes.
     fn start(&self, setup: &Setup) -> Self::State;
 
+    /// Puts a state that has been played back at frame 0, as for a rematch. By default it is replaced by a new one.
+    /// A [lent](crate::Match::lend) world is only ever started this way.
+    fn restart(&self, state: &mut Self::State, setup: &Setup) {
+        *state = self.start(setup);
+    }
+
     /// Runs one frame. The result may depend on `self`, `state` and `tick`, and on nothing else.
     fn step(&self, state: &mut Self::State, tick: &mut Tick<'_, Self>);
 
@@ -127,7 +133,7 @@ pub trait Game: Sized {
 pub struct Setup {
     /// The seed for the game's random numbers. A rematch gets a new one.
     pub seed: u64,
-    /// Frames a second.
+    /// Frames a second, to the nearest whole number.
     pub tick_rate: u32,
     /// Up to 4,096 of the host's own bytes: stage, mode, rules.
     pub settings: Vec<u8>,
@@ -160,6 +166,23 @@ pub(crate) type Scratch = Vec<Box<dyn Any + Send + Sync>>;
 /// An effect as a step gave it, with its key if it has one.
 pub(crate) type Emitted<E> = (Option<u64>, E);
 
+/// What a step may know about its run, and must keep out of the state.
+#[derive(Clone, Copy)]
+pub(crate) struct Hints {
+    pub first_run: bool,
+    pub shown: bool,
+}
+
+impl Hints {
+    pub const PLAYED: Hints = Hints { first_run: true, shown: true };
+    pub const HIDDEN: Hints = Hints { first_run: false, shown: false };
+
+    /// Those of `frame`, on the way to the state at `goal`.
+    pub fn seeking(frame: Frame, goal: Frame) -> Hints {
+        Hints { first_run: false, shown: frame + 1 == goal }
+    }
+}
+
 /// One frame's inputs, and the place for its effects and result. It does not say which inputs are predicted.
 pub struct Tick<'a, G: Game> {
     pub(crate) frame: Frame,
@@ -168,7 +191,8 @@ pub struct Tick<'a, G: Game> {
     pub(crate) commands: &'a [Command],
     pub(crate) effects: &'a mut Vec<Emitted<G::Effect>>,
     pub(crate) scratch: &'a mut Scratch,
-    pub(crate) winners: Option<Seats>,
+    pub(crate) winners: &'a mut Option<Seats>,
+    pub(crate) hints: Hints,
 }
 
 impl<'a, G: Game> Tick<'a, G> {
@@ -211,6 +235,18 @@ impl<'a, G: Game> Tick<'a, G> {
         command::of_kind(self.commands, Kind::Message)
     }
 
+    /// A hint that this frame has not been run before, so that an emulator's sound for it has not been played. The
+    /// state must not depend on it.
+    pub fn is_first_run(&self) -> bool {
+        self.hints.first_run
+    }
+
+    /// A hint that this is the last frame before the state is drawn, so that any other can skip its picture. The state
+    /// must not depend on it. A step that [finishes](Tick::finish) the match is the last whatever this says.
+    pub fn is_shown(&self) -> bool {
+        self.hints.shown
+    }
+
     /// Shows an effect. It reaches the game once, however often this frame is run.
     pub fn emit(&mut self, effect: G::Effect) {
         self.effects.push((None, effect));
@@ -224,15 +260,21 @@ impl<'a, G: Game> Tick<'a, G> {
 
     /// Makes this frame the last of the match. No winners means a draw.
     pub fn finish(&mut self, winners: impl Into<Seats>) {
-        self.winners = Some(winners.into());
+        *self.winners = Some(winners.into());
     }
 
-    /// Steps the game, unless the match is waiting for a player. A frame with news for the game runs even then.
+    /// Whether the game stands still for a missing player. A frame with news for the game runs even then.
+    #[inline]
+    pub(crate) fn waits(&self) -> bool {
+        let is_news = |command: &Command| matches!(command.kind, Kind::Message | Kind::Loadout | Kind::Resigned);
+        let awaits = || !command::awaited(self.commands, self.present).is_empty();
+        !self.commands.is_empty() && awaits() && !self.commands.iter().any(is_news)
+    }
+
+    /// Steps the game, unless it [waits](Tick::waits).
     #[inline]
     pub(crate) fn run(&mut self, game: &G, state: &mut G::State) {
-        let is_news = |command: &Command| matches!(command.kind, Kind::Message | Kind::Loadout | Kind::Resigned);
-        let waits = || !command::awaited(self.commands, self.present).is_empty() && !self.commands.iter().any(is_news);
-        if self.commands.is_empty() || !waits() {
+        if !self.waits() {
             game.step(state, self);
         }
     }

@@ -1,88 +1,107 @@
 //! Picks the cheaper way to keep snapshots. The choice never changes a result, so it may depend on a clock.
 
+use super::cost::Costs;
+use super::spacing::{Play, Spacing};
+
 /// How snapshots are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Snapshots {
-    /// Measure the game as it runs, and use the cheaper of the two.
+    /// Measure the game as it runs, and choose by what its steps and snapshots cost.
     #[default]
     Auto,
     /// Save every predicted frame. Best when a step costs more than a copy.
     Ring,
-    /// Step a confirmed state behind the predicted one. Best for large states.
+    /// Keep a confirmed state behind the predicted one, and few others or none. Best for large states.
     Trailing,
 }
 
-/// One in this many steps and copies is timed. It is odd so as not to fall in with the window.
-const SAMPLE_EVERY: u32 = 31;
-/// Frames between two decisions.
+/// Frames between two choices of scheme, and between two plans of spacing.
 const PERIOD: u32 = 120;
+const REPLAN: u32 = 8;
+/// The rollbacks for each frame that are assumed at first, and the weight of the latest frames in their mean.
+const USUAL_RATE: f64 = 0.15;
+const RATE_GAIN: f64 = 1.0 / 8.0;
 
-/// The cheapest of the recent timings, since noise only ever adds.
-#[derive(Default)]
-pub(super) struct Cost {
-    countdown: u32,
-    recent: [Option<u64>; 4],
-}
-
-impl Cost {
-    #[inline]
-    pub fn time<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        // The browser has no `Instant`, and stays with the first guess.
-        let started = (self.countdown == 0 && cfg!(not(target_family = "wasm"))).then(std::time::Instant::now);
-        self.countdown = self.countdown.wrapping_sub(1);
-        let result = work();
-        if let Some(started) = started {
-            self.recent.rotate_right(1);
-            self.recent[0] = Some(started.elapsed().as_nanos() as u64);
-            self.countdown = if self.recent.contains(&None) { 0 } else { SAMPLE_EVERY - 1 };
-        }
-        result
-    }
-
-    fn nanos(&self) -> Option<u64> {
-        self.recent.iter().flatten().copied().min()
-    }
+/// What a state is like.
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    pub copies: bool,
+    pub tracked: bool,
+    pub small: bool,
 }
 
 pub(super) struct Scheme {
+    /// Whether every predicted frame is saved.
     pub ring: bool,
+    /// For a state that cannot be duplicated.
+    pub spacing: Option<Spacing>,
+    pub costs: Costs,
+    pub play: Play,
     automatic: bool,
-    pub step: Cost,
-    pub copy: Cost,
     frames: u32,
     rollbacks: u64,
     resimulated: u64,
+    /// The rollbacks since the last plan.
+    recent: u32,
 }
 
 impl Scheme {
-    pub fn new(wanted: Snapshots, copies: bool, tracked: bool, small: bool) -> Scheme {
-        let ring = match wanted {
-            _ if !copies => true,
-            Snapshots::Auto => small && !tracked,
-            pinned => pinned == Snapshots::Ring,
-        };
-        // A tracked state copies cheaply only to and from one twin.
-        let automatic = wanted == Snapshots::Auto && copies && !tracked;
-        let (step, copy) = Default::default();
-        Scheme { ring, automatic, step, copy, frames: 0, rollbacks: 0, resimulated: 0 }
+    pub fn new(wanted: Snapshots, Traits { copies, tracked, small }: Traits, window: u32, hash_all: bool) -> Scheme {
+        let ring = if wanted == Snapshots::Auto { small && !tracked } else { wanted == Snapshots::Ring };
+        let play = Play { full: u64::from(window) + 1, depth: 0, rate: USUAL_RATE, hash_all };
+        Scheme {
+            ring,
+            spacing: (!copies).then(|| if ring { Spacing::EVERY_FRAME } else { Spacing::sparse(play.full) }),
+            costs: Costs::default(),
+            play,
+            // A tracked state copies cheaply only to and from one twin.
+            automatic: wanted == Snapshots::Auto && !(copies && tracked),
+            frames: 0,
+            rollbacks: 0,
+            resimulated: 0,
+            recent: 0,
+        }
     }
 
     pub fn count_rollback(&mut self, depth: u64) {
         self.rollbacks += 1;
+        self.recent += 1;
         self.resimulated += depth;
     }
 
-    /// Counts a new predicted frame.
+    /// Counts a confirmed frame.
     #[inline]
     pub fn count_frame(&mut self) {
         self.frames += 1;
+        if self.frames.is_multiple_of(REPLAN) && self.spacing.is_some() {
+            let rate = f64::from(std::mem::take(&mut self.recent).min(REPLAN)) / f64::from(REPLAN);
+            self.play.rate += (rate - self.play.rate) * RATE_GAIN;
+            self.replan();
+        }
         if self.frames == PERIOD {
-            if let (true, Some(step), Some(copy)) = (self.automatic, self.step.nanos(), self.copy.nanos()) {
+            if let Some((step, copy)) = self.step_and_copy().filter(|_| self.automatic && self.spacing.is_none()) {
                 self.decide(step, copy);
             }
             (self.frames, self.rollbacks, self.resimulated) = (0, 0, 0);
         }
+    }
+
+    pub fn replan(&mut self) {
+        if let Some(spacing) = Spacing::measured(&self.costs, self.play).filter(|_| self.automatic) {
+            (self.spacing, self.ring) = (Some(spacing), spacing.every == 1);
+        }
+    }
+
+    fn step_and_copy(&self) -> Option<(u64, u64)> {
+        let Costs { step, save, restore } = &self.costs;
+        step.nanos().zip(restore.nanos().into_iter().chain(save.nanos()).min())
+    }
+
+    /// Whether one more copy would make a full rollback a quarter slower.
+    pub fn copy_would_show(&self) -> bool {
+        let shows = |(step, copy): (u64, u64)| 4 * copy > self.play.full * step + copy;
+        !self.ring && self.step_and_copy().is_none_or(shows)
     }
 
     /// Compares what each scheme adds to the steps and restores that both need.
@@ -99,7 +118,8 @@ mod tests {
     use super::*;
 
     fn choice(ring_at_first: bool, step: u64, copy: u64) -> bool {
-        let mut scheme = Scheme::new(Snapshots::Auto, true, false, ring_at_first);
+        let traits = Traits { copies: true, tracked: false, small: ring_at_first };
+        let mut scheme = Scheme::new(Snapshots::Auto, traits, 8, false);
         (scheme.frames, scheme.rollbacks, scheme.resimulated) = (120, 18, 60);
         scheme.decide(step, copy);
         scheme.ring

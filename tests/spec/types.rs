@@ -101,6 +101,7 @@ pub struct Rules {
     pub frame_limit: Option<Frame>,
     pub check_every: u32,
     pub hash_all: bool,
+    pub trim: i32,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

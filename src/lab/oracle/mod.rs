@@ -13,7 +13,7 @@ use crate::driver::Tap;
 use crate::input::{Command, Input, Kind};
 use crate::session::Judge;
 use crate::state::{Checksum, State};
-use crate::timeline::{Emitted, Moment, Round};
+use crate::timeline::{Digest, Emitted, Hints, Moment, Round};
 use crate::{Effect, EffectStatus, Frame, Game, Seat, Seats, Tick};
 
 /// A check that did not hold.
@@ -37,6 +37,7 @@ enum Entry {
         checksum: Option<Checksum>,
         again: bool,
     },
+    Digested(Frame, Checksum),
     Replaced {
         frame: Frame,
         round: Round,
@@ -68,6 +69,10 @@ impl<G: Game> Tap<G> for Journal {
             checksum,
             again,
         });
+    }
+
+    fn digested(&mut self, digest: &Digest, _: &Round) {
+        self.entries().push(Entry::Digested(digest.frame, digest.checksum));
     }
 
     fn replaced(&mut self, frame: Frame, round: &Round, state: &[u8]) {
@@ -196,6 +201,10 @@ impl<G: Game> Oracle<G> {
         let entries = std::mem::take(&mut *self.journal.entries());
         for entry in entries {
             match entry {
+                Entry::Digested(frame, checksum) => {
+                    let known = truth.ledger.states.contains(&(frame, checksum.0));
+                    ensure!(known, "its digest of frame {frame} is not that of an offline run's state");
+                }
                 Entry::Replaced { frame, round, state } => {
                     self.replace(truth, frame, &round, &state, seen)?;
                     (heard, replaced) = (heard.min(frame), true);
@@ -329,12 +338,12 @@ impl<G: Game> Oracle<G> {
         let hash = commands.iter().fold(hash, |hash, command| xxh3_64_with_seed(&command.bytes, hash ^ label(command)));
         truth.ledger.enter(frame, hash, self.circle)?;
         if !self.over {
-            let (effects, scratch) = (&mut Vec::new(), &mut Vec::new());
-            let mut tick = Tick { frame, inputs: &inputs, present, commands, effects, scratch, winners: None };
+            let (effects, scratch, winners, hints) = (&mut Vec::new(), &mut Vec::new(), &mut None, Hints::PLAYED);
+            let mut tick = Tick { frame, inputs: &inputs, present, commands, effects, scratch, winners, hints };
             tick.run(&truth.game, state);
-            truth.decided = truth.decided.or(tick.winners.map(|_| frame + 1));
+            truth.decided = truth.decided.or(winners.map(|_| frame + 1));
             self.present = present;
-            self.over = tick.winners.is_some() || frame + 1 >= truth.frame_limit;
+            self.over = winners.is_some() || frame + 1 >= truth.frame_limit;
             self.emitted.extend(effects.drain(..).filter(|_| !again).map(|effect| (frame, effect)));
         }
         self.frame += 1;

@@ -78,6 +78,10 @@ impl Role for Mesh {
         Some((&mut self.feed, &self.frames))
     }
 
+    fn host(&self) -> Option<PeerId> {
+        self.members().next().map(|member| member.id)
+    }
+
     fn id(&self) -> Option<PeerId> {
         Some(self.own().id)
     }

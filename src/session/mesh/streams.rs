@@ -232,8 +232,9 @@ impl Streams {
     #[inline]
     pub fn poll_votes(&mut self, players: &[Player], frames: &Frames) -> Option<Votes> {
         self.pending.tally.close_if(|votes| {
-            // A member writes its check within a window and a delay of the frame, unless it was being repaired.
-            let overdue = frames.log.confirmed() - u64::from(2 * (frames.rules.window + limits::DELAY));
+            // A member writes its check within a window, a delay and a digest of the frame, unless it was being repaired.
+            let overdue =
+                frames.log.confirmed() - u64::from(2 * (frames.rules.window + limits::DELAY)) - limits::DIGEST;
             let mut voters = players.iter().filter(|it| it.end.is_none() && it.member.start < votes.frame);
             // Until a cut is made, the survivors do not hold the same votes of those who are leaving.
             !players.iter().any(Player::is_leaving)

@@ -186,6 +186,10 @@ impl Role for Client {
         Some(&mut self.frames)
     }
 
+    fn host(&self) -> Option<PeerId> {
+        Some(REFEREE)
+    }
+
     fn id(&self) -> Option<PeerId> {
         Some(self.id)
     }

@@ -389,6 +389,10 @@ impl Role for Referee {
         Some((&mut self.feed, &self.frames))
     }
 
+    fn host(&self) -> Option<PeerId> {
+        Some(REFEREE)
+    }
+
     fn id(&self) -> Option<PeerId> {
         Some(REFEREE)
     }
