@@ -62,6 +62,9 @@ pub enum Cause {
     /// The frame was run again with other hints from [`is_first_run`](crate::Tick::is_first_run) and
     /// [`is_shown`](crate::Tick::is_shown).
     Hints,
+    /// The trial was played again in a game that was started afresh. Something that `start` sets is neither saved nor
+    /// the same each time.
+    NewGame,
     /// The game was started afresh and had loaded the state at this earlier frame, as a peer does that joins late.
     LateJoin(Frame),
     /// The frames were run without being saved. A state that cannot be duplicated is saved on other frames on each peer.
@@ -85,6 +88,7 @@ impl fmt::Display for Divergence {
             }
             Cause::Hints => "with other hints".into(),
             Cause::LateJoin(frame) => format!("in a new game that loaded frame {frame}"),
+            Cause::NewGame => "in another new game".into(),
             Cause::Saving => "when nothing is saved on the way".into(),
             Cause::Start => "on a second start".into(),
             Cause::Rollback(depth) => format!("after a rollback of depth {depth}"),

@@ -27,13 +27,14 @@ impl<G: Game> Rerun<'_, G> {
     /// Returns how many frames the trial lasted.
     pub fn check(mut self) -> Result<Frame, Failure> {
         let end = Frame(self.checksums.len() as u64 - 1);
-        for (way, intact) in [(Way::Untouched, Way::Saved), (Way::Joining, Way::Untouched)] {
+        for way in [Way::Saved, Way::Untouched, Way::Joining] {
             if let (reached, Some(portrait)) = self.play(way, end, false)? {
                 let cause = match way {
                     Way::Joining => Cause::LateJoin(Frame((reached - 1).0.checked_ilog2().map_or(0, |log| 1 << log))),
-                    _ => Cause::Saving,
+                    Way::Untouched => Cause::Saving,
+                    Way::Saved => Cause::NewGame,
                 };
-                let first = self.play(intact, reached, true)?.1;
+                let first = self.play(Way::Saved, reached, true)?.1;
                 let differences = first.map_or(Vec::new(), |first| first.differences(&portrait));
                 return Err(Failure::at(reached - 1, cause, differences));
             }
