@@ -7,15 +7,18 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use rig::game::{Load, Plain, Words};
+use rig::game::{Load, Own, Plain, Words};
 use rig::ours::{self, Terms};
 use rig::{Inputs, Rig, bench, group, timed};
 use tickback::state::{State, Tracked};
+use tickback_watched::Watched;
 
 const SIZES: [(&str, usize); 4] = [("1KiB", 1 << 10), ("64KiB", 64 << 10), ("1MiB", 1 << 20), ("16MiB", 16 << 20)];
 
 type Engine = (&'static str, fn(Load, &Inputs) -> Rig);
 const TICKBACK: Engine = ("tickback", |load, inputs| ours::rig::<Plain>(load, 2, Terms::Equal, inputs));
+const OWN: Engine = ("tickback-own", |load, inputs| ours::rig::<Own>(load, 2, Terms::Equal, inputs));
+const WATCHED: Engine = ("tickback-watched", |load, inputs| ours::rig::<Watched>(load, 2, Terms::Equal, inputs));
 const TRACKED: Engine = ("tickback-tracked", |load, inputs| ours::rig::<Tracked<u64>>(load, 2, Terms::Equal, inputs));
 const TRACKED_HASH_ALL: Engine =
     ("tickback-tracked-hash-all", |load, inputs| ours::rig::<Tracked<u64>>(load, 2, Terms::DefaultHashing, inputs));
@@ -27,7 +30,7 @@ fn worst(criterion: &mut Criterion) {
     let mut group = group(criterion, "worst", 1500);
     for (size, bytes) in SIZES {
         let load = Load::new(bytes);
-        for (engine, rig) in [TICKBACK, TRACKED, GGRS, SPARSE] {
+        for (engine, rig) in [TICKBACK, OWN, WATCHED, TRACKED, GGRS, SPARSE] {
             bench(&mut group, (engine, size), || rig(load, &Inputs::Worst), Rig::play);
         }
         let states = || (<Plain as Words>::zeroed(bytes), <Plain as Words>::zeroed(bytes), 0);
@@ -56,12 +59,23 @@ fn written(criterion: &mut Criterion) {
     }
 }
 
-/// The slowest of each 60 worst ticks, which is the one that hashes the state.
+/// The worst tick at 32 MiB, by the pages that it writes. Those stay the same for a second, or else are new on each step.
+fn pages(criterion: &mut Criterion) {
+    let mut group = group(criterion, "pages", 1500);
+    for (case, percent, dwell) in [("1%", 1, 60), ("1%-each-step", 1, 0), ("100%", 100, 60)] {
+        let load = Load { percent, block: 512, dwell, ..Load::new(32 << 20) };
+        for (engine, rig) in [OWN, WATCHED, SPARSE] {
+            bench(&mut group, (engine, case), || rig(load, &Inputs::Worst), Rig::play);
+        }
+    }
+}
+
+/// The slowest of each 60 worst ticks, among which is a check of the state.
 fn checksum(criterion: &mut Criterion) {
     const CYCLE: usize = rig::HASH_EVERY as usize;
     let mut group = group(criterion, "checksum", 800);
     for (size, bytes) in SIZES {
-        for (engine, rig) in [TICKBACK, TRACKED, SPARSE] {
+        for (engine, rig) in [TICKBACK, OWN, WATCHED, TRACKED, SPARSE] {
             let just_before_it = || {
                 let mut rig = rig(Load::new(bytes), &Inputs::Worst);
                 let times: Vec<Duration> = (0..4 * CYCLE).map(|_| rig.play(1)).collect();
@@ -84,7 +98,7 @@ fn whole_match(criterion: &mut Criterion) {
     for (name, thinking) in [("match-light", 0), ("match-heavy", 25_000)] {
         let mut group = group(criterion, name, 500);
         for (size, bytes) in SIZES {
-            for (engine, rig) in [TICKBACK, GGRS, SPARSE] {
+            for (engine, rig) in [TICKBACK, OWN, WATCHED, GGRS, SPARSE] {
                 let make = || rig(Load { thinking, ..Load::new(bytes) }, &inputs);
                 bench(&mut group, (engine, size), make, |rig, tenths| rig.play(tenths * tenth) / tenth as u32);
             }
@@ -143,5 +157,5 @@ fn growth(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, worst, written, checksum, whole_match, entities, growth);
+criterion_group!(benches, worst, written, pages, checksum, whole_match, entities, growth);
 criterion_main!(benches);

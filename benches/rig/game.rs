@@ -3,11 +3,9 @@
 use std::hint::black_box;
 use std::marker::PhantomData;
 
-use tickback::state::{Boxed, State, Tracked};
+use tickback::state::{Boxed, Checksum, InvalidState, SaveFailed, Snapshot, State, Tracked};
 use tickback::{Game, Setup, Tick};
-
-/// Words in a 256-byte block.
-const BLOCK: usize = 32;
+use tickback_watched::Watched;
 
 /// A state's size, and the work of one step on it.
 #[derive(Clone, Copy)]
@@ -20,11 +18,15 @@ pub struct Load {
     pub thinking: u32,
     /// Entities of four words at the state's start, all of which each step moves.
     pub entities: usize,
+    /// The words in a block.
+    pub block: usize,
+    /// The frames for which the steps keep to the same blocks, whatever the inputs. With 0, each has its own.
+    pub dwell: u64,
 }
 
 impl Load {
     pub const fn new(bytes: usize) -> Load {
-        Load { bytes, percent: 1, thinking: 0, entities: 0 }
+        Load { bytes, percent: 1, thinking: 0, entities: 0, block: 32, dwell: 0 }
     }
 
     /// Writes to distinct blocks, scattered by the frame and the inputs.
@@ -34,11 +36,12 @@ impl Load {
         let mut value = inputs.map(u64::from).fold(frame, mix);
         value = (0..black_box(self.thinking)).map(u64::from).fold(value, mix);
         (0..self.entities * 4).for_each(|index| *words.word(index) ^= value);
-        let blocks: usize = 1 << (self.bytes / 8 / BLOCK).ilog2();
-        let (mut block, stride, word) = (value as usize, (value >> 32) as usize | 1, frame as usize % BLOCK);
+        let blocks: usize = 1 << (self.bytes / 8 / self.block).ilog2();
+        let place = frame.checked_div(self.dwell).map_or(value, |spell| mix(mix(spell, 1), 2));
+        let (mut block, stride, word) = (place as usize, (place >> 32) as usize | 1, frame as usize & (self.block - 1));
         for _ in 0..(blocks * self.percent).div_ceil(100) {
             block = block.wrapping_add(stride) & (blocks - 1);
-            *words.word(block * BLOCK + word) ^= value;
+            *words.word(block * self.block + word) ^= value;
         }
     }
 }
@@ -69,6 +72,64 @@ impl Words for Tracked<u64> {
     #[inline]
     fn word(&mut self, index: usize) -> &mut u64 {
         &mut self[index]
+    }
+}
+
+/// A world that can only be saved and loaded, each by a copy.
+pub struct Own(Plain);
+
+impl State for Own {
+    fn save(&self, out: &mut Vec<u8>) {
+        self.0.save(out);
+    }
+
+    fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
+        copy(bytemuck::cast_slice_mut(&mut self.0), bytes);
+        Ok(())
+    }
+
+    fn checksum(&mut self) -> Checksum {
+        self.0.checksum()
+    }
+
+    fn hashes_saved_bytes(&self) -> bool {
+        true
+    }
+
+    fn snapshot(&mut self, into: &mut Snapshot) -> Result<(), SaveFailed> {
+        into.bytes.resize(size_of_val(&self.0[..]), 0);
+        copy(&mut into.bytes, bytemuck::cast_slice(&self.0));
+        Ok(())
+    }
+}
+
+/// In the pieces that `copy_from` uses, which is how the other engines' games copy here.
+fn copy(to: &mut [u8], from: &[u8]) {
+    let piece = if from.len() < 1 << 20 { 2048 } else { from.len() };
+    to.chunks_mut(piece).zip(from.chunks(piece)).for_each(|(to, from)| to.copy_from_slice(from));
+}
+
+impl Words for Own {
+    fn zeroed(bytes: usize) -> Self {
+        Own(Words::zeroed(bytes))
+    }
+
+    #[inline]
+    fn word(&mut self, index: usize) -> &mut u64 {
+        &mut self.0[index]
+    }
+}
+
+impl Words for Watched {
+    fn zeroed(bytes: usize) -> Self {
+        let mut region = Watched::zeroed(bytes).unwrap();
+        black_box(&mut region[..]).fill(0);
+        region
+    }
+
+    #[inline]
+    fn word(&mut self, index: usize) -> &mut u64 {
+        &mut self.view_mut()[index]
     }
 }
 

@@ -17,11 +17,12 @@ type InLobby = (Identity, Option<Addr>, Seats, Vec<Bytes>, bool, bool);
 type Closure = (PeerId, Reason, Frame, Parting);
 type Parting = (bool, Frame);
 type Bookmark = (Frame, u32, Frame, u64);
+type Built = (u64, Checksum, bool);
 type Key = [u8; 32];
 
 #[derive(Debug, Deserialize)]
 pub enum Message {
-    Join(Build, Vec<Bytes>, bool, Option<(u64, Checksum)>, Option<u64>, Option<History>, bool, Option<Bookmark>),
+    Join(Build, Vec<Bytes>, bool, Option<Built>, Option<u64>, Option<History>, bool, Option<Bookmark>),
     Lobby(Vec<InLobby>),
     Start(Rules, Checksum, Vec<Member>, Vec<Key>),
     Claim(u64, Membership, History),
@@ -40,6 +41,7 @@ pub enum Message {
     Load(Setup),
     Loaded(Frame),
     Loading(Frame, Seats),
+    WantState(u64),
 }
 
 #[derive(Debug, Deserialize)]
@@ -52,6 +54,13 @@ pub enum Transfer {
     Fetch(Option<u64>, Vec<(u32, u64)>),
     Blocks,
     Feed,
+    State(Purpose),
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Purpose {
+    Start(u64, bool),
+    Load(u64, bool),
 }
 
 #[derive(Debug, Deserialize)]

@@ -72,6 +72,16 @@ pub struct TbConfig {
     pub stall_timeout: u64,
     /// How long to look for the host: 60 s.
     pub connect_timeout: u64,
+    /// A rate that is not whole, such as 60.0988, in place of `tick_rate`. With 0, none. The host's holds for all.
+    pub exact_tick_rate: f64,
+    /// For a host: a saved state to start from, such as a save file. Its guests need `host_may_load`.
+    pub starting_state: TbBytes,
+    /// Frames by which the state runs ahead, to hide as many of the game's own lag: 0, and at most 8.
+    pub run_ahead: u32,
+    /// Whether this player takes a state that the host has chosen. Such a host can cheat, so by default it does not.
+    pub host_may_load: bool,
+    /// For a game's own state: whether callbacks run only while `tb_match_lend` has given them a world.
+    pub lend: bool,
 }
 
 pub(crate) fn nanos(span: Duration) -> u64 {
@@ -108,6 +118,11 @@ pub unsafe extern "C" fn tb_config_defaults(config: *mut TbConfig) -> TbResult {
             timeout: nanos(usual.timeout),
             stall_timeout: nanos(usual.stall_timeout),
             connect_timeout: nanos(usual.connect_timeout),
+            exact_tick_rate: 0.0,
+            starting_state: TbBytes::NONE,
+            run_ahead: usual.run_ahead,
+            host_may_load: usual.host_may_load,
+            lend: usual.lend,
         });
         Ok(())
     })
@@ -151,6 +166,12 @@ pub(crate) unsafe fn read(given: *const TbConfig) -> Fallible<Config> {
     config.timeout = Duration::from_nanos(given.timeout);
     config.stall_timeout = Duration::from_nanos(given.stall_timeout);
     config.connect_timeout = Duration::from_nanos(given.connect_timeout);
+    config.exact_tick_rate = (given.exact_tick_rate != 0.0).then_some(given.exact_tick_rate);
+    let state = unsafe { given.starting_state.get("starting_state", limits::STATE) }?;
+    config.starting_state = (!state.is_empty()).then(|| state.into());
+    config.run_ahead = given.run_ahead;
+    config.host_may_load = given.host_may_load;
+    config.lend = given.lend;
     Ok(config)
 }
 

@@ -11,7 +11,7 @@ use crate::raw::{self, TbBytes};
 use crate::start::{Net, TbMatch};
 
 /// Makes a call on the match that cannot fail.
-pub(crate) unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut Net)) -> TbResult {
+unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut Net)) -> TbResult {
     unsafe {
         TbMatch::with(this, |live| {
             order(&mut live.net);
@@ -42,6 +42,24 @@ pub unsafe extern "C" fn tb_match_set_loadout(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_set_delay(r#match: *mut TbMatch, frames: u32) -> TbResult {
     unsafe { TbMatch::with(r#match, |live| Ok(live.net.set_delay(frames)?)) }
+}
+
+/// Changes `TbConfig.run_ahead`. Lowering it holds the state still for the difference.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_set_run_ahead(r#match: *mut TbMatch, frames: u32) -> TbResult {
+    unsafe { TbMatch::with(r#match, |live| Ok(live.net.set_run_ahead(frames)?)) }
+}
+
+/// Has every peer go on from this saved state. Only the host or referee can. Play goes on while it is sent, and then all
+/// get `TB_EVENT_STATE_REPLACED` on the same frame, or else `TB_EVENT_LOAD_REFUSED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_load_state(r#match: *mut TbMatch, data: *const c_void, length: usize) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            let state = TbBytes { data, length }.get("data", limits::STATE)?;
+            Ok(live.drive(|net| net.load_state(state))??)
+        })
+    }
 }
 
 /// Says whether an automatic delay may change now, as it may at first.

@@ -50,7 +50,7 @@ pub enum TbEventKind {
     TB_EVENT_REJECTED = 12,
     /// The state came apart from that of `peer` on a frame from `frame` to `last_frame`. `text` has the byte offsets.
     TB_EVENT_DESYNC = 13,
-    /// The state was replaced by another peer's at `frame`. Drop whatever was built from earlier states.
+    /// The state was replaced at `frame`, by another peer's or a loaded one. Drop whatever was built from earlier states.
     TB_EVENT_STATE_REPLACED = 14,
     /// A recording has stopped, and `text` says why.
     TB_EVENT_RECORDING_FAILED = 15,
@@ -58,6 +58,10 @@ pub enum TbEventKind {
     TB_EVENT_FINISHED = 16,
     /// This peer's match has stopped for good, for a `cause`.
     TB_EVENT_ENDED = 17,
+    /// This guest's starting state is not the host's, and `text` has the byte offsets. It is then refused.
+    TB_EVENT_START_DIFFERS = 18,
+    /// The players of `seats` would not take the state of `tb_match_load_state`.
+    TB_EVENT_LOAD_REFUSED = 19,
 }
 
 /// Why a peer was refused or dropped, something was rejected, or a match ended. More may come.
@@ -94,6 +98,8 @@ pub enum TbCause {
     TB_CAUSE_STATE_TOO_LARGE = 16,
     /// Its game took too long to load.
     TB_CAUSE_LOADING = 17,
+    /// The game could not save its state.
+    TB_CAUSE_STATE = 18,
 }
 
 impl TbCause {
@@ -145,6 +151,7 @@ impl TbCause {
             End::TimedOut => TB_CAUSE_TIMED_OUT,
             End::Left => TB_CAUSE_LEFT,
             End::Desync => TB_CAUSE_DESYNC,
+            End::State(_) => TB_CAUSE_STATE,
             _ => TB_CAUSE_OTHER,
         }
     }
@@ -242,6 +249,8 @@ impl Inbox {
             Event::RecordingFailed(why) => self.explain(plain(TB_EVENT_RECORDING_FAILED), TB_CAUSE_OTHER, &why),
             Event::Finished(winners) => new(TB_EVENT_FINISHED, winners),
             Event::Ended(end) => self.explain(plain(TB_EVENT_ENDED), TbCause::of_end(&end), &end),
+            Event::StartDiffers(report) => self.explain(plain(TB_EVENT_START_DIFFERS), TB_CAUSE_INCOMPATIBLE, &report),
+            Event::LoadRefused(seats) => new(TB_EVENT_LOAD_REFUSED, seats),
             _ => return None,
         })
     }

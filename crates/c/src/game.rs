@@ -5,11 +5,13 @@ use std::ffi::{c_char, c_void};
 use tickback::input::{History, Input};
 use tickback::state::InvalidState;
 use tickback::{Game, Seat, Setup, Tick, limits};
+use tickback_watched::Watched;
 
 use crate::error::{Failure, Fallible};
 use crate::raw::{self, TbBytes};
-use crate::state::{Keeper, Memory, TbWriter};
+use crate::state::{Keeper, Memory, User};
 use crate::tick::{Spark, TbTick};
+use crate::writer::TbWriter;
 
 /// What all peers agree on before frame 0. It comes from the host: expect 1 to 16 seats, and any bytes.
 #[repr(C)]
@@ -17,7 +19,7 @@ pub struct TbSetup {
     pub size: usize,
     /// For the game's random numbers. A rematch gets a new one.
     pub seed: u64,
-    /// Frames a second.
+    /// Frames a second, to the nearest whole number.
     pub tick_rate: u32,
     /// The number of seats, open ones included.
     pub seats: u32,
@@ -55,8 +57,8 @@ pub struct TbGame {
     /// For a game's own state: becomes what `save` wrote. The bytes are not aligned, and may come from another
     /// machine or a damaged file. Return false to refuse them; `load` is then called again with the state before.
     pub load: Option<unsafe extern "C" fn(user: *mut c_void, data: *const c_void, length: usize) -> bool>,
-    /// For a game's own state: a hash that is equal on all machines. By default `save` is called once more, and
-    /// what it writes is hashed with XXH3.
+    /// For a game's own state: a hash that is equal on all machines. By default it is XXH3 of what `save`
+    /// wrote, which the engine spreads over several frames.
     pub checksum: Option<unsafe extern "C" fn(user: *mut c_void) -> u64>,
     /// Checks a state from another peer or a file before it is hashed or stepped. Refuse any that `step` is not safe on.
     pub validate: Option<unsafe extern "C" fn(user: *mut c_void, state: *const c_void) -> bool>,
@@ -77,6 +79,9 @@ pub struct TbGame {
     /// Turns an input into what it is on the further frames that it has to fill, as on a display that is slower than
     /// the game, and before `predict`. Clear what must be played once, such as a "just pressed" bit.
     pub repeat: Option<unsafe extern "C" fn(user: *mut c_void, input: *mut c_void, length: usize)>,
+    /// With `state_size`: asks the system which pages each frame writes, and copies only those. It pays for a state of
+    /// megabytes of which little changes. Where the system cannot tell, all is copied.
+    pub watch: bool,
 }
 
 /// An input of any size: the game's `input_size` says how many of the bytes count.
@@ -113,8 +118,9 @@ impl Input for Pad {
 }
 
 pub(crate) struct CGame {
-    /// Its `id` and `neutral` may dangle.
+    /// Its `id`, `neutral` and `user` may dangle.
     calls: TbGame,
+    pub user: User,
     id: String,
     neutral: Pad,
     start: unsafe extern "C" fn(*mut c_void, *mut c_void, *const TbSetup),
@@ -124,8 +130,8 @@ pub(crate) struct CGame {
 
 impl CGame {
     pub unsafe fn read(game: *const TbGame) -> Fallible<CGame> {
-        let calls = unsafe { raw::read_grown("game", game, std::mem::offset_of!(TbGame, repeat)) }?;
-        let TbGame { user, input_size, state_size, checksum, .. } = calls;
+        let calls = unsafe { raw::read("game", game) }?;
+        let (TbGame { input_size, state_size, checksum, .. }, user) = (calls, User::new(calls.user.into()));
         for (name, size, sizes) in
             [("input_size", input_size, 1..=limits::INPUT), ("state_size", state_size, 0..=limits::STATE)]
         {
@@ -135,7 +141,8 @@ impl CGame {
             }
         }
         let keeper = match (state_size, calls.save, calls.load) {
-            (0, Some(save), Some(load)) => Some(Keeper { user, save, load, checksum }),
+            (0, ..) if calls.watch => return Err(Failure::argument("watch", "it needs `state_size`")),
+(0, Some(save), Some(load)) => Some(Keeper { user: user.clone(), save, load, checksum }),
             (1.., None, None) if checksum.is_none() => None,
             _ => {
                 return Err(Failure::argument(
@@ -148,12 +155,26 @@ impl CGame {
         let neutral = Pad::decode(neutral).filter(|_| [0, input_size].contains(&neutral.len()));
         Ok(CGame {
             calls,
+            user,
             id: unsafe { raw::text("id", calls.id) }?.into(),
             neutral: neutral.ok_or_else(|| Failure::argument("neutral", "it is shorter than `input_size`"))?,
             start: calls.start.ok_or_else(|| raw::null("start"))?,
             step: calls.step.ok_or_else(|| raw::null("step"))?,
             keeper,
         })
+    }
+
+    pub fn keeps_own_state(&self) -> bool {
+        self.keeper.is_some()
+    }
+
+    fn blank_state(&self) -> Memory {
+        let size = self.calls.state_size;
+        match &self.keeper {
+            Some(keeper) => Memory::Own(keeper.clone(), Vec::new()),
+            None if self.calls.watch => Memory::Watched(Watched::zeroed(size).expect("there is memory for the state")),
+            None => Memory::zeroed(size),
+        }
     }
 }
 
@@ -175,8 +196,7 @@ impl Game for CGame {
     }
 
     fn start(&self, setup: &Setup) -> Memory {
-        let mut state =
-            self.keeper.map_or_else(|| Memory::zeroed(self.calls.state_size), |it| Memory::Own(it, Vec::new()));
+        let mut state = self.blank_state();
         let loadouts = Vec::from_iter(setup.loadouts.iter().map(|loadout| TbBytes::of(loadout)));
         let setup = TbSetup {
             size: size_of::<TbSetup>(),
@@ -186,12 +206,12 @@ impl Game for CGame {
             settings: TbBytes::of(&setup.settings),
             loadouts: loadouts.as_ptr(),
         };
-        unsafe { (self.start)(self.calls.user, state.as_mut_ptr(), &setup) };
+        unsafe { (self.start)(self.user.get(), state.as_mut_ptr(), &setup) };
         state
     }
 
     fn step(&self, state: &mut Memory, tick: &mut Tick<'_, CGame>) {
-        TbTick::lend(tick, self.input_size(), |tick| unsafe { (self.step)(self.calls.user, state.as_mut_ptr(), tick) });
+        TbTick::lend(tick, self.input_size(), |tick| unsafe { (self.step)(self.user.get(), state.as_mut_ptr(), tick) });
     }
 
     fn neutral(&self) -> Pad {
@@ -200,14 +220,14 @@ impl Game for CGame {
 
     fn merge(&self, earlier: Pad, mut later: Pad) -> Pad {
         if let Some(merge) = self.calls.merge {
-            unsafe { merge(self.calls.user, earlier.as_ptr(), later.as_mut_ptr(), self.input_size()) };
+            unsafe { merge(self.user.get(), earlier.as_ptr(), later.as_mut_ptr(), self.input_size()) };
         }
         later
     }
 
     fn repeat(&self, mut input: Pad) -> Pad {
         if let Some(repeat) = self.calls.repeat {
-            unsafe { repeat(self.calls.user, input.as_mut_ptr(), self.input_size()) };
+            unsafe { repeat(self.user.get(), input.as_mut_ptr(), self.input_size()) };
         }
         input
     }
@@ -215,23 +235,23 @@ impl Game for CGame {
     fn predict(&self, seat: Seat, history: &History<'_, Pad>) -> Pad {
         let mut guess = self.repeat(history.last());
         if let Some(predict) = self.calls.predict {
-            unsafe { predict(self.calls.user, seat.0, history.ahead(), guess.as_mut_ptr(), self.input_size()) };
+            unsafe { predict(self.user.get(), seat.0, history.ahead(), guess.as_mut_ptr(), self.input_size()) };
         }
         guess
     }
 
     fn validate(&self, state: &Memory) -> Result<(), InvalidState> {
-        let sound = self.calls.validate.is_none_or(|validate| unsafe { validate(self.calls.user, state.as_ptr()) });
+        let sound = self.calls.validate.is_none_or(|validate| unsafe { validate(self.user.get(), state.as_ptr()) });
         sound.then_some(()).ok_or_else(|| InvalidState::new("`validate` refused it"))
     }
 
     fn permits_input(&self, seat: Seat, input: &Pad) -> bool {
-        let TbGame { user, input_size, permits_input, .. } = self.calls;
-        permits_input.is_none_or(|permits| unsafe { permits(user, seat.0, input.as_ptr(), input_size) })
+        let TbGame { input_size, permits_input, .. } = self.calls;
+        permits_input.is_none_or(|permits| unsafe { permits(self.user.get(), seat.0, input.as_ptr(), input_size) })
     }
 
     fn permits_command(&self, seat: Seat, bytes: &[u8]) -> bool {
         let TbBytes { data, length } = TbBytes::of(bytes);
-        self.calls.permits_command.is_none_or(|permits| unsafe { permits(self.calls.user, seat.0, data, length) })
+        self.calls.permits_command.is_none_or(|permits| unsafe { permits(self.user.get(), seat.0, data, length) })
     }
 }

@@ -13,12 +13,15 @@ mod handle;
 mod math;
 mod raw;
 mod replay;
+mod sizes;
 mod start;
 mod state;
 mod status;
 mod tick;
 mod transport;
 mod update;
+mod world;
+mod writer;
 
 // Only C uses these.
 pub use {config::TB_TEXT_CAPACITY, math::TB_FX_ONE};

@@ -30,11 +30,16 @@ pub(crate) fn null(name: &str) -> Failure {
     Failure::argument(name, "it is null")
 }
 
+pub(crate) fn at_most(name: &str, length: usize, most: usize) -> Fallible {
+    let refuse = || Failure::argument(name, format!("its length is {length}, and the limit is {most}"));
+    (length <= most).then_some(()).ok_or_else(refuse)
+}
+
 /// Up to `most` items. A count that is too high is refused before anything is read.
 pub(crate) unsafe fn items<'a, T>(name: &str, first: *const T, count: usize, most: usize) -> Fallible<&'a [T]> {
+    at_most(name, count, most)?;
     match count {
         0 => Ok(&[]),
-        _ if count > most => Err(Failure::argument(name, format!("its length is {count}, and the limit is {most}"))),
         _ if first.is_null() => Err(null(name)),
         _ => Ok(unsafe { slice::from_raw_parts(first, count) }),
     }
@@ -80,35 +85,30 @@ impl<T> Out<T> {
     }
 }
 
-/// The bytes that a caller's struct has beyond ours, whose first field is its size.
-///
-/// A smaller one is a mistake, unless the struct has grown and is read with [`read_grown`].
-unsafe fn surplus<T>(name: &str, sized: *const T) -> Fallible<usize> {
+/// A struct whose first field is its size, and of which zeros are a valid value.
+pub(crate) trait Growing: Sized {
+    /// Its sizes in earlier headers, padding included.
+    const EARLIER: &[usize] = &[];
+}
+
+/// The size that the caller's header gives a struct.
+unsafe fn size<T: Growing>(name: &str, sized: *const T) -> Fallible<usize> {
     const MOST: usize = 4096;
     let size = *unsafe { sized.cast::<usize>().as_ref() }.ok_or_else(|| null(name))?;
-    let surplus = size.checked_sub(size_of::<T>()).filter(|_| size <= MOST);
-    surplus.ok_or_else(|| Failure::argument(name, format!("its `size` is {size}; set that to its sizeof")))
+    let known = (size_of::<T>()..=MOST).contains(&size) || T::EARLIER.contains(&size);
+    known.then_some(size).ok_or_else(|| Failure::argument(name, format!("its `size` is {size}; set that to its sizeof")))
 }
 
-/// Reads a struct that carries its size. One from a newer header will do if it sets nothing that is unknown here.
-pub(crate) unsafe fn read<T: Copy>(name: &str, sized: *const T) -> Fallible<T> {
-    let surplus = unsafe { surplus(name, sized) }?;
-    if unsafe { slice::from_raw_parts(sized.add(1).cast::<u8>(), surplus) }.iter().any(|byte| *byte != 0) {
+/// Reads a struct that carries its size. What one from an earlier header lacks is zero. One from a newer header will do
+/// if it sets nothing that is unknown here.
+pub(crate) unsafe fn read<T: Growing>(name: &str, sized: *const T) -> Fallible<T> {
+    let (size, mut value) = (unsafe { size(name, sized) }?, MaybeUninit::<T>::zeroed());
+    let (bytes, shared) = (sized.cast::<u8>(), size.min(size_of::<T>()));
+    if unsafe { slice::from_raw_parts(bytes.add(shared), size - shared) }.iter().any(|byte| *byte != 0) {
         return Err(Failure::argument(name, "it sets a field that this version of the library lacks"));
     }
-    Ok(unsafe { sized.read() })
-}
-
-/// Reads a struct that had `old` bytes, padding included, in an earlier header. What it lacked then is zero.
-///
-/// Zeros must be a valid `T`.
-pub(crate) unsafe fn read_grown<T: Copy>(name: &str, sized: *const T, old: usize) -> Fallible<T> {
-    if unsafe { sized.cast::<usize>().as_ref() } != Some(&old) {
-        return unsafe { read(name, sized) };
-    }
-    let mut value = MaybeUninit::<T>::zeroed();
     unsafe {
-        value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(sized.cast(), old.min(size_of::<T>()));
+        value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes, shared);
         Ok(value.assume_init())
     }
 }
@@ -116,17 +116,17 @@ pub(crate) unsafe fn read_grown<T: Copy>(name: &str, sized: *const T, old: usize
 /// A place for a struct that carries its size. The caller's `size` stays, and fields unknown here become zero.
 pub(crate) struct SizedOut<T>(*mut T, usize);
 
-impl<T> SizedOut<T> {
+impl<T: Growing> SizedOut<T> {
     pub unsafe fn new(name: &str, sized: *mut T) -> Fallible<SizedOut<T>> {
-        Ok(SizedOut(sized, unsafe { surplus(name, sized) }?))
+        Ok(SizedOut(sized, unsafe { size(name, sized) }?))
     }
 
     pub fn put(self, value: T) {
-        let SizedOut(place, surplus) = self;
+        let (place, size, shared) = (self.0.cast::<u8>(), self.1, self.1.min(size_of::<T>()));
         unsafe {
-            place.write(value);
-            place.cast::<usize>().write(size_of::<T>() + surplus);
-            place.add(1).cast::<u8>().write_bytes(0, surplus);
+            place.copy_from_nonoverlapping(ptr::from_ref(&value).cast(), shared);
+            place.cast::<usize>().write(size);
+            place.add(shared).write_bytes(0, size - shared);
         }
     }
 }

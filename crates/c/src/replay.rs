@@ -38,6 +38,8 @@ pub struct TbReplayStatus {
     pub frame: u64,
     pub first_frame: u64,
     pub last_frame: u64,
+    /// `tick_rate` with its fraction.
+    pub exact_tick_rate: f64,
 }
 
 /// Opens a replay at its start. One that was cut short opens as far as it goes.
@@ -97,6 +99,7 @@ pub unsafe extern "C" fn tb_replay_status(replay: *mut TbReplay, status: *mut Tb
                 frame: player.frame().0,
                 first_frame: player.replay().start().0,
                 last_frame: player.replay().end().0,
+                exact_tick_rate: player.replay().exact_tick_rate(),
             });
             Ok(())
         })

@@ -3,11 +3,13 @@
 use tickback::{Config, Error, Match, PeerInfo, limits};
 
 use crate::config::{self, TbConfig};
-use crate::error::{Fallible, TbResult};
+use crate::error::{Failure, Fallible, TbResult};
 use crate::event::Inbox;
 use crate::game::{CGame, TbGame};
 use crate::handle::{Handle, Opaque};
 use crate::raw::{self, TbBytes};
+use crate::state::Memory;
+use crate::tick::OpenTick;
 use crate::transport::{TB_MAX_ADDRESSES, TbAddress, TbTransport, Wire};
 
 /// One peer's match, online or offline, from the lobby to the last rematch.
@@ -19,6 +21,10 @@ pub(crate) struct Live {
     pub net: Net,
     /// The seats whose inputs an update is given.
     pub local_seats: usize,
+    /// With `Config::lend`, the state between loans.
+    pub lent: Option<Memory>,
+    /// The frame that the caller is running.
+    pub open: Option<OpenTick>,
     pub inbox: Inbox,
     /// What the last `TbPeer` points into.
     pub peer: (PeerInfo, Vec<TbBytes>),
@@ -34,8 +40,19 @@ impl Opaque for TbMatch {
 }
 
 impl TbMatch {
-    fn new(net: Net, local_seats: usize) -> TbMatch {
-        TbMatch(Handle::new(Live { net, local_seats, inbox: Inbox::default(), peer: Default::default() }))
+    fn new(
+        (game, config): (CGame, Config),
+        local_seats: usize,
+        start: impl FnOnce(CGame, Config) -> Result<Net, Error>,
+    ) -> Fallible<TbMatch> {
+        let lent = config.lend.then(Memory::default);
+        if config.lend && !game.keeps_own_state() {
+            return Err(Failure::argument("lend", "it needs `save` and `load`"));
+        } else if config.lend {
+            game.user.set(std::ptr::null_mut());
+        }
+        let (net, inbox) = (start(game, config)?, Inbox::default());
+        Ok(TbMatch(Handle::new(Live { net, local_seats, lent, open: None, inbox, peer: Default::default() })))
     }
 
     unsafe fn online(
@@ -44,7 +61,7 @@ impl TbMatch {
     ) -> Fallible<TbMatch> {
         let (game, config, wire) = unsafe { (CGame::read(game)?, config::read(config)?, Wire::open(transport)?) };
         let local_seats = config.local_seats;
-        Ok(TbMatch::new(start(game, config, wire)?, local_seats))
+        TbMatch::new((game, config), local_seats, |game, config| start(game, config, wire))
     }
 
     unsafe fn visit(
@@ -56,7 +73,7 @@ impl TbMatch {
         let (game, config, wire) =
             unsafe { (CGame::read(game)?, config::read(config)?, Wire::open_for(transport, addresses)?) };
         let local_seats = config.local_seats;
-        Ok(TbMatch::new(start(game, config, wire, addresses)?, local_seats))
+        TbMatch::new((game, config), local_seats, |game, config| start(game, config, wire, addresses))
     }
 }
 
@@ -76,7 +93,7 @@ pub unsafe extern "C" fn tb_match_offline(
         TbMatch::create(out, || {
             let (game, config) = (CGame::read(game)?, config::read(config)?);
             let seats = config.seats;
-            Ok(TbMatch::new(Match::offline_generic(game, config)?, seats))
+            TbMatch::new((game, config), seats, Match::offline_generic)
         })
     }
 }

@@ -1,55 +1,53 @@
-//! The two kinds of state that a C game can have.
+//! The kinds of state that a C game can have.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
+use std::rc::Rc;
 
 use bytemuck::{Pod, Zeroable};
-use tickback::limits;
-use tickback::state::{Checksum, InvalidState, State};
+use tickback::state::{Checksum, InvalidState, SaveFailed, Snapshot, State};
+use tickback_watched::Watched;
 
-use crate::error::{TbResult, guard};
-use crate::raw::{self, TbBytes};
-
-/// Where `TbGame.save` puts a state.
-pub struct TbWriter(Vec<u8>);
-
-/// Appends bytes to the state that is being saved.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tb_write(writer: *mut TbWriter, data: *const c_void, length: usize) -> TbResult {
-    guard(|| {
-        let TbWriter(out) = unsafe { writer.as_mut() }.ok_or_else(|| raw::null("writer"))?;
-        out.extend_from_slice(unsafe { TbBytes { data, length }.get("data", limits::STATE) }?);
-        Ok(())
-    })
-}
+use crate::raw::TbBytes;
+use crate::writer::TbWriter;
 
 /// Aligned for any type that C has, vectors included.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub(crate) struct Block([u8; 64]);
 
+/// The first argument of a game's callbacks, which a loan changes. All who share one are behind one handle.
+pub(crate) type User = Rc<Cell<*mut c_void>>;
+
 /// The calls of a game that keeps its own state.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Keeper {
-    pub user: *mut c_void,
+    pub user: User,
     pub save: unsafe extern "C" fn(*mut c_void, *mut TbWriter),
     pub load: unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> bool,
     pub checksum: Option<unsafe extern "C" fn(*mut c_void) -> u64>,
 }
 
 impl Keeper {
-    fn save(self, out: &mut Vec<u8>) {
-        let mut writer = TbWriter(std::mem::take(out));
-        unsafe { (self.save)(self.user, &mut writer) };
-        *out = writer.0;
+    fn save(&self, out: &mut Vec<u8>, start: usize) -> Result<(), SaveFailed> {
+        TbWriter::fill(out, start, |writer| unsafe { (self.save)(self.user.get(), writer) })
     }
 }
 
 pub(crate) enum Memory {
     /// Blocks, and the bytes of them that are the state.
     Plain(Box<[Block]>, usize),
+    Watched(Watched),
     /// With room for the saved form, to hash it.
     Own(Keeper, Vec<u8>),
+}
+
+/// What stands in for a state that is lent.
+impl Default for Memory {
+    fn default() -> Memory {
+        Memory::zeroed(0)
+    }
 }
 
 impl Memory {
@@ -58,11 +56,19 @@ impl Memory {
     }
 
     pub fn as_ptr(&self) -> *const c_void {
-        if let Memory::Plain(blocks, _) = self { blocks.as_ptr().cast() } else { ptr::null() }
+        match self {
+            Memory::Plain(blocks, _) => blocks.as_ptr().cast(),
+            Memory::Watched(region) => region.as_ptr().cast(),
+            Memory::Own(..) => ptr::null(),
+        }
     }
 
     pub fn as_mut_ptr(&mut self) -> *mut c_void {
-        if let Memory::Plain(blocks, _) = self { blocks.as_mut_ptr().cast() } else { ptr::null_mut() }
+        match self {
+            Memory::Plain(blocks, _) => blocks.as_mut_ptr().cast(),
+            Memory::Watched(region) => region.as_mut_ptr().cast(),
+            Memory::Own(..) => ptr::null_mut(),
+        }
     }
 }
 
@@ -70,8 +76,19 @@ impl State for Memory {
     fn save(&self, out: &mut Vec<u8>) {
         match self {
             Memory::Plain(blocks, size) => out.extend_from_slice(&bytemuck::cast_slice(blocks)[..*size]),
-            Memory::Own(keeper, _) => keeper.save(out),
+            Memory::Watched(region) => region.save(out),
+            // The engine saves such a state with `snapshot`, which reports a failure.
+            Memory::Own(keeper, _) => _ = keeper.save(out, out.len()),
         }
+    }
+
+    fn snapshot(&mut self, into: &mut Snapshot) -> Result<(), SaveFailed> {
+        match self {
+            Memory::Plain(blocks, size) => bytemuck::cast_slice(blocks)[..*size].clone_into(&mut into.bytes),
+            Memory::Watched(region) => region.snapshot(into)?,
+            Memory::Own(keeper, _) => keeper.save(&mut into.bytes, 0)?,
+        }
+        Ok(())
     }
 
     fn load(&mut self, bytes: &[u8]) -> Result<(), InvalidState> {
@@ -81,24 +98,38 @@ impl State for Memory {
                 Ok(())
             }
             Memory::Plain(_, size) => Err(InvalidState::new(format!("it has {} bytes, not {size}", bytes.len()))),
+            Memory::Watched(region) => region.load(bytes),
             Memory::Own(keeper, _) => {
                 let TbBytes { data, length } = TbBytes::of(bytes);
-                let loaded = unsafe { (keeper.load)(keeper.user, data, length) };
+                let loaded = unsafe { (keeper.load)(keeper.user.get(), data, length) };
                 loaded.then_some(()).ok_or_else(|| InvalidState::new("`load` refused it"))
             }
         }
     }
 
+    fn restore(&mut self, from: &Snapshot) -> Result<(), InvalidState> {
+        if let Memory::Watched(region) = self {
+            return region.restore(from);
+        }
+        // Released programs are told of this as `TB_ERROR_PANIC`.
+        self.load(&from.bytes).expect("a state must load what it saved");
+        Ok(())
+    }
+
     fn checksum(&mut self) -> Checksum {
         match self {
             Memory::Plain(blocks, size) => Checksum::of(&bytemuck::cast_slice(blocks)[..*size]),
-            Memory::Own(Keeper { user, checksum: Some(checksum), .. }, _) => Checksum(unsafe { checksum(*user) }),
+            Memory::Watched(region) => region.checksum(),
+            Memory::Own(Keeper { user, checksum: Some(checksum), .. }, _) => Checksum(unsafe { checksum(user.get()) }),
             Memory::Own(keeper, saved) => {
-                saved.clear();
-                keeper.save(saved);
+                _ = keeper.save(saved, 0);
                 Checksum::of(saved)
             }
         }
+    }
+
+    fn hashes_saved_bytes(&self) -> bool {
+        !matches!(self, Memory::Own(Keeper { checksum: Some(_), .. }, _))
     }
 
     fn duplicate(&self) -> Option<Memory> {
@@ -109,5 +140,9 @@ impl State for Memory {
         if let (Memory::Plain(ours, _), Memory::Plain(theirs, _)) = (self, source) {
             ours.copy_from_slice(theirs);
         }
+    }
+
+    fn plain_bytes(&self) -> Option<&[u8]> {
+        if let Memory::Plain(blocks, size) = self { Some(&bytemuck::cast_slice(blocks)[..*size]) } else { None }
     }
 }

@@ -13,7 +13,7 @@ use crate::error::{Failure, TbResult};
 use crate::event::{TB_NO_PEER, TbCause};
 use crate::handle::Opaque;
 use crate::raw::{Out, SizedOut, TbBytes};
-use crate::start::{Live, TbMatch};
+use crate::start::{Live, Net, TbMatch};
 use crate::state::Memory;
 use crate::transport::Wire;
 
@@ -90,7 +90,7 @@ pub unsafe extern "C" fn tb_match_status(r#match: *mut TbMatch, status: *mut TbS
                     _ => TbPhase::TB_PHASE_CONNECTING,
                 },
                 cause: if let Phase::Ended(end) = &phase { TbCause::of_end(end) } else { TbCause::TB_CAUSE_NONE },
-                started: net.state().is_some(),
+                started: net.setup().is_some(),
                 over: net.is_over(),
                 port: net.transport().map_or(0, Wire::port),
                 local_seats: net.local_seats().to_bits(),
@@ -137,7 +137,7 @@ pub unsafe extern "C" fn tb_match_checksum(r#match: *mut TbMatch, checksum: *mut
     unsafe {
         TbMatch::with(r#match, |live| {
             let out = Out::new("checksum", checksum)?;
-            out.put(live.net.checksum().ok_or_else(|| Failure::not_now("the match has not started"))?.0);
+            out.put(live.drive(Net::checksum)?.ok_or_else(|| Failure::not_now("the match has not started"))?.0);
             Ok(())
         })
     }

@@ -1,17 +1,26 @@
 //! What one step is given, and what it can do.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
+use std::rc::Rc;
 
 use bytemuck::Zeroable;
 use tickback::{Seat, Seats, Tick, limits};
 
-use crate::error::{Fallible, TbResult, guard};
+use crate::error::{Failure, Fallible, TbResult, guard};
 use crate::game::CGame;
+use crate::handle::Opaque;
 use crate::raw::{self, Out, TbBytes};
+use crate::start::TbMatch;
 use crate::state::Block;
 
 /// The most bytes in an effect.
 pub const TB_MAX_EFFECT: usize = 64;
+
+/// A hint that this frame has not been run before, so that its sound has not been played.
+pub const TB_HINT_FIRST_RUN: u32 = 1;
+/// A hint that this is the last frame before the state is drawn, so that any other can skip its picture.
+pub const TB_HINT_SHOWN: u32 = 2;
 
 /// A small message from a seat, on a frame.
 #[derive(Clone, Copy)]
@@ -23,7 +32,13 @@ pub struct TbCommand {
 }
 
 /// The engine's side of a step.
-pub struct TbStepper<'a, 'b>(&'a mut Tick<'b, CGame>);
+pub struct TbStepper<'a, 'b>(Runner<'a, 'b>);
+
+enum Runner<'a, 'b> {
+    Engine(&'a mut Tick<'b, CGame>),
+    /// The caller of this match, in its open frame.
+    Caller(*mut TbMatch),
+}
 
 /// One frame's inputs. It does not say which are predicted, and it lasts only for the step.
 #[repr(C)]
@@ -44,31 +59,81 @@ pub struct TbTick {
     pub stepper: *mut TbStepper<'static, 'static>,
 }
 
-impl TbTick {
-    pub(crate) fn lend(tick: &mut Tick<'_, CGame>, input_size: usize, step: impl FnOnce(&TbTick)) {
+/// What a [`TbTick`] points to.
+struct Arrays {
+    inputs: [Block; limits::SEATS * limits::INPUT / size_of::<Block>()],
+    commands: Vec<TbCommand>,
+}
+
+impl Arrays {
+    fn new() -> Arrays {
+        Arrays { inputs: [Block::zeroed(); _], commands: Vec::new() }
+    }
+
+    /// A tick that still lacks its stepper.
+    fn describe<'a>(
+        &mut self,
+        tick: &Tick<'_, CGame>,
+        input_size: usize,
+        commands: impl Iterator<Item = (Seat, &'a [u8])>,
+    ) -> TbTick {
         let (frame, seats) = (tick.frame().0, tick.inputs().len());
-        let mut blocks = [Block::zeroed(); limits::SEATS * limits::INPUT / size_of::<Block>()];
-        let inputs = &mut bytemuck::cast_slice_mut(&mut blocks)[..seats * input_size];
+        let inputs = &mut bytemuck::cast_slice_mut(&mut self.inputs)[..seats * input_size];
         for (place, input) in inputs.chunks_mut(input_size).zip(tick.inputs()) {
             place.copy_from_slice(&input.0[..input_size]);
         }
-        let commands =
-            Vec::from_iter(tick.commands().map(|(seat, it)| TbCommand { frame, seat: seat.0, bytes: TbBytes::of(it) }));
-        step(&TbTick {
+        self.commands.extend(commands.map(|(seat, it)| TbCommand { frame, seat: seat.0, bytes: TbBytes::of(it) }));
+        TbTick {
             size: size_of::<TbTick>(),
             frame,
             seats: seats as u32,
             present: tick.present().to_bits(),
             inputs: TbBytes::of(inputs),
-            commands: commands.as_ptr(),
-            command_count: commands.len(),
-            stepper: std::ptr::from_mut(&mut TbStepper(tick)).cast(),
-        });
+            commands: self.commands.as_ptr(),
+            command_count: self.commands.len(),
+            stepper: std::ptr::null_mut(),
+        }
+    }
+}
+
+/// A tick that outlasts the call that made it. Its parts are shared, so that C's pointers to them stay good.
+pub(crate) struct OpenTick {
+    pub state: *mut c_void,
+    tick: Rc<TbTick>,
+    _parts: (Rc<RefCell<Arrays>>, Rc<RefCell<TbStepper<'static, 'static>>>, Vec<(Seat, Vec<u8>)>),
+}
+
+impl OpenTick {
+    pub fn new(owner: *mut TbMatch, state: *mut c_void, tick: &Tick<'_, CGame>, input_size: usize) -> OpenTick {
+        let (arrays, stepper) = (Rc::new(RefCell::new(Arrays::new())), Rc::new(RefCell::new(TbStepper(Runner::Caller(owner)))));
+        let commands = Vec::from_iter(tick.commands().map(|(seat, bytes)| (seat, bytes.to_vec())));
+        let tick = arrays.borrow_mut().describe(tick, input_size, commands.iter().map(|(seat, it)| (*seat, &it[..])));
+        OpenTick { state, tick: Rc::new(TbTick { stepper: stepper.as_ptr(), ..tick }), _parts: (arrays, stepper, commands) }
     }
 
-    unsafe fn engine<'a>(this: *const TbTick) -> Fallible<&'a mut Tick<'static, CGame>> {
-        let stepper = unsafe { this.as_ref().and_then(|tick| tick.stepper.as_mut()) };
-        Ok(stepper.ok_or_else(|| raw::null("tick"))?.0)
+    pub fn tick(&self) -> *const TbTick {
+        Rc::as_ptr(&self.tick)
+    }
+}
+
+impl TbTick {
+    pub(crate) fn lend(tick: &mut Tick<'_, CGame>, input_size: usize, step: impl FnOnce(&TbTick)) {
+        let mut arrays = Arrays::new();
+        let described = arrays.describe(tick, input_size, tick.commands());
+        step(&TbTick { stepper: std::ptr::from_mut(&mut TbStepper(Runner::Engine(tick))).cast(), ..described });
+    }
+
+    unsafe fn with(this: *const TbTick, work: impl FnOnce(&mut Tick<'_, CGame>) -> Fallible) -> TbResult {
+        match unsafe { this.as_ref().and_then(|tick| tick.stepper.as_mut()) } {
+            None => guard(|| Err::<(), _>(raw::null("tick"))),
+            Some(TbStepper(Runner::Engine(tick))) => guard(|| work(tick)),
+            Some(&mut TbStepper(Runner::Caller(owner))) => unsafe {
+                TbMatch::with(owner, |live| {
+                    let done = live.with_world(|net| net.open_frame().map(|(_, mut tick)| work(&mut tick)))?;
+                    done.ok_or_else(|| Failure::not_now("the match has ended"))?
+                })
+            },
+        }
     }
 }
 
@@ -94,7 +159,7 @@ impl Spark {
 /// bytes, so zero a struct's padding.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_emit(tick: *const TbTick, data: *const c_void, length: usize) -> TbResult {
-    guard(|| unsafe { Spark::read(data, length).and_then(|spark| TbTick::engine(tick).map(|tick| tick.emit(spark))) })
+    unsafe { TbTick::with(tick, |tick| Spark::read(data, length).map(|spark| tick.emit(spark))) }
 }
 
 /// Shows an effect that `key` names, such as the number of the attack that hit. It comes once even if a rollback
@@ -106,35 +171,41 @@ pub unsafe extern "C" fn tb_tick_emit_keyed(
     data: *const c_void,
     length: usize,
 ) -> TbResult {
-    guard(|| {
-        let spark = unsafe { Spark::read(data, length) }?;
-        unsafe { TbTick::engine(tick) }.map(|tick| tick.emit_keyed(key, spark))
-    })
+    unsafe { TbTick::with(tick, |tick| Spark::read(data, length).map(|spark| tick.emit_keyed(key, spark))) }
 }
 
 /// Gives the seats that are empty from this frame on because their players gave up, by leaving or freeing their match.
 /// A forfeit that rests on this never has two winners. A player who is merely not `present` may be playing on.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_resigned(tick: *const TbTick, seats: *mut u16) -> TbResult {
-    guard(|| {
-        let out = unsafe { Out::new("seats", seats) }?;
-        unsafe { TbTick::engine(tick) }.map(|tick| out.put(tick.resigned().to_bits()))
-    })
+    unsafe { TbTick::with(tick, |tick| Out::new("seats", seats).map(|out| out.put(tick.resigned().to_bits()))) }
 }
 
 /// Gives the loadout of a player who has taken `seat` in the running match. It comes once, on the player's first frame
-/// or soon after, and lasts for the step. On other frames it is empty.
+/// or soon after, and lasts for the step, or in an open frame until the next `tb_match_` call. On other frames it is empty.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_loadout(tick: *const TbTick, seat: u8, loadout: *mut TbBytes) -> TbResult {
-    guard(|| {
-        let (out, tick) = unsafe { (Out::new("loadout", loadout)?, TbTick::engine(tick)?) };
-        out.put(tick.loadouts().find(|it| it.0 == Seat(seat)).map_or(TbBytes::NONE, |it| TbBytes::of(it.1)));
-        Ok(())
-    })
+    unsafe {
+        TbTick::with(tick, |tick| {
+            let found = tick.loadouts().find(|it| it.0 == Seat(seat));
+            Out::new("loadout", loadout).map(|out| out.put(found.map_or(TbBytes::NONE, |it| TbBytes::of(it.1))))
+        })
+    }
+}
+
+/// Gives the `TB_HINT_` bits that are true of this run of the frame. The state must not depend on them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_tick_hints(tick: *const TbTick, hints: *mut u32) -> TbResult {
+    unsafe {
+        TbTick::with(tick, |tick| {
+            let bits = u32::from(tick.is_first_run()) * TB_HINT_FIRST_RUN + u32::from(tick.is_shown()) * TB_HINT_SHOWN;
+            Out::new("hints", hints).map(|out| out.put(bits))
+        })
+    }
 }
 
 /// Makes this frame the last of the match. No winners means a draw.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_finish(tick: *const TbTick, winners: u16) -> TbResult {
-    guard(|| unsafe { TbTick::engine(tick) }.map(|tick| tick.finish(Seats::from_bits(winners))))
+    unsafe { TbTick::with(tick, |tick| {tick.finish(Seats::from_bits(winners)); Ok(())}) }
 }

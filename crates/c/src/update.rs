@@ -8,12 +8,11 @@ use tickback::input::Input;
 use tickback::{Advice, Clock, Frame, Game, Seat, Seats, Time};
 
 use crate::config::nanos;
-use crate::control::tell;
 use crate::error::{Failure, Fallible, TbResult};
 use crate::game::Pad;
 use crate::handle::Opaque;
 use crate::raw::{self, SizedOut, TbBytes};
-use crate::start::{Live, TbMatch};
+use crate::start::{Live, Net, TbMatch};
 
 /// Fills in a seat's input for a frame. `input` starts as the neutral one.
 pub type TbInputFn =
@@ -83,7 +82,8 @@ pub unsafe extern "C" fn tb_match_update(
 ) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            deal(live, TbBytes { data: inputs, length }).map(|it| live.net.update_each(time(now), it))
+            let inputs = deal(live, TbBytes { data: inputs, length })?;
+live.drive(|net| net.update_each(time(now), inputs))
         })
     }
 }
@@ -98,10 +98,9 @@ pub unsafe extern "C" fn tb_match_update_with(
     user: *mut c_void,
 ) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |Live { net, .. }| {
-            let input = ask(net.game(), input, user).ok_or_else(|| raw::null("input"))?;
-            net.update_with(time(now), input);
-            Ok(())
+        TbMatch::with(r#match, |live| {
+            let input = ask(live.net.game(), input, user).ok_or_else(|| raw::null("input"))?;
+            live.drive(|net| net.update_with(time(now), input))
         })
     }
 }
@@ -116,21 +115,28 @@ pub unsafe extern "C" fn tb_match_tick(
     advice: *mut TbAdvice,
 ) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |live| {
-            let out = (!advice.is_null()).then(|| SizedOut::new("advice", advice)).transpose()?;
-            let mut inputs = deal(live, TbBytes { data: inputs, length })?;
-            let Advice { speed, ticks, advanced, .. } = live.net.tick(time(now), |seat, _| inputs(seat));
-            if let Some(out) = out {
-                out.put(TbAdvice { size: 0, speed, ticks, advanced });
-            }
-            Ok(())
-        })
+        TbMatch::with(r#match, |live| advise(live, now, (inputs, length), advice, |net, now, input| net.tick(now, input)))
     }
+}
+
+/// Has `run` play one frame with these inputs, and passes its advice on.
+pub(crate) unsafe fn advise(
+    live: &mut Live,
+    now: u64,
+    (data, length): (*const c_void, usize),
+    advice: *mut TbAdvice,
+    run: impl FnOnce(&mut Net, Time, &mut dyn FnMut(Seat, Frame) -> Pad) -> Advice,
+) -> Fallible {
+    let out = (!advice.is_null()).then(|| unsafe { SizedOut::new("advice", advice) }).transpose()?;
+    let mut inputs = unsafe { deal(live, TbBytes { data, length }) }?;
+    let Advice { speed, ticks, advanced, .. } = live.drive(|net| run(net, time(now), &mut |seat, _| inputs(seat)))?;
+    out.into_iter().for_each(|out| out.put(TbAdvice { size: 0, speed, ticks, advanced }));
+    Ok(())
 }
 
 /// Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
 /// After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
-    unsafe { tell(r#match, |net| net.poll(time(now))) }
+    unsafe { TbMatch::with(r#match, |live| live.drive(|net| net.poll(time(now)))) }
 }

@@ -1,4 +1,4 @@
-// Every call of the C API. It writes its files to the current folder.
+// The C API, but for what `worlds.c` has. It writes its files to the current folder.
 
 #include "rig.h"
 
@@ -458,8 +458,6 @@ static void a_panic_stops_at_the_boundary(void) {
     FAILS(result, TB_ERROR_PANIC, "must load what it saved");
     FAILS(tb_match_poll(peers[1].match, now()), TB_ERROR_PANIC, "earlier");
 }
-
-#define RUN(test) test(), clear(), puts("ok: " #test)
 
 int main(void) {
     RUN(maths);

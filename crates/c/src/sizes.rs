@@ -1,0 +1,33 @@
+//! The structs that carry their size, and what that was in each release.
+
+use std::mem::offset_of;
+
+use crate::check::TbTrial;
+use crate::config::TbConfig;
+use crate::event::TbEvent;
+use crate::game::TbGame;
+use crate::raw::Growing;
+use crate::replay::TbReplayStatus;
+use crate::status::{TbPeer, TbStats, TbStatus};
+use crate::transport::TbTransport;
+use crate::update::TbAdvice;
+
+impl Growing for TbConfig {
+    const EARLIER: &[usize] = &[offset_of!(TbConfig, exact_tick_rate)];
+}
+
+impl Growing for TbGame {
+    const EARLIER: &[usize] = &[offset_of!(TbGame, repeat)];
+}
+
+impl Growing for TbReplayStatus {
+    const EARLIER: &[usize] = &[offset_of!(TbReplayStatus, exact_tick_rate)];
+}
+
+impl Growing for TbAdvice {}
+impl Growing for TbEvent {}
+impl Growing for TbPeer {}
+impl Growing for TbStats {}
+impl Growing for TbStatus {}
+impl Growing for TbTransport {}
+impl Growing for TbTrial {}
