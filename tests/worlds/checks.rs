@@ -115,12 +115,18 @@ fn a_state_that_depends_on_a_hint_is_found() {
 
 #[test]
 fn a_save_that_changes_the_state_or_fails_is_found() {
-    assert_eq!(tried(Flaw::Saving), "frame 31: bytes[2..4] is 01 01 at first and 00 00 when nothing is saved on the way");
+    assert_eq!(
+        tried(Flaw::Saving),
+        "frame 31: bytes[2..4] is 01 01 at first and 00 00 when nothing is saved on the way"
+    );
     assert_eq!(tried(Flaw::Full), "frame 5: the state could not be saved: no room");
 }
 
 #[test]
 fn a_failure_gives_the_offset_and_a_false_claim_about_the_checksum_is_found() {
     assert_eq!(tried(Flaw::Counts), "frame 20: bytes[2..3] is 00 at first and 01 after a rollback of depth 1");
-    assert_eq!(tried(Flaw::OtherChecksum), "frame 0: `hashes_saved_bytes` is true, but the checksum is not that of the bytes");
+    assert_eq!(
+        tried(Flaw::OtherChecksum),
+        "frame 0: `hashes_saved_bytes` is true, but the checksum is not that of the bytes"
+    );
 }

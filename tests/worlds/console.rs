@@ -157,7 +157,8 @@ pub fn table(peers: usize, round_trip_ms: u64, make: impl Fn(usize, &mut Config)
 #[track_caller]
 pub fn finish<G: Game<Input = u16>>(table: &mut Table<G>, inputs: impl Fn(Seat, Frame) -> u16) -> Checksum {
     table.run_until(inputs, |table| table.peers.iter().all(|peer| !peer.alive || peer.net.is_over()));
-    let ends = Vec::from_iter(table.peers.iter_mut().filter(|it| it.alive).map(|it| (it.net.phase(), it.net.checksum())));
+    let ends =
+        Vec::from_iter(table.peers.iter_mut().filter(|it| it.alive).map(|it| (it.net.phase(), it.net.checksum())));
     assert!(ends.iter().all(|end| matches!(end.0, tickback::Phase::Finished(_)) && end.1 == ends[0].1), "{ends:?}");
     ends[0].1.unwrap()
 }

@@ -27,7 +27,10 @@ fn trusting(frames: u64) -> Config {
 }
 
 fn replacements(peer: &Peer<Console>) -> Vec<u64> {
-    peer.events.iter().filter_map(|it| if let Event::StateReplaced(frame) = it { Some(frame.0) } else { None }).collect()
+    peer.events
+        .iter()
+        .filter_map(|it| if let Event::StateReplaced(frame) = it { Some(frame.0) } else { None })
+        .collect()
 }
 
 fn verified(peer: &mut Peer<Console>, disk: &Disk) -> Checksum {
@@ -70,7 +73,10 @@ fn a_starting_state_that_the_game_refuses_is_an_error() {
 
 fn start_report<G: tickback::Game>(peer: &Peer<G>) -> String {
     assert_eq!(peer.net.phase(), Phase::Ended(End::Refused(Refusal::StartingState)));
-    peer.events.iter().find_map(|it| if let Event::StartDiffers(it) = it { Some(it.to_string()) } else { None }).unwrap()
+    peer.events
+        .iter()
+        .find_map(|it| if let Event::StartDiffers(it) = it { Some(it.to_string()) } else { None })
+        .unwrap()
 }
 
 #[test]
@@ -113,7 +119,10 @@ fn a_state_that_the_host_loads_reaches_players_spectators_and_replays_on_one_fra
         table.peers[players + 5].net.record(disks[1].recorder());
         table.run(ms(5000), calm);
         table.peers.iter_mut().for_each(|peer| peer.events.clear());
-        assert_eq!(table.peers[1].net.load_state(&save_file(2)).unwrap_err().to_string(), "only the host or referee can load a state");
+        assert_eq!(
+            table.peers[1].net.load_state(&save_file(2)).unwrap_err().to_string(),
+            "only the host or referee can load a state"
+        );
         for seed in [2, 2, 3] {
             let before = table.peers[1].net.frame();
             table.peers[0].net.load_state(&save_file(seed)).unwrap();
@@ -122,7 +131,10 @@ fn a_state_that_the_host_loads_reaches_players_spectators_and_replays_on_one_fra
             assert!(table.peers[1].net.frame().since(before) >= 295, "play goes on meanwhile");
         }
         let (checksum, frames) = (finish(&mut table, calm), replacements(&table.peers[0]));
-        assert!(frames.len() == 3 && table.peers.iter().all(|peer| replacements(peer) == frames && peer.net.stats().desyncs == 0));
+        assert!(
+            frames.len() == 3
+                && table.peers.iter().all(|peer| replacements(peer) == frames && peer.net.stats().desyncs == 0)
+        );
         assert!(matches!(first, Role::Referee) || checksum == played(save_file(3), frames[2]..1500, 2));
         assert_eq!(verified(&mut table.peers[1], &disks[0]), checksum);
         assert_eq!(verified(&mut table.peers[players + 5], &disks[1]), checksum);
@@ -149,7 +161,9 @@ fn a_player_who_has_not_allowed_it_refuses_a_load_and_play_goes_on() {
 #[test]
 fn a_load_survives_whoever_comes_or_goes_at_any_moment_of_it() {
     let mut loaded = 0;
-    for (moment, change) in (0..20).flat_map(|moment| ["join", "watch", "guest dies", "host dies"].map(|it| (moment * 70, it))) {
+    for (moment, change) in
+        (0..20).flat_map(|moment| ["join", "watch", "guest dies", "host dies"].map(|it| (moment * 70, it)))
+    {
         let open = || {
             let mut config = trusting(620);
             (config.seats, config.start_with, config.timeout) = (4, Some(3), ms(1500));

@@ -22,7 +22,10 @@ fn each_frame_has_one_first_run_and_only_the_last_step_of_an_update_is_shown() {
         table.step(FRAME * if first_runs.len() % 7 == 0 { 2 } else { 1 }, busy);
         let steps = std::mem::take(&mut table.peers[0].net.game().notes().steps);
         if let Some((last, earlier)) = steps.split_last() {
-            assert!(last.2 && last.0 + 1 == table.peers[0].net.frame().0 && earlier.iter().all(|it| !it.2), "{steps:?}");
+            assert!(
+                last.2 && last.0 + 1 == table.peers[0].net.frame().0 && earlier.iter().all(|it| !it.2),
+                "{steps:?}"
+            );
             hidden += earlier.len();
         }
         first_runs.extend(steps.iter().filter(|it| it.1).map(|it| it.0));
@@ -48,11 +51,14 @@ fn run_ahead_shows_a_later_frame_and_confirms_the_same_ones() {
 
 #[test]
 fn players_run_ahead_as_each_likes_in_a_mesh_and_under_a_referee() {
-    for (first, snapshots) in [(Role::Host, Snapshots::Auto), (Role::Host, Snapshots::Ring), (Role::Referee, Snapshots::Auto)] {
+    for (first, snapshots) in
+        [(Role::Host, Snapshots::Auto), (Role::Host, Snapshots::Ring), (Role::Referee, Snapshots::Auto)]
+    {
         let mut table = Table::new(link(120, 0.02));
         let roles = [first, Role::Join(0)].into_iter().chain(matches!(first, Role::Referee).then_some(Role::Join(0)));
         for (role, ahead) in roles.chain([Role::Watch(0)]).zip([8, 3, 8, 8]) {
-            let config = config(|it| (it.run_ahead, it.snapshots, it.frame_limit) = (ahead, snapshots, Some(Frame(400))));
+            let config =
+                config(|it| (it.run_ahead, it.snapshots, it.frame_limit) = (ahead, snapshots, Some(Frame(400))));
             table.add(console(LARGE), role, config);
         }
         table.run(ms(3000), calm);
@@ -60,7 +66,9 @@ fn players_run_ahead_as_each_likes_in_a_mesh_and_under_a_referee() {
         assert!(guest.frame().since(guest.confirmed_frame()) > 4 && spectator.frame() == spectator.confirmed_frame());
         let checksum = finish(&mut table, calm);
         assert!(matches!(first, Role::Referee) || checksum == offline(LARGE, 2, 400, calm));
-        let count = |status| table.peers[1].events.iter().filter(|it| matches!(it, Event::Effect(it) if it.status == status)).count();
+        let count = |status| {
+            table.peers[1].events.iter().filter(|it| matches!(it, Event::Effect(it) if it.status == status)).count()
+        };
         assert_eq!(count(EffectStatus::Predicted), count(EffectStatus::Confirmed) + count(EffectStatus::Cancelled));
     }
 }
@@ -162,8 +170,14 @@ fn the_caller_runs_each_new_frame_and_the_game_only_those_that_are_run_again() {
             net.end_frame();
             first_runs += std::mem::take(&mut *net.game().notes()).steps.iter().filter(|it| it.1).count();
         }
-        assert!(own.iter().copied().eq(u64::from(ahead)..own.len() as u64 + u64::from(ahead)) && first_runs == ahead as usize);
-        assert_eq!(finish(&mut table, busy), offline(LARGE, 2, 301, |seat, frame| if frame.0 == 300 { WIN } else { busy(seat, frame) }));
+        assert!(
+            own.iter().copied().eq(u64::from(ahead)..own.len() as u64 + u64::from(ahead))
+                && first_runs == ahead as usize
+        );
+        assert_eq!(
+            finish(&mut table, busy),
+            offline(LARGE, 2, 301, |seat, frame| if frame.0 == 300 { WIN } else { busy(seat, frame) })
+        );
     }
 }
 

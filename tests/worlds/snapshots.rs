@@ -56,7 +56,8 @@ fn right_guesses_cost_a_costly_state_few_saves() {
 
 #[test]
 fn a_costly_step_is_run_no_more_than_the_window_needs() {
-    let mut table = table(2, 230, |at, _| Console { step_time: MICROS * if at == 0 { 300 } else { 0 }, ..console(20_000) });
+    let mut table =
+        table(2, 230, |at, _| Console { step_time: MICROS * if at == 0 { 300 } else { 0 }, ..console(20_000) });
     let all = ticks(&mut table, 300, calm);
     assert_eq!(all.iter().map(|(it, _)| it.steps.len()).max().map(|most| most.clamp(8, 9) == most), Some(true));
     assert!(all.iter().filter(|(_, depth)| *depth >= 7).count() > 20);
@@ -90,7 +91,8 @@ fn every_plan_confirms_the_frames_and_effects_of_offline_play_and_records_them()
         assert_eq!(finish(&mut table, calm), offline(size, 2, 1400, calm));
 
         let confirmed = |at: usize| {
-            let effects = table.peers[at].events.iter().filter_map(|it| if let Event::Effect(it) = it { Some(it) } else { None });
+            let effects =
+                table.peers[at].events.iter().filter_map(|it| if let Event::Effect(it) = it { Some(it) } else { None });
             Vec::from_iter(effects.filter(|it| it.status == tickback::EffectStatus::Confirmed).map(|it| it.value))
         };
         assert!(confirmed(0).len() > 100 && confirmed(0).is_sorted_by(|a, b| a < b) && confirmed(0) == confirmed(1));
@@ -103,7 +105,9 @@ fn every_plan_confirms_the_frames_and_effects_of_offline_play_and_records_them()
         player.seek(Frame(1399)).unwrap();
         assert!(player.game().notes().steps.len() < 700, "there is no keyframe: {size} {snapshots:?}");
         let error = Player::new(Console { bug: wrong, ..console(size) }, &disk.replay()).unwrap().verify().unwrap_err();
-        assert!(matches!(error, tickback::replay::Error::Mismatch(it) if it.frames.contains(&Frame(500)) && it.frames.end().0 < 640));
+        assert!(
+            matches!(error, tickback::replay::Error::Mismatch(it) if it.frames.contains(&Frame(500)) && it.frames.end().0 < 640)
+        );
     }
 }
 
@@ -159,7 +163,10 @@ fn a_large_own_state_that_goes_wrong_is_named_and_repaired() {
 
 #[test]
 fn a_save_or_a_load_that_fails_ends_the_match_with_its_cause() {
-    let causes = ["the state could not be saved: the card is full", "the game refuses what it saved as an invalid state: it does not fit"];
+    let causes = [
+        "the state could not be saved: the card is full",
+        "the game refuses what it saved as an invalid state: it does not fit",
+    ];
     for (full, cause) in [true, false].into_iter().zip(causes) {
         let mut table = table(2, 100, |_, _| console(LARGE));
         table.run(ms(1500), busy);
@@ -221,7 +228,9 @@ fn a_result_that_rests_on_a_guess_goes_when_its_frame_is_guessed_anew() {
 
 #[test]
 fn generated_faults_leave_an_own_state_as_the_offline_run_has_it() {
-    for (mix, seed) in [Mix::Network, Mix::Roster, Mix::Referee].into_iter().flat_map(|it| (0..12).map(move |seed| (it, seed))) {
+    for (mix, seed) in
+        [Mix::Network, Mix::Roster, Mix::Referee].into_iter().flat_map(|it| (0..12).map(move |seed| (it, seed)))
+    {
         let mut scenario = Scenario::generate_for(seed, mix, 2..=4);
         scenario.reject_rate = 0.0;
         let outcome = scenario.play_with(|| console(17_000), calm).unwrap();

@@ -142,7 +142,7 @@ impl CGame {
         }
         let keeper = match (state_size, calls.save, calls.load) {
             (0, ..) if calls.watch => return Err(Failure::argument("watch", "it needs `state_size`")),
-(0, Some(save), Some(load)) => Some(Keeper { user: user.clone(), save, load, checksum }),
+            (0, Some(save), Some(load)) => Some(Keeper { user: user.clone(), save, load, checksum }),
             (1.., None, None) if checksum.is_none() => None,
             _ => {
                 return Err(Failure::argument(

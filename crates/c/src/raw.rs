@@ -96,7 +96,9 @@ unsafe fn size<T: Growing>(name: &str, sized: *const T) -> Fallible<usize> {
     const MOST: usize = 4096;
     let size = *unsafe { sized.cast::<usize>().as_ref() }.ok_or_else(|| null(name))?;
     let known = (size_of::<T>()..=MOST).contains(&size) || T::EARLIER.contains(&size);
-    known.then_some(size).ok_or_else(|| Failure::argument(name, format!("its `size` is {size}; set that to its sizeof")))
+    known
+        .then_some(size)
+        .ok_or_else(|| Failure::argument(name, format!("its `size` is {size}; set that to its sizeof")))
 }
 
 /// Reads a struct that carries its size. What one from an earlier header lacks is zero. One from a newer header will do

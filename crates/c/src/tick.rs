@@ -105,10 +105,15 @@ pub(crate) struct OpenTick {
 
 impl OpenTick {
     pub fn new(owner: *mut TbMatch, state: *mut c_void, tick: &Tick<'_, CGame>, input_size: usize) -> OpenTick {
-        let (arrays, stepper) = (Rc::new(RefCell::new(Arrays::new())), Rc::new(RefCell::new(TbStepper(Runner::Caller(owner)))));
+        let (arrays, stepper) =
+            (Rc::new(RefCell::new(Arrays::new())), Rc::new(RefCell::new(TbStepper(Runner::Caller(owner)))));
         let commands = Vec::from_iter(tick.commands().map(|(seat, bytes)| (seat, bytes.to_vec())));
         let tick = arrays.borrow_mut().describe(tick, input_size, commands.iter().map(|(seat, it)| (*seat, &it[..])));
-        OpenTick { state, tick: Rc::new(TbTick { stepper: stepper.as_ptr(), ..tick }), _parts: (arrays, stepper, commands) }
+        OpenTick {
+            state,
+            tick: Rc::new(TbTick { stepper: stepper.as_ptr(), ..tick }),
+            _parts: (arrays, stepper, commands),
+        }
     }
 
     pub fn tick(&self) -> *const TbTick {
@@ -207,5 +212,10 @@ pub unsafe extern "C" fn tb_tick_hints(tick: *const TbTick, hints: *mut u32) -> 
 /// Makes this frame the last of the match. No winners means a draw.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_tick_finish(tick: *const TbTick, winners: u16) -> TbResult {
-    unsafe { TbTick::with(tick, |tick| {tick.finish(Seats::from_bits(winners)); Ok(())}) }
+    unsafe {
+        TbTick::with(tick, |tick| {
+            tick.finish(Seats::from_bits(winners));
+            Ok(())
+        })
+    }
 }

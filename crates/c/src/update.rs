@@ -83,7 +83,7 @@ pub unsafe extern "C" fn tb_match_update(
     unsafe {
         TbMatch::with(r#match, |live| {
             let inputs = deal(live, TbBytes { data: inputs, length })?;
-live.drive(|net| net.update_each(time(now), inputs))
+            live.drive(|net| net.update_each(time(now), inputs))
         })
     }
 }
@@ -115,7 +115,9 @@ pub unsafe extern "C" fn tb_match_tick(
     advice: *mut TbAdvice,
 ) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |live| advise(live, now, (inputs, length), advice, |net, now, input| net.tick(now, input)))
+        TbMatch::with(r#match, |live| {
+            advise(live, now, (inputs, length), advice, |net, now, input| net.tick(now, input))
+        })
     }
 }
 

@@ -23,7 +23,11 @@ impl Live {
 
     /// The same, for what may not come between the two ends of a frame.
     pub(crate) fn drive<R>(&mut self, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-        if self.open.is_some() { Err(Failure::not_now("call `tb_match_end_frame` first")) } else { self.with_world(work) }
+        if self.open.is_some() {
+            Err(Failure::not_now("call `tb_match_end_frame` first"))
+        } else {
+            self.with_world(work)
+        }
     }
 }
 

@@ -75,7 +75,11 @@ impl Tracker {
             open += pages.len();
             self.ledger.mark(pages);
         };
-        if self.pace.is_resting() { mark(0..region.pages()) } else { self.watch.open_pages(region, mark)? }
+        if self.pace.is_resting() {
+            mark(0..region.pages())
+        } else {
+            self.watch.open_pages(region, mark)?
+        }
         Ok(open)
     }
 }

@@ -52,6 +52,11 @@ pub trait Demo: clap::Args + 'static {
     /// What `--players` may be. The least is the default.
     const PLAYERS: RangeInclusive<usize>;
 
+    /// Reads the files that the demo's options name. It is called once, before anything else.
+    fn prepare(&mut self) -> Result<(), Box<dyn std::error::Error>> {
+        Ok(())
+    }
+
     /// The game for one peer.
     fn game(&self) -> Self::Game;
 
@@ -68,6 +73,12 @@ pub trait Demo: clap::Args + 'static {
 
     /// Its input for the next frame.
     fn play(bot: &mut Self::Bot, state: &StateOf<Self>) -> InputOf<Self>;
+
+    /// Its input in a match whose state cannot be duplicated, and so cannot be shown to it. By default it stays still.
+    fn play_blind(bot: &mut Self::Bot) -> Option<InputOf<Self>> {
+        let _ = bot;
+        None
+    }
 
     /// The game's own figures for the report.
     fn tally(state: &StateOf<Self>) -> Vec<(&'static str, u64)>;

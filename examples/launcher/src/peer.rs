@@ -127,6 +127,8 @@ fn describe<E>(event: &Event<E>) -> Option<String> {
         }
         Event::Rejected(seats, why) => format!("{} {why}", name(*seats)),
         Event::Desync(report) => format!("desync at {report}"),
+        Event::StartDiffers(report) => format!("the starting state differs from the host's, at {report}"),
+        Event::LoadRefused(seats) => format!("{} would not load the host's state", name(*seats)),
         Event::RecordingFailed(cause) => format!("recording has stopped: {cause}"),
         Event::StateReplaced(frame) => format!("took the state of frame {frame} from another peer"),
         _ => return None,

@@ -10,8 +10,8 @@ use crate::{Demo, InputOf, StateOf, Wire};
 
 pub(crate) struct Players<D: Demo> {
     script: Option<Rc<Script>>,
-    /// The seed and a copy of the state, since the match cannot be read while it asks for inputs.
-    sight: Option<(u64, StateOf<D>)>,
+    /// The seed and a copy of the state if there can be one, since the match cannot be read while it asks for inputs.
+    sight: Option<(u64, Option<StateOf<D>>)>,
     /// By seat.
     pilots: [Option<Pilot<D>>; tickback::limits::SEATS],
 }
@@ -19,7 +19,7 @@ pub(crate) struct Players<D: Demo> {
 /// A bot that moves once a frame, however often it is asked.
 struct Pilot<D: Demo> {
     bot: D::Bot,
-    latest: Option<(Frame, InputOf<D>)>,
+    latest: Option<(Frame, Option<InputOf<D>>)>,
 }
 
 impl<D: Demo> Players<D> {
@@ -30,7 +30,7 @@ impl<D: Demo> Players<D> {
     /// Lets the bots look at the state.
     pub fn prepare<T: Wire>(&mut self, net: &Match<D::Game, T>) {
         if self.script.is_none() && !net.local_seats().is_empty() {
-            self.sight = net.setup().map(|setup| setup.seed).zip(net.state().and_then(State::duplicate));
+            self.sight = net.setup().map(|setup| setup.seed).zip(net.state().map(State::duplicate));
         }
     }
 
@@ -41,7 +41,11 @@ impl<D: Demo> Players<D> {
             let Pilot { bot, latest } =
                 self.pilots[seat.index()].get_or_insert_with(|| Pilot { bot: D::bot(*seed, seat), latest: None });
             latest.take_if(|(asked, _)| *asked != frame);
-            Some(latest.get_or_insert_with(|| (frame, D::play(bot, state))).1.clone())
+            let mut play = || match state {
+                Some(state) => Some(D::play(bot, state)),
+                None => D::play_blind(bot),
+            };
+            latest.get_or_insert_with(|| (frame, play())).1.clone()
         })
     }
 }

@@ -18,7 +18,8 @@ use crate::seat_file::SeatFile;
 use crate::{Demo, InputOf, Screen, Table, Wire, headless, lan, replays};
 
 pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
-    let Cli { command, demo, options, link } = cli;
+    let Cli { command, mut demo, options, link } = cli;
+    demo.prepare().map_err(|error| Failure::Other(error.to_string()))?;
     let mut config = config(&demo, &options)?;
     let conditions = conditions(&link, command.is_none())?;
     let script = options.inputs.as_deref().map(read_script::<D>).transpose()?.map(Rc::new);

@@ -48,7 +48,8 @@ struct Scan {
 impl Scan {
     /// It fails if any of the pages is no longer watched, as when something else was mapped over it.
     fn of(region: &Region, pages: Range<usize>) -> Scan {
-        let [start, end] = [pages.start, pages.end].map(|page| (region.base().addr() + page * region.page_size()) as u64);
+        let [start, end] =
+            [pages.start, pages.end].map(|page| (region.base().addr() + page * region.page_size()) as u64);
         Scan { size: size_of::<Scan>() as u64, flags: PM_SCAN_CHECK_WPASYNC, start, end, ..Scan::default() }
     }
 }

@@ -115,7 +115,8 @@ fn an_error_in_mid_match_ends_the_watch_and_loses_nothing() {
     let Some(mut memory) = watched() else { return };
     memory.fill(1);
     let (ones, mut buffer) = (snapshot(&mut memory), snapshot(&mut memory));
-    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED);
+    let (access, kind) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED);
     // SAFETY: it swaps the region's first page for a zeroed one, and no slice is in use.
     assert_ne!(unsafe { libc::mmap(memory.as_mut_ptr().cast(), page(), access, kind, -1, 0) }, libc::MAP_FAILED);
     memory.snapshot(&mut buffer).unwrap();
@@ -132,7 +133,9 @@ fn in_a_child(check: impl FnOnce() -> bool) -> bool {
     // SAFETY: the child takes no lock but the allocator's, which a fork resets, and it leaves without unwinding.
     unsafe {
         match libc::fork() {
-            0 => libc::_exit(i32::from(!std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).unwrap_or(false))),
+            0 => {
+                libc::_exit(i32::from(!std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).unwrap_or(false)))
+            }
             child => child > 0 && libc::waitpid(child, &mut status, 0) == child && status == 0,
         }
     }

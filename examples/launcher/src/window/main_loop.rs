@@ -103,6 +103,11 @@ impl<V> Column<V> {
         {
             self.status.notify(error.to_string(), now);
         }
+        if let Some(saved) = peer.net.state().and_then(|state| self.view.state_to_load(state))
+            && let Err(error) = peer.net.load_state(&saved)
+        {
+            self.status.notify(error.to_string(), now);
+        }
     }
 
     fn take<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, news: Vec<News<<D::Game as Game>::Effect>>, now: Time)

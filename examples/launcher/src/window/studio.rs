@@ -121,7 +121,7 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
     }
 
     /// Reads the clock's keys. Returns how many frames to move on by, or back by if it is negative.
-    fn frames_due(&mut self, elapsed: Duration, tick_rate: u32) -> i64 {
+    fn frames_due(&mut self, elapsed: Duration, tick_rate: f64) -> i64 {
         let sign = |test: fn(KeyCode) -> bool, less, more| i64::from(test(more)) - i64::from(test(less));
         self.paused ^= is_key_pressed(KeyCode::Space);
         let faster = sign(is_key_pressed, KeyCode::Minus, KeyCode::Equal) as isize;
@@ -141,7 +141,7 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
 
     fn watch(&mut self, player: &mut Player<D::Game>, elapsed: Duration, page: Vec2) -> Outcome {
         let (start, end, rate) = (player.replay().start(), player.replay().end(), player.setup().tick_rate);
-        let (frames, leap) = (self.frames_due(elapsed, rate), 5 * u64::from(rate));
+        let (frames, leap) = (self.frames_due(elapsed, player.replay().exact_tick_rate()), 5 * u64::from(rate));
         let mouse = pointer(page);
         self.dragging &= is_mouse_button_down(MouseButton::Left);
         self.dragging |= is_mouse_button_pressed(MouseButton::Left) && (mouse.y - BAR.center().y).abs() < 18.0;
@@ -205,7 +205,7 @@ impl<D: Demo, V: View<D::Game>> Desk<D, V> {
         {
             self.notice = error.to_string();
         }
-        let frames = self.frames_due(elapsed, game.setup().tick_rate);
+        let frames = self.frames_due(elapsed, game.setup().tick_rate.into());
         game.undo(frames.min(0).unsigned_abs())?;
         for _ in 0..frames {
             // Stepping on by hand brings back what was undone, unless the player presses something else.

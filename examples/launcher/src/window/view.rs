@@ -58,6 +58,12 @@ pub trait View<G: Game>: Default {
     /// Reads the view's own keys once a display frame, and returns the command that they ask for.
     fn command(&mut self, state: &G::State, user: &User) -> Option<Vec<u8>>;
 
+    /// Asked once a display frame in a match: a saved state that the player wants all peers to load.
+    fn state_to_load(&mut self, state: &G::State) -> Option<Vec<u8>> {
+        let _ = state;
+        None
+    }
+
     /// Whether a menu or a line of text takes all keys, so that the launcher's own do nothing.
     fn takes_keys(&self) -> bool {
         false
