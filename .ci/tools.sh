@@ -1,7 +1,7 @@
 # Sourced by the other scripts. They run as root on x86-64 Debian with micromamba, and install what they lack.
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/tickback"
-export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$cache/target}" CARGO_INCREMENTAL=0
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$cache/target}" CARGO_INCREMENTAL="${CARGO_INCREMENTAL:-0}"
 arm=aarch64-unknown-linux-gnu wasm=wasm32-unknown-unknown windows=x86_64-pc-windows-msvc
 
 debian_packages() {

@@ -100,7 +100,7 @@ fn the_match_uses_every_part_and_message() {
     for name in ["Join", "Lobby", "Start", "Claim", "Status", "Directory", "Ready", "Promote"] {
         assert!(names.contains(name), "no {name}");
     }
-    assert!(SEEN.disconnects.iter().any(|it| matches!(it, Disconnect::Leaving(Reason::Goodbye))));
+    assert!(SEEN.disconnects.iter().any(|it| matches!(it, Disconnect::Resigning)));
     assert!(CAPTURE.iter().all(|sent| sent.bytes.len() <= 256));
 }
 

@@ -98,5 +98,8 @@ fn a_client_sends_its_inputs_and_stamps_and_gets_the_feed_with_rulings_and_answe
     let roster = down.messages.iter().rfind(|it| matches!(it, Message::Roster(..)));
     let Some(Message::Roster(1, 0, 0, players)) = roster else { panic!("{roster:?}") };
     assert_eq!(players, &[(1, 1, false, None), (2, 2, false, Some(Reason::Goodbye))]);
-    assert!(matches!(up.messages[..], [Message::Join(..), Message::Claim(..)]), "{:?}", up.messages);
+    use Message::{Claim, Join, Loaded};
+    let said = &up.messages[..];
+    let built = |join: &Message| matches!(join, Join(_, _, _, Some(_), ..));
+    assert!(matches!(said, [Join(..), second, Claim(..), Loaded(0), Loaded(1)] if built(second)), "{said:?}");
 }

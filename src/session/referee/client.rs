@@ -6,7 +6,7 @@ use super::steering::{self, Answers, Delay};
 use super::terms::{LEAD, REFEREE};
 use super::writer::OwnStream;
 use crate::desync::Votes;
-use crate::input::{Command, Kind};
+use crate::input::{Command, Kind, command};
 use crate::link::{Addr, Identity, LinkId, Payload, Wire};
 use crate::net::{Net, Topic};
 use crate::protocol::message::{Claim, Disconnect, Lineup, Listing, Membership, Message, Start, Transfer};
@@ -134,13 +134,16 @@ impl Client {
         self.players = lineup.players;
     }
 
-    /// Has the game stand still on the frames that it predicts, while the referee waits for a player.
+    /// Has the game stand still on the frames that it predicts, while the referee waits for a player. Either the
+    /// referee's word or its last frame may be the first to tell, and the last.
     fn predict_the_wait(&mut self) {
-        let (seats, log) = (self.feed.awaited.seats, &mut self.frames.log);
-        if !seats.is_empty() && self.frames.rules.absence != Absence::Continue {
-            let window = log.confirmed().until(log.confirmed() + self.frames.rules.window.into());
-            window.for_each(|frame| log.mark(frame, seats, Kind::Awaited));
+        let Frames { log, rules, .. } = &mut self.frames;
+        if rules.absence == Absence::Continue {
+            return;
         }
+        let (next, last) = (log.confirmed(), log.confirmed() - 1);
+        let seats = self.feed.awaited.seats | command::awaited(log.commands(last), log.present(last));
+        next.until(next + rules.window.into()).for_each(|frame| log.mark(frame, seats, Kind::Awaited));
     }
 
     /// Moves the game towards `due`, as far as the window allows.
@@ -284,7 +287,10 @@ impl Role for Client {
                     self.answers.read(answer, self.time_in_frames(net), self.frames.log.confirmed())
                 }
                 Section::Want(Source::Direct, low) => self.own.handle_want(low),
-                Section::Frames(Source::Feed, form) => self.feed.read(&mut self.frames, form, &mut reader)?,
+                Section::Frames(Source::Feed, form) => {
+                    self.feed.read(&mut self.frames, form, &mut reader)?;
+                    self.predict_the_wait();
+                }
                 _ => return Err(Offence::UnaskedStream),
             }
         }
