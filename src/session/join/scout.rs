@@ -67,7 +67,7 @@ impl Scout {
 
     /// Dials the next of `addresses`, unless a peer is being asked. Those that are `serving` have answered already.
     /// Where a lobby may be, silence is no reason to look elsewhere, so it is only if the match is `running`.
-    pub fn seek(&mut self, net: &mut Net, addresses: &[Addr], serving: &[LinkId], running: bool) {
+    pub fn seek(&mut self, net: &mut Net, addresses: &[Addr], entry: Option<&Addr>, serving: &[LinkId], running: bool) {
         let now = net.awake();
         self.insists |= self.queued.is_some_and(|(_, since)| now.since(since) > QUEUE);
         let is_mute = |link: &&Link| {
@@ -94,9 +94,9 @@ impl Scout {
         }
         let in_turn = self.fallback.iter().chain(addresses).nth(self.turn % count);
         let next = self.referral.as_ref().map(|it| &it.relay).or(in_turn);
-        // Routers may keep this peer from all but the one that it came through, and a large match's round takes long.
+        // Routers may keep this peer from all but the `entry` that it came through, and a large match's round takes long.
         let is_slow = self.referral.is_none() && self.turn % count > 1 && now.since(self.turned) > TURN / 2;
-        let dialled = next.into_iter().chain(addresses.first().filter(|_| is_slow));
+        let dialled = next.into_iter().chain(entry.filter(|entry| is_slow && next != Some(entry)));
         net.links.dial_only(&Vec::from_iter(dialled.copied()), &[]);
     }
 }

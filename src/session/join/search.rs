@@ -200,7 +200,9 @@ impl Search {
         let spared =
             |address: &&Addr| serving.iter().any(|&id| net.links.get(id).is_some_and(|it| it.leads_to(address)));
         let addresses: Vec<Addr> = self.addresses.iter().chain(listed).filter(|it| !spared(it)).copied().collect();
-        self.scout.seek(net, &addresses, serving, self.committed);
+        // A directory leaves out the peer that sent it.
+        let entry = addresses.iter().find(|address| self.directory.iter().all(|(_, listed)| listed != *address));
+        self.scout.seek(net, &addresses, entry, serving, self.committed);
     }
 
     /// A player dials `addresses`, and all in the directory to whom it has no link, but never the one to `spare`.

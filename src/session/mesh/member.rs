@@ -251,7 +251,8 @@ impl Mesh {
 
     /// Everything that need not happen on every tick.
     pub(super) fn maintain(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) -> Option<Change> {
-        self.mind_loading(local, net, out);
+        let loaded = &mut self.roster.players[self.streams.me].loaded;
+        self.unsettled |= std::mem::replace(loaded, local.loaded) != local.loaded;
         let limit = self.frames.evidence_limit();
         let resized = std::mem::replace(&mut self.evidence_limit, limit) != limit;
         let changed = std::mem::take(&mut self.unsettled) | self.paths.watch(&mut self.roster, net) | resized;
@@ -267,6 +268,7 @@ impl Mesh {
             self.agree_on_cuts(net, out);
             self.paths.share(&self.roster.players, self.streams.me, net);
         }
+        self.mind_loading(local, net, out);
         let change = self.answer_claims(net, out, changed);
         self.admit(local, net, out, changed);
         split::dial(&self.roster, &self.paths, self.streams.me, &self.frames, net);
@@ -276,20 +278,22 @@ impl Mesh {
         change
     }
 
-    /// Says what this peer's game has loaded, and holds a round back until all have.
+    /// Holds a round back until every game has loaded it, and the others have heard that this one has.
     fn mind_loading(&mut self, local: &Local, net: &mut Net, out: &mut Outbox) {
-        let (now, me) = (net.awake(), self.streams.me);
-        if std::mem::replace(&mut self.roster.players[me].loaded, local.loaded) != local.loaded {
-            let trips = self.roster.open().filter_map(|player| Some(net.links.get(player.link?)?.probe.round_trip));
-            (self.clock.heard, self.unsettled) = (now + trips.max().unwrap_or_default() / 2, true);
-        }
+        let now = net.awake();
         if !self.frames.loading.is_on() {
             return;
         } else if let Some(reason) = self.roster.walkover(&self.frames.rules) {
             return out.finish(End::without(reason));
         }
-        for (player, path) in self.roster.players.iter_mut().zip(&self.paths.to) {
+        for (at, (player, path)) in self.roster.players.iter_mut().zip(&mut self.paths.to).enumerate() {
             player.loaded = path.status.iter().fold(player.loaded, |loaded, status| loaded.max(status.loaded));
+            // The host's word waits a round trip for its guests to greet. Theirs need not, since it passes them on.
+            let is_told = path.greeted || (at != 0 && self.streams.me != 0);
+            if is_told && std::mem::replace(&mut path.told_loaded, local.loaded) != local.loaded {
+                let trip = player.link.and_then(|link| net.links.get(link)).map(|link| link.probe.round_trip / 2);
+                self.clock.heard = self.clock.heard.max(now + trip.unwrap_or_default());
+            }
         }
         for at in self.roster.mind_loading(&mut self.frames.loading, now, local.stall_timeout) {
             self.close(net, out, at, Reason::Loading);

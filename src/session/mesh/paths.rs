@@ -1,10 +1,10 @@
 //! Who can reach whom: direct links, detours around broken ones, and the statuses that tell of them.
 
-use crate::PeerId;
 use crate::net::Net;
 use crate::protocol::message::{MAX_MEMBERS, Membership, Message, Status};
 use crate::session::frames::Frames;
 use crate::session::roster::{Player, Roster};
+use crate::{Frame, PeerId};
 
 /// The way to one member.
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub(super) struct Path {
     /// The neighbour through which it is reached. It is itself if the link works.
     pub via: Option<PeerId>,
     pub status: Option<Status>,
+    /// What it has been told that this peer has loaded.
+    pub told_loaded: Frame,
     /// The versions of the statuses that went out on its link.
     told: Vec<(PeerId, u64)>,
 }
