@@ -51,7 +51,7 @@ impl Buffers {
 pub(super) struct Snapshots<S> {
     /// The first, if any, is of a confirmed frame. If it is a copy, that is the last confirmed frame.
     held: VecDeque<(Frame, Saved<S>)>,
-    #[expect(clippy::vec_box, reason = "a state can be too big to move")]
+    /// Boxed, since a state can be too big to move.
     spare: Vec<Box<S>>,
     pub buffers: Buffers,
     /// Whether the state can be duplicated.

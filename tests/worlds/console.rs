@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use tickback::state::{Checksum, InvalidState, SaveFailed, Snapshot, State};
-use tickback::{Config, Frame, Game, Match, Seat, Setup, Tick, Time};
+use tickback::{Config, Frame, Game, Match, Phase, Seat, Setup, Tick, Time};
 
-use crate::rig::{self, Role, Table, config, link};
+use crate::rig::{self, Peer, Role, Table, config, link};
 
 /// Large enough to be hashed in slices.
 pub const LARGE: usize = 100_000;
@@ -55,7 +55,7 @@ pub struct Ram {
     pub bytes: Vec<u8>,
     /// It is not saved, and only the game sets it.
     pub volume: u8,
-    console: Console,
+    pub console: Console,
 }
 
 impl State for Ram {
@@ -156,10 +156,15 @@ pub fn table(peers: usize, round_trip_ms: u64, make: impl Fn(usize, &mut Config)
 /// Plays to the end, and returns the one checksum that all who run have.
 #[track_caller]
 pub fn finish<G: Game<Input = u16>>(table: &mut Table<G>, inputs: impl Fn(Seat, Frame) -> u16) -> Checksum {
-    table.run_until(inputs, |table| table.peers.iter().all(|peer| !peer.alive || peer.net.is_over()));
+    // A referee stays until its players have left.
+    let is_done = |(at, peer): (usize, &Peer<G>)| {
+        let referees = at == 0 && peer.net.local_seats().is_empty() && matches!(peer.net.phase(), Phase::Finished(_));
+        !peer.alive || referees || peer.net.is_over()
+    };
+    table.run_until(inputs, |table| table.peers.iter().enumerate().all(is_done));
     let ends =
         Vec::from_iter(table.peers.iter_mut().filter(|it| it.alive).map(|it| (it.net.phase(), it.net.checksum())));
-    assert!(ends.iter().all(|end| matches!(end.0, tickback::Phase::Finished(_)) && end.1 == ends[0].1), "{ends:?}");
+    assert!(ends.iter().all(|end| matches!(end.0, Phase::Finished(_)) && end.1 == ends[0].1), "{ends:?}");
     ends[0].1.unwrap()
 }
 

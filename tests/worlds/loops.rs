@@ -125,13 +125,14 @@ fn a_lent_world_plays_rematches_and_comes_late_and_stays_the_games_own() {
     play(&mut table, 200);
     table.peers.iter_mut().for_each(|peer| peer.net.rematch().unwrap());
     play(&mut table, 300);
+    table.peers[0].net.lend(&mut worlds[0], Match::stop_recording).unwrap();
+    let mut replay = Player::new(console(LARGE), &disk.replay()).unwrap();
+    assert!(replay.verify().unwrap() > Frame(400) && replay.match_frame() == Frame(201));
     for ((peer, world), volume) in table.peers.iter_mut().zip(&mut worlds).zip(1..) {
         assert!(peer.net.state().is_none() && peer.net.checksum().is_none() && peer.net.game().notes().starts == 0);
-        assert_eq!((world.checksum(), world.volume), (offline(LARGE, 3, 201, inputs), volume));
+        assert_eq!((world.checksum(), world.volume), (replay.checksum(), volume));
         assert_eq!(peer.net.lend(world, |net| net.checksum()), Some(world.checksum()));
     }
-    table.peers[0].net.stop_recording().unwrap();
-    assert!(Player::new(console(LARGE), &disk.replay()).unwrap().verify().unwrap() > Frame(400));
 }
 
 #[test]

@@ -100,7 +100,9 @@ impl Arrays {
 pub(crate) struct OpenTick {
     pub state: *mut c_void,
     tick: Rc<TbTick>,
-    _parts: (Rc<RefCell<Arrays>>, Rc<RefCell<TbStepper<'static, 'static>>>, Vec<(Seat, Vec<u8>)>),
+    _arrays: Rc<RefCell<Arrays>>,
+    _stepper: Rc<RefCell<TbStepper<'static, 'static>>>,
+    _commands: Vec<(Seat, Vec<u8>)>,
 }
 
 impl OpenTick {
@@ -112,7 +114,9 @@ impl OpenTick {
         OpenTick {
             state,
             tick: Rc::new(TbTick { stepper: stepper.as_ptr(), ..tick }),
-            _parts: (arrays, stepper, commands),
+            _arrays: arrays,
+            _stepper: stepper,
+            _commands: commands,
         }
     }
 
