@@ -18,6 +18,8 @@ use crate::{End, Frame, PeerId, Reason, Refusal, Seats, Time};
 /// A host with a seat token starts no new match for this long after a first guest has shown that its network is up,
 /// so that the old one's members can find it first. With no guest it waits for the connect timeout.
 const RECALL: Duration = Duration::from_secs(2);
+/// For this long guests are not told who has finished loading, since `Start` usually tells them that all have.
+const QUICK_LOAD: Duration = Duration::from_millis(250);
 
 pub(super) struct Lobby {
     /// Still without loadouts and with the settings that depend on the first state unset.
@@ -232,7 +234,9 @@ impl Role for Lobby {
                 self.propose(local, net, out);
             }
         }
-        self.tell_guests(local, net);
+        if !proposed || self.proposal.as_ref().is_none_or(|proposal| net.awake().since(proposal.since) > QUICK_LOAD) {
+            self.tell_guests(local, net);
+        }
         // A referee's guests link to no one else.
         let seated = |identity| local.is_player() && self.entries.iter().any(|entry| entry.identity == identity);
         net.set_standings(|contact, _| if seated(contact.identity) { Standing::Member } else { Standing::Onlooker });

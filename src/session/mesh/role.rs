@@ -289,7 +289,9 @@ impl Role for Mesh {
 
     #[inline]
     fn send(&mut self, net: &mut Net, wire: &mut dyn Wire) {
-        if self.exchange.is_due(&self.streams, net.links.now.time) {
+        // Before its first frame a founder has nothing to send, and nothing to acknowledge.
+        let is_idle = self.clock.gait == Gait::Starting && self.streams.own().end() == Frame(0);
+        if !is_idle && self.exchange.is_due(&self.streams, net.links.now.time) {
             let in_step = self.is_in_step();
             self.exchange.send((&self.roster, &self.paths, &self.streams), &self.frames, in_step, net, wire);
         }
