@@ -38,6 +38,12 @@
 // The most bytes in an effect.
 #define TB_MAX_EFFECT 64
 
+// A hint that this frame has not been run before, so that its sound has not been played.
+#define TB_HINT_FIRST_RUN 1
+
+// A hint that this is the last frame before the state is drawn, so that any other can skip its picture.
+#define TB_HINT_SHOWN 2
+
 // The most addresses that `tb_match_join_any` and `tb_match_watch_any` take.
 #define TB_MAX_ADDRESSES 16
 
@@ -105,7 +111,7 @@ enum TbEventKind
     TB_EVENT_REJECTED = 12,
     // The state came apart from that of `peer` on a frame from `frame` to `last_frame`. `text` has the byte offsets.
     TB_EVENT_DESYNC = 13,
-    // The state was replaced by another peer's at `frame`. Drop whatever was built from earlier states.
+    // The state was replaced at `frame`, by another peer's or a loaded one. Drop whatever was built from earlier states.
     TB_EVENT_STATE_REPLACED = 14,
     // A recording has stopped, and `text` says why.
     TB_EVENT_RECORDING_FAILED = 15,
@@ -113,6 +119,10 @@ enum TbEventKind
     TB_EVENT_FINISHED = 16,
     // This peer's match has stopped for good, for a `cause`.
     TB_EVENT_ENDED = 17,
+    // This guest's starting state is not the host's, and `text` has the byte offsets. It is then refused.
+    TB_EVENT_START_DIFFERS = 18,
+    // The players of `seats` would not take the state of `tb_match_load_state`.
+    TB_EVENT_LOAD_REFUSED = 19,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -158,6 +168,8 @@ enum TbCause
     TB_CAUSE_STATE_TOO_LARGE = 16,
     // Its game took too long to load.
     TB_CAUSE_LOADING = 17,
+    // The game could not save its state.
+    TB_CAUSE_STATE = 18,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -219,7 +231,7 @@ typedef struct TbSetup {
     size_t size;
     // For the game's random numbers. A rematch gets a new one.
     uint64_t seed;
-    // Frames a second.
+    // Frames a second, to the nearest whole number.
     uint32_t tick_rate;
     // The number of seats, open ones included.
     uint32_t seats;
@@ -280,8 +292,8 @@ typedef struct TbGame {
     // For a game's own state: becomes what `save` wrote. The bytes are not aligned, and may come from another
     // machine or a damaged file. Return false to refuse them; `load` is then called again with the state before.
     bool (*load)(void *user, const void *data, size_t length);
-    // For a game's own state: a hash that is equal on all machines. By default `save` is called once more, and
-    // what it writes is hashed with XXH3.
+    // For a game's own state: a hash that is equal on all machines. By default it is XXH3 of what `save`
+    // wrote, which the engine spreads over several frames.
     uint64_t (*checksum)(void *user);
     // Checks a state from another peer or a file before it is hashed or stepped. Refuse any that `step` is not safe on.
     bool (*validate)(void *user, const void *state);
@@ -298,6 +310,9 @@ typedef struct TbGame {
     // Turns an input into what it is on the further frames that it has to fill, as on a display that is slower than
     // the game, and before `predict`. Clear what must be played once, such as a "just pressed" bit.
     void (*repeat)(void *user, void *input, size_t length);
+    // With `state_size`: asks the system which pages each frame writes, and copies only those. It pays for a state of
+    // megabytes of which little changes. Where the system cannot tell, all is copied.
+    bool watch;
 } TbGame;
 
 // A match's settings. Fill it with `tb_config_defaults`, and set what differs. Those up to `check_every` are taken
@@ -349,6 +364,16 @@ typedef struct TbConfig {
     uint64_t stall_timeout;
     // How long to look for the host: 60 s.
     uint64_t connect_timeout;
+    // A rate that is not whole, such as 60.0988, in place of `tick_rate`. With 0, none. The host's holds for all.
+    double exact_tick_rate;
+    // For a host: a saved state to start from, such as a save file. Its guests need `host_may_load`.
+    struct TbBytes starting_state;
+    // Frames by which the state runs ahead, to hide as many of the game's own lag: 0, and at most 8.
+    uint32_t run_ahead;
+    // Whether this player takes a state that the host has chosen. Such a host can cheat, so by default it does not.
+    bool host_may_load;
+    // For a game's own state: whether callbacks run only while `tb_match_lend` has given them a world.
+    bool lend;
 } TbConfig;
 
 // Fills in a seat's input for a frame. `input` starts as the neutral one.
@@ -408,6 +433,8 @@ typedef struct TbReplayStatus {
     uint64_t frame;
     uint64_t first_frame;
     uint64_t last_frame;
+    // `tick_rate` with its fraction.
+    double exact_tick_rate;
 } TbReplayStatus;
 
 // Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
@@ -558,6 +585,13 @@ TbResult tb_match_set_loadout(struct TbMatch *match, size_t index, const void *d
 
 // Changes this peer's input delay, at any time.
 TbResult tb_match_set_delay(struct TbMatch *match, uint32_t frames);
+
+// Changes `TbConfig.run_ahead`. Lowering it holds the state still for the difference.
+TbResult tb_match_set_run_ahead(struct TbMatch *match, uint32_t frames);
+
+// Has every peer go on from this saved state. Only the host or referee can. Play goes on while it is sent, and then all
+// get `TB_EVENT_STATE_REPLACED` on the same frame, or else `TB_EVENT_LOAD_REFUSED`.
+TbResult tb_match_load_state(struct TbMatch *match, const void *data, size_t length);
 
 // Says whether an automatic delay may change now, as it may at first.
 TbResult tb_match_allow_delay_change(struct TbMatch *match, bool allowed);
@@ -747,9 +781,6 @@ TbResult tb_match_connect(const struct TbGame *game,
 // Says goodbye, closes any recording, and frees the match. Null is fine.
 TbResult tb_match_free(struct TbMatch *match);
 
-// Appends bytes to the state that is being saved.
-TbResult tb_write(struct TbWriter *writer, const void *data, size_t length);
-
 // Says where the match stands.
 TbResult tb_match_status(struct TbMatch *match, struct TbStatus *status);
 
@@ -786,8 +817,13 @@ TbResult tb_tick_emit_keyed(const struct TbTick *tick,
 TbResult tb_tick_resigned(const struct TbTick *tick, uint16_t *seats);
 
 // Gives the loadout of a player who has taken `seat` in the running match. It comes once, on the player's first frame
-// or soon after, and lasts for the step. On other frames it is empty.
-TbResult tb_tick_loadout(const struct TbTick *tick, uint8_t seat, struct TbBytes *loadout);
+// or soon after, and lasts for the step, or in an open frame until the next `tb_match_` call. On other frames it is empty.
+TbResult tb_tick_loadout(const struct TbTick *tick,
+                         uint8_t seat,
+                         struct TbBytes *loadout);
+
+// Gives the `TB_HINT_` bits that are true of this run of the frame. The state must not depend on them.
+TbResult tb_tick_hints(const struct TbTick *tick, uint32_t *hints);
 
 // Makes this frame the last of the match. No winners means a draw.
 TbResult tb_tick_finish(const struct TbTick *tick, uint16_t winners);
@@ -817,6 +853,38 @@ TbResult tb_match_tick(struct TbMatch *match, uint64_t now, const void *inputs, 
 // Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
 // After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 TbResult tb_match_poll(struct TbMatch *match, uint64_t now);
+
+// Lends the world to a match that has `TbConfig.lend`: the game's callbacks get `world` as their `user`, until a call
+// with null takes it back. In between the world may move or be busy, and a call that needs it fails.
+TbResult tb_match_lend(struct TbMatch *match, void *world);
+
+// Like `tb_match_tick`, but leaves the new frame for the caller to run, as GGPO does. `step` then runs only the frames
+// that are caught up or rolled back, and must do the same as the caller. Call `tb_match_end_frame` before the next.
+TbResult tb_match_begin_frame(struct TbMatch *match,
+                              uint64_t now,
+                              const void *inputs,
+                              size_t length,
+                              struct TbAdvice *advice);
+
+// Gives what `step` would be given for the frame that is left to run, or returns `TB_DONE` if the match is stalled,
+// waiting or over. Both last until `tb_match_end_frame`. `state` may be null.
+TbResult tb_match_open_frame(struct TbMatch *match, void **state, const struct TbTick **tick);
+
+// Says that the open frame has been run. It does nothing if there is none.
+TbResult tb_match_end_frame(struct TbMatch *match);
+
+// Appends bytes to the state that is being saved.
+TbResult tb_write(struct TbWriter *writer, const void *data, size_t length);
+
+// Gives room for up to `length` more bytes in the engine's own buffer, to save into with no copy. It is not aligned or
+// zeroed, and lasts until the next call on the writer, which should be `tb_write_commit`.
+TbResult tb_write_reserve(struct TbWriter *writer, size_t length, void **room);
+
+// Appends the first `length` bytes of the room that was reserved. Every one of them must have been written.
+TbResult tb_write_commit(struct TbWriter *writer, size_t length);
+
+// Says that the state cannot be saved. The match ends with `TB_CAUSE_STATE` and this text.
+TbResult tb_write_fail(struct TbWriter *writer, const char *cause);
 
 #ifdef __cplusplus
 }  // extern "C"
