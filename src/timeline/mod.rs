@@ -141,7 +141,8 @@ impl<G: Game> Timeline<G> {
         if !traits.copies {
             let mut first = Snapshot::default();
             // The first save also pays for its buffer. One that fails will fail again when it is needed.
-            if (0..2).all(|_| self.scheme.costs.save.time(|| self.live.snapshot(&mut first)).is_ok()) {
+            let trials = if traits.small { 4 } else { 2 };
+            if (0..trials).all(|_| self.scheme.costs.save.time(|| self.live.snapshot(&mut first)).is_ok()) {
                 self.scheme.replan();
                 self.snapshots
                     .buffers

@@ -11,7 +11,7 @@ const SLACK: f64 = 1.0 / 16.0;
 /// The most frames by which a snapshot may lag the confirmed frame, besides the window.
 pub(crate) const MOST_LAG: u64 = 32;
 /// A state that is hashed on every frame is also saved on each, unless a save takes more nanoseconds than this.
-const CHEAP_SAVE: u64 = 20_000;
+const CHEAP_SAVE: u64 = 100_000;
 
 /// What play has been like of late.
 #[derive(Clone, Copy)]

@@ -121,7 +121,7 @@ static void the_caller_runs_the_newest_frame(void) {
             script(NULL, 1, ticks, &pad, sizeof pad);
             OK(tb_match_begin_frame(match, now(), &pad, sizeof pad, NULL));
             if (tb_match_open_frame(match, &state, &tick) == TB_OK) {
-                EXPECT(tick->frame == opened++ && !state == keeps);
+                EXPECT(tick->frame == opened++ && (state == NULL) == keeps);
                 FAILS(tb_match_poll(match, now()), TB_ERROR_NOT_NOW, "tb_match_end_frame");
                 if (tick->frame == 100) OK(tb_match_send_command(match, 1, "end", 3));
                 step(&peers[1], state, tick);

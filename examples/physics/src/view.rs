@@ -63,7 +63,8 @@ impl View<Football> for PitchView {
             if let (Some(body), Some(shape)) = (body, collider.shape().as_cuboid()) {
                 let (at, size) = (place(body), shape.half_extents * 2.0 * SCALE);
                 for (inset, color) in [(0.0, INK), (2.0, wood)] {
-                    let how = DrawRectangleParams { offset: Vec2::splat(0.5), rotation: -body.rotation().angle(), color };
+                    let how =
+                        DrawRectangleParams { offset: Vec2::splat(0.5), rotation: -body.rotation().angle(), color };
                     draw_rectangle_ex(at.x, at.y, size.x - inset, size.y - inset, how);
                 }
             }

@@ -110,7 +110,8 @@ impl World {
     pub fn validate(&self) -> Result<(), InvalidState> {
         let Space { bodies, colliders, .. } = &self.space;
         let mut named = self.players.iter().map(|player| player.body).chain([self.ball]);
-        let is_plain = |collider: &Collider| matches!(collider.shape().shape_type(), ShapeType::Ball | ShapeType::Cuboid);
+        let is_plain =
+            |collider: &Collider| matches!(collider.shape().shape_type(), ShapeType::Ball | ShapeType::Cuboid);
         let is_sane = |body: &RigidBody| {
             let is_small = |vector: Vector| vector.length() < 1000.0;
             is_small(body.translation()) && is_small(body.linvel()) && body.additional_solver_iterations() == 0

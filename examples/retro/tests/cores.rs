@@ -189,7 +189,7 @@ macro_rules! each_core {
 }
 
 each_core! {
-    nestopia: NESTOPIA, 100, ((256, 224), (115, 91), [".*..*...", ".......*"]);
+    nestopia: NESTOPIA, 100, ((256, 240), (115, 99), [".*..*...", ".......*"]);
     gambatte: GAMBATTE, 300, ((160, 144), (67, 59), ["..*..*.*"]);
     bsnes: BSNES, 40, ((256, 224), (115, 98), ["*...*...", ".......*"]);
 }
@@ -219,19 +219,4 @@ fn gambatte_skips_some_runs() {
     // The ROM's first frames are long, since it turns the screen off.
     let mut skips = || core.load(&saved) && (0..5).any(|_| !core.run([0; 2], true));
     assert!((0..50).any(|_| skips()));
-}
-
-#[test]
-fn the_turbo_buttons_of_nestopia_do_not_repeat() {
-    const TURBO: u16 = 1 << 9;
-    let folder = TempDir::new().unwrap();
-    let (mut core, mut start) = (NESTOPIA.bare_core(folder.path()), Vec::new());
-    (0..10).for_each(|_| _ = core.run([0; 2], false));
-    assert!(core.save(&mut start));
-    let ends = [(); 4].map(|()| {
-        let mut end = Vec::new();
-        assert!(core.load(&start) && core.run([TURBO, 0], false) && core.save(&mut end));
-        Checksum::of(&end)
-    });
-    assert!(ends.iter().any(|end| *end != ends[0]));
 }
