@@ -71,7 +71,7 @@ fn every_plan_confirms_the_frames_and_effects_of_offline_play_and_records_them()
         (LARGE, Snapshots::Trailing, 0, Some(1)),
         (LARGE, Snapshots::Trailing, 0, Some(2)),
         (100, Snapshots::Auto, 0, None),
-        (100, Snapshots::Auto, 30, None),
+        (100, Snapshots::Auto, 120, None),
         (100, Snapshots::Trailing, 0, None),
     ] {
         let mut table = table(2, 0, |_, config| {

@@ -24,7 +24,9 @@ impl Bot {
     /// Its input for the next frame. Like a person, it holds its keys for a few frames.
     pub fn play(&mut self, world: &World) -> Pad {
         if self.rng.below(5) == 0 {
-            self.held = self.decide(world).unwrap_or_default();
+            // A slip now and then keeps two bots from holding each other still.
+            let slip = (self.rng.below(6) == 0).then(|| Pad(self.rng.below(16) as u8));
+            self.held = slip.or(self.decide(world)).unwrap_or_default();
         }
         self.held
     }

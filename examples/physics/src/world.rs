@@ -14,6 +14,8 @@ use crate::{Effect, Football, Pad, Space};
 const THRUST: f32 = 0.6;
 /// The speed that a blast gives to what is nearest.
 const BLAST_SPEED: f32 = 26.0;
+/// The speed that the ball gains in a frame beside the goals' lane, where the pitch slopes so that it cannot be pinned.
+const SLOPE: f32 = 0.3;
 
 /// Everything that a step changes.
 #[derive(Clone, Serialize, Deserialize)]
@@ -79,6 +81,10 @@ impl World {
                 blast(&mut self.space.bodies, player.body);
                 emit(Effect::Blast(seat));
             }
+        }
+        let ball = &mut self.space.bodies[self.ball];
+        if ball.translation().y.abs() > GOAL {
+            push(ball, Vector::NEG_Y * SLOPE.copysign(ball.translation().y));
         }
         self.space.step();
         let ball = self.space.bodies[self.ball].translation();

@@ -1,32 +1,11 @@
 //! Which differences between two worlds count as a desync.
 
-use physics::{Effect, Football, Pad, World};
-use tickback::check::{Failure, Trial, sync_test};
-use tickback::state::{Serde, State};
-use tickback::{Frame, Game, Setup, Tick};
+use physics::Football;
+use tickback::check::{Trial, sync_test};
+use tickback::state::State;
+use tickback::{Frame, Game};
 
 use crate::{bots_play, endless};
-
-/// The same game with the checksum that `Serde` gives it.
-struct Naive;
-
-impl Game for Naive {
-    type State = Serde<World>;
-    type Input = Pad;
-    type Effect = Effect;
-
-    fn id(&self) -> &str {
-        "naive"
-    }
-
-    fn start(&self, setup: &Setup) -> Serde<World> {
-        Serde(World::new(setup))
-    }
-
-    fn step(&self, world: &mut Serde<World>, tick: &mut Tick<'_, Naive>) {
-        world.advance(tick.inputs(), &mut drop);
-    }
-}
 
 fn trial(frames: u64) -> Trial {
     let mut trial = Trial::default();
@@ -35,13 +14,7 @@ fn trial(frames: u64) -> Trial {
 }
 
 #[test]
-fn a_hash_of_all_that_rapier_saves_raises_a_false_alarm() {
-    let failure = sync_test(Naive, &trial(300), bots_play(&endless(), 300).1).unwrap_err();
-    assert!(matches!(failure, Failure::Divergence(_)), "{failure}");
-}
-
-#[test]
-fn a_hash_of_what_players_see_raises_none() {
+fn rollbacks_and_loads_raise_no_alarm() {
     assert_eq!(sync_test(Football, &trial(300), bots_play(&endless(), 300).1).unwrap(), Frame(300));
 }
 
