@@ -14,8 +14,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Rises with each release that adds to this header.
-#define TB_API_VERSION 2
+// The same in every release, since a program that was built for one runs with all later ones.
+#define TB_API_VERSION 1
+
+// Rises with each release that adds to this header. The first had no such number.
+#define TB_API_REVISION 2
 
 // A buffer of this size holds a seat token or a generated password.
 #define TB_TEXT_CAPACITY 256
@@ -539,6 +542,9 @@ extern "C" {
 
 // The `TB_API_VERSION` of the library that is loaded.
 uint32_t tb_api_version(void);
+
+// The `TB_API_REVISION` of the library that is loaded.
+uint32_t tb_api_revision(void);
 
 // Plays a game with a rollback of every depth, and a save and load, on every frame. `TB_ERROR_MISMATCH` names the first
 // frame and the bytes that do not repeat.

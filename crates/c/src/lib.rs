@@ -23,11 +23,19 @@ mod update;
 // Only C uses these.
 pub use {config::TB_TEXT_CAPACITY, math::TB_FX_ONE};
 
-/// Rises with each release that adds to this header.
-pub const TB_API_VERSION: u32 = 2;
+/// The same in every release, since a program that was built for one runs with all later ones.
+pub const TB_API_VERSION: u32 = 1;
+/// Rises with each release that adds to this header. The first had no such number.
+pub const TB_API_REVISION: u32 = 2;
 
 /// The `TB_API_VERSION` of the library that is loaded.
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_api_version() -> u32 {
     TB_API_VERSION
+}
+
+/// The `TB_API_REVISION` of the library that is loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_api_revision() -> u32 {
+    TB_API_REVISION
 }

@@ -32,7 +32,7 @@ static void wrong_calls_are_named(void) {
     TbTransport transport = wire(0);
     TbMatch *match = (TbMatch *)&game;
     TbAddress nowhere = {{1}};
-    EXPECT(tb_api_version() == TB_API_VERSION);
+    EXPECT(tb_api_version() == TB_API_VERSION && tb_api_revision() == TB_API_REVISION);
     FAILS(tb_match_offline(NULL, NULL, &match), TB_ERROR_ARGUMENT, "`game`: it is null");
     EXPECT(!match);
     FAILS(tb_match_offline(&game, NULL, NULL), TB_ERROR_ARGUMENT, "`out`");
