@@ -19,6 +19,7 @@ type Engine = (&'static str, fn(Load, &Inputs) -> Rig);
 const TICKBACK: Engine = ("tickback", |load, inputs| ours::rig::<Plain>(load, 2, Terms::Equal, inputs));
 const OWN: Engine = ("tickback-own", |load, inputs| ours::rig::<Own>(load, 2, Terms::Equal, inputs));
 const WATCHED: Engine = ("tickback-watched", |load, inputs| ours::rig::<Watched>(load, 2, Terms::Equal, inputs));
+const DEFAULTS: Engine = ("tickback-defaults", |load, inputs| ours::rig::<Plain>(load, 2, Terms::Defaults, inputs));
 const TRACKED: Engine = ("tickback-tracked", |load, inputs| ours::rig::<Tracked<u64>>(load, 2, Terms::Equal, inputs));
 const TRACKED_HASH_ALL: Engine =
     ("tickback-tracked-hash-all", |load, inputs| ours::rig::<Tracked<u64>>(load, 2, Terms::DefaultHashing, inputs));
@@ -30,7 +31,7 @@ fn worst(criterion: &mut Criterion) {
     let mut group = group(criterion, "worst", 1500);
     for (size, bytes) in SIZES {
         let load = Load::new(bytes);
-        for (engine, rig) in [TICKBACK, OWN, WATCHED, TRACKED, GGRS, SPARSE] {
+        for (engine, rig) in [TICKBACK, DEFAULTS, OWN, WATCHED, TRACKED, GGRS, SPARSE] {
             bench(&mut group, (engine, size), || rig(load, &Inputs::Worst), Rig::play);
         }
         let states = || (<Plain as Words>::zeroed(bytes), <Plain as Words>::zeroed(bytes), 0);

@@ -38,17 +38,18 @@ fn three_digits(value: f64) -> String {
     format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 2.0) as usize)
 }
 
+fn row(name: &str, cells: impl IntoIterator<Item = Fallible<f64>>) -> Fallible {
+    let cells = cells.into_iter().map(|cell| cell.map(three_digits)).collect::<Fallible<Vec<_>>>()?;
+    println!("| {name} | {} |", cells.join(" | "));
+    Ok(())
+}
+
 /// Each engine's times, and then the first of each pair over the second.
 fn table(group: &str, cases: &[&str], engines: &[&str], ratios: &[(&str, &str)]) -> Fallible {
     heading(&format!("`{group}`, µs"), cases);
-    let row = |name: String, cell: &dyn Fn(&str) -> Fallible<f64>| -> Fallible {
-        let cells = cases.iter().map(|case| cell(case).map(three_digits)).collect::<Fallible<Vec<_>>>()?;
-        println!("| {name} | {} |", cells.join(" | "));
-        Ok(())
-    };
-    engines.iter().try_for_each(|engine| row(engine.to_string(), &|case| micros(group, engine, case)))?;
+    engines.iter().try_for_each(|engine| row(engine, cases.iter().map(|case| micros(group, engine, case))))?;
     ratios.iter().try_for_each(|(a, b)| {
-        row(format!("**{a} ÷ {b}**"), &|case| Ok(micros(group, a, case)? / micros(group, b, case)?))
+        row(&format!("**{a} ÷ {b}**"), cases.iter().map(|case| Ok(micros(group, a, case)? / micros(group, b, case)?)))
     })
 }
 
@@ -225,25 +226,40 @@ fn recovery() -> Fallible {
 
 fn main() -> Fallible {
     let (ours, tracked, sparse) = ("tickback", "tickback-tracked", "ggrs-sparse");
-    let engines = [ours, tracked, "ggrs", sparse, "floor"];
-    table(
-        "worst",
-        &SIZES,
-        &engines,
-        &[(ours, "floor"), ("ggrs", ours), (sparse, ours), ("ggrs", tracked), (sparse, tracked)],
-    )?;
+    let (own, watched) = ("tickback-own", "tickback-watched");
+    let ratios = [
+        (ours, "floor"),
+        (sparse, ours),
+        (sparse, "tickback-defaults"),
+        (sparse, own),
+        (sparse, watched),
+        (sparse, tracked),
+    ];
+    table("worst", &SIZES, &[ours, "tickback-defaults", own, watched, tracked, "ggrs", sparse, "floor"], &ratios)?;
+    let engines = [ours, own, tracked, "ggrs", sparse];
     chart("worst-tick.svg", "A tick that rolls back eight frames", "worst", "State", &SIZES, &engines)?;
-    table("checksum", &SIZES, &[ours, tracked, sparse], &[])?;
+    table("checksum", &SIZES, &[ours, own, watched, tracked, sparse], &[(sparse, ours), (sparse, own)])?;
+    for engine in [ours, own] {
+        let over_worst = |size| Ok(micros("checksum", engine, size)? / micros("worst", engine, size)?);
+        row(&format!("**{engine} ÷ its worst tick**"), SIZES.map(over_worst))?;
+    }
+    table("pages", &["1%", "1%-each-step", "100%"], &[own, watched, sparse], &[(sparse, watched), (watched, own)])?;
     let all = "tickback-tracked-hash-all";
     table("written", &["1%", "10%", "25%", "50%", "100%"], &[ours], &[(tracked, ours), (all, ours)])?;
     table("entities", &["iter_mut", "index", "one-in-ten"], &["plain"], &[("tracked", "plain")])?;
     for group in ["match-light", "match-heavy"] {
-        table(group, &SIZES, &[ours], &[("ggrs", ours), (sparse, ours)])?;
+        table(group, &SIZES, &[ours, own, watched, "ggrs", sparse], &[])?;
+        for engine in [ours, own] {
+            let better = |size| {
+                Ok(micros(group, "ggrs", size)?.min(micros(group, sparse, size)?) / micros(group, engine, size)?)
+            };
+            row(&format!("**ggrs's better mode ÷ {engine}**"), SIZES.map(better))?;
+        }
     }
     table("growth", &["x1", "x10"], &["state", "entities", "length"], &[])?;
     let engines = [ours, "tickback-secure", "ggrs", "fortress"];
     for group in ["tick", "deep-tick"] {
-        table(group, &PLAYERS, &engines, &[("ggrs", ours), ("fortress", ours)])?;
+        table(group, &PLAYERS, &engines, &[("ggrs", "tickback-secure"), ("fortress", "tickback-secure")])?;
     }
     chart("session-tick.svg", "The session's cost in ordinary play", "tick", "Players", &PLAYERS, &engines)?;
     bytes_on_the_wire();

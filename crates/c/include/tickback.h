@@ -367,6 +367,8 @@ typedef struct TbConfig {
     uint64_t stall_timeout;
     // How long to look for the host: 60 s.
     uint64_t connect_timeout;
+    // Leave it 0.
+    uint64_t reserved;
     // A rate that is not whole, such as 60.0988, in place of `tick_rate`. With 0, none. The host's holds for all.
     double exact_tick_rate;
     // For a host: a saved state to start from, such as a save file. Its guests need `host_may_load`.

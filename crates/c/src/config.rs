@@ -72,6 +72,8 @@ pub struct TbConfig {
     pub stall_timeout: u64,
     /// How long to look for the host: 60 s.
     pub connect_timeout: u64,
+    /// Leave it 0.
+    pub reserved: u64,
     /// A rate that is not whole, such as 60.0988, in place of `tick_rate`. With 0, none. The host's holds for all.
     pub exact_tick_rate: f64,
     /// For a host: a saved state to start from, such as a save file. Its guests need `host_may_load`.
@@ -118,6 +120,7 @@ pub unsafe extern "C" fn tb_config_defaults(config: *mut TbConfig) -> TbResult {
             timeout: nanos(usual.timeout),
             stall_timeout: nanos(usual.stall_timeout),
             connect_timeout: nanos(usual.connect_timeout),
+            reserved: 0,
             exact_tick_rate: 0.0,
             starting_state: TbBytes::NONE,
             run_ahead: usual.run_ahead,
@@ -135,6 +138,10 @@ pub(crate) unsafe fn read(given: *const TbConfig) -> Fallible<Config> {
         return Ok(config);
     }
     let given = unsafe { raw::read("config", given) }?;
+    // The first release's test puts a field of its own there, to stand for a newer header's.
+    if given.reserved != 0 {
+        return Err(raw::unknown_field("config"));
+    }
     config.seats = given.seats as usize;
     config.start_with = (given.start_with > 0).then_some(given.start_with as usize);
     config.tick_rate = given.tick_rate;

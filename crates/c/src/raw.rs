@@ -30,6 +30,10 @@ pub(crate) fn null(name: &str) -> Failure {
     Failure::argument(name, "it is null")
 }
 
+pub(crate) fn unknown_field(name: &str) -> Failure {
+    Failure::argument(name, "it sets a field that this version of the library lacks")
+}
+
 pub(crate) fn at_most(name: &str, length: usize, most: usize) -> Fallible {
     let refuse = || Failure::argument(name, format!("its length is {length}, and the limit is {most}"));
     (length <= most).then_some(()).ok_or_else(refuse)
@@ -107,7 +111,7 @@ pub(crate) unsafe fn read<T: Growing>(name: &str, sized: *const T) -> Fallible<T
     let (size, mut value) = (unsafe { size(name, sized) }?, MaybeUninit::<T>::zeroed());
     let (bytes, shared) = (sized.cast::<u8>(), size.min(size_of::<T>()));
     if unsafe { slice::from_raw_parts(bytes.add(shared), size - shared) }.iter().any(|byte| *byte != 0) {
-        return Err(Failure::argument(name, "it sets a field that this version of the library lacks"));
+        return Err(unknown_field(name));
     }
     unsafe {
         value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes, shared);

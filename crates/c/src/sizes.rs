@@ -13,7 +13,7 @@ use crate::transport::TbTransport;
 use crate::update::TbAdvice;
 
 impl Growing for TbConfig {
-    const EARLIER: &[usize] = &[offset_of!(TbConfig, exact_tick_rate)];
+    const EARLIER: &[usize] = &[offset_of!(TbConfig, reserved), offset_of!(TbConfig, exact_tick_rate)];
 }
 
 impl Growing for TbGame {

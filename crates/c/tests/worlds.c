@@ -160,7 +160,7 @@ static void the_state_runs_ahead_at_a_rate_that_is_not_whole(void) {
 }
 
 static void a_config_from_the_first_header_keeps_its_size(void) {
-    size_t size = offsetof(TbConfig, exact_tick_rate);
+    size_t size = offsetof(TbConfig, reserved);
     TbConfig *config = malloc(size);
     TbGame game = plain(0);
     memcpy(config, &size, sizeof size);
