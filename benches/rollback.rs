@@ -52,7 +52,7 @@ fn worst(criterion: &mut Criterion) {
 /// The worst tick at 1 MiB, by the share of the blocks that a step writes to.
 fn written(criterion: &mut Criterion) {
     let mut group = group(criterion, "written", 1000);
-    for percent in [1, 10, 25, 50, 100] {
+    for percent in [1.0, 10.0, 25.0, 50.0, 100.0] {
         let load = Load { percent, ..Load::new(1 << 20) };
         for (engine, rig) in [TICKBACK, TRACKED, TRACKED_HASH_ALL] {
             bench(&mut group, (engine, &format!("{percent}%")), || rig(load, &Inputs::Worst), Rig::play);
@@ -60,10 +60,12 @@ fn written(criterion: &mut Criterion) {
     }
 }
 
-/// The worst tick at 32 MiB, by the pages that it writes. Those stay the same for a second, or else are new on each step.
+/// The worst tick at 32 MiB, by the pages that its nine steps write: the same ones for a second, or new ones each time.
 fn pages(criterion: &mut Criterion) {
     let mut group = group(criterion, "pages", 1500);
-    for (case, percent, dwell) in [("1%", 1, 60), ("1%-each-step", 1, 0), ("100%", 100, 60)] {
+    for (case, percent, dwell) in
+        [("1%-same", 1.0, 60), ("1%-new", 1.0 / 9.0, 0), ("9%-new", 1.0, 0), ("100%", 100.0, 60)]
+    {
         let load = Load { percent, block: 512, dwell, ..Load::new(32 << 20) };
         for (engine, rig) in [OWN, WATCHED, SPARSE] {
             bench(&mut group, (engine, case), || rig(load, &Inputs::Worst), Rig::play);

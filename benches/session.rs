@@ -14,7 +14,7 @@ type Engine = (&'static str, fn(usize, &Inputs) -> Rig);
 const ENGINES: [Engine; 5] = [
     ("tickback", |players, inputs| rig::ours::rig::<Plain>(GAME, players, Terms::Equal, inputs)),
     ("tickback-secure", |players, inputs| rig::ours::rig::<Plain>(GAME, players, Terms::Encrypted, inputs)),
-    ("tickback-hash-all", |players, inputs| rig::ours::rig::<Plain>(GAME, players, Terms::DefaultHashing, inputs)),
+    ("tickback-defaults", |players, inputs| rig::ours::rig::<Plain>(GAME, players, Terms::Defaults, inputs)),
     ("ggrs", |players, inputs| rig::ggrs::rig(GAME, players, false, inputs)),
     ("fortress", |players, inputs| rig::fortress::rig(GAME, players, inputs)),
 ];

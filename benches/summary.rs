@@ -226,16 +226,10 @@ fn recovery() -> Fallible {
 
 fn main() -> Fallible {
     let (ours, tracked, sparse) = ("tickback", "tickback-tracked", "ggrs-sparse");
-    let (own, watched) = ("tickback-own", "tickback-watched");
-    let ratios = [
-        (ours, "floor"),
-        (sparse, ours),
-        (sparse, "tickback-defaults"),
-        (sparse, own),
-        (sparse, watched),
-        (sparse, tracked),
-    ];
-    table("worst", &SIZES, &[ours, "tickback-defaults", own, watched, tracked, "ggrs", sparse, "floor"], &ratios)?;
+    let (defaults, own, watched) = ("tickback-defaults", "tickback-own", "tickback-watched");
+    let ratios =
+        [(ours, "floor"), (sparse, ours), (sparse, defaults), (sparse, own), (sparse, watched), (sparse, tracked)];
+    table("worst", &SIZES, &[ours, defaults, own, watched, tracked, "ggrs", sparse, "floor"], &ratios)?;
     let engines = [ours, own, tracked, "ggrs", sparse];
     chart("worst-tick.svg", "A tick that rolls back eight frames", "worst", "State", &SIZES, &engines)?;
     table("checksum", &SIZES, &[ours, own, watched, tracked, sparse], &[(sparse, ours), (sparse, own)])?;
@@ -243,7 +237,12 @@ fn main() -> Fallible {
         let over_worst = |size| Ok(micros("checksum", engine, size)? / micros("worst", engine, size)?);
         row(&format!("**{engine} ÷ its worst tick**"), SIZES.map(over_worst))?;
     }
-    table("pages", &["1%", "1%-each-step", "100%"], &[own, watched, sparse], &[(sparse, watched), (watched, own)])?;
+    table(
+        "pages",
+        &["1%-same", "1%-new", "9%-new", "100%"],
+        &[own, watched, sparse],
+        &[(sparse, watched), (watched, own)],
+    )?;
     let all = "tickback-tracked-hash-all";
     table("written", &["1%", "10%", "25%", "50%", "100%"], &[ours], &[(tracked, ours), (all, ours)])?;
     table("entities", &["iter_mut", "index", "one-in-ten"], &["plain"], &[("tracked", "plain")])?;
@@ -257,9 +256,9 @@ fn main() -> Fallible {
         }
     }
     table("growth", &["x1", "x10"], &["state", "entities", "length"], &[])?;
-    let engines = [ours, "tickback-secure", "ggrs", "fortress"];
+    let engines = [ours, "tickback-secure", defaults, "ggrs", "fortress"];
     for group in ["tick", "deep-tick"] {
-        table(group, &PLAYERS, &engines, &[("ggrs", "tickback-secure"), ("fortress", "tickback-secure")])?;
+        table(group, &PLAYERS, &engines, &[("ggrs", defaults), ("fortress", defaults)])?;
     }
     chart("session-tick.svg", "The session's cost in ordinary play", "tick", "Players", &PLAYERS, &engines)?;
     bytes_on_the_wire();

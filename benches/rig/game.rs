@@ -13,7 +13,7 @@ pub struct Load {
     /// Scattered writes reach the largest power of two within it.
     pub bytes: usize,
     /// The share of the blocks in which a step writes one word. It is never less than one block.
-    pub percent: usize,
+    pub percent: f64,
     /// Multiplications, each waiting for the last, that stand for the game's own logic.
     pub thinking: u32,
     /// Entities of four words at the state's start, all of which each step moves.
@@ -26,7 +26,7 @@ pub struct Load {
 
 impl Load {
     pub const fn new(bytes: usize) -> Load {
-        Load { bytes, percent: 1, thinking: 0, entities: 0, block: 32, dwell: 0 }
+        Load { bytes, percent: 1.0, thinking: 0, entities: 0, block: 32, dwell: 0 }
     }
 
     /// Writes to distinct blocks, scattered by the frame and the inputs.
@@ -39,7 +39,7 @@ impl Load {
         let blocks: usize = 1 << (self.bytes / 8 / self.block).ilog2();
         let place = frame.checked_div(self.dwell).map_or(value, |spell| mix(mix(spell, 1), 2));
         let (mut block, stride, word) = (place as usize, (place >> 32) as usize | 1, frame as usize & (self.block - 1));
-        for _ in 0..(blocks * self.percent).div_ceil(100) {
+        for _ in 0..((blocks as f64 * self.percent) as usize).div_ceil(100) {
             block = block.wrapping_add(stride) & (blocks - 1);
             *words.word(block * self.block + word) ^= value;
         }

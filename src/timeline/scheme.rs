@@ -78,6 +78,9 @@ impl Scheme {
             let rate = f64::from(std::mem::take(&mut self.recent).min(REPLAN)) / f64::from(REPLAN);
             self.play.rate += (rate - self.play.rate) * RATE_GAIN;
             self.replan();
+        } else if self.frames == 1 && self.spacing.is_some() {
+            // The first plan was made before any step had been timed.
+            self.replan();
         }
         if self.frames == PERIOD {
             if let Some((step, copy)) = self.step_and_copy().filter(|_| self.automatic && self.spacing.is_none()) {
