@@ -383,7 +383,10 @@ impl Disconnect {
     /// What a peer tells the others when its match has this end.
     pub fn after(end: &End) -> Disconnect {
         match end {
-            End::Refused(refusal) => Disconnect::Refused(refusal.clone()),
+            // Another peer that is looking for the match would take any other refusal for its own.
+            End::Refused(
+                refusal @ (Refusal::StartingState | Refusal::InvalidState | Refusal::StateTooLarge { .. }),
+            ) => Disconnect::Refused(refusal.clone()),
             End::Desync => Disconnect::Leaving(Reason::Desync),
             End::Removed(reason) => Disconnect::Leaving(*reason),
             _ => Disconnect::Leaving(Reason::Goodbye),

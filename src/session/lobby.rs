@@ -88,6 +88,8 @@ impl Lobby {
             }
             match expected.then(|| seat(guest)).flatten() {
                 Some(guest) => self.entries.push(guest),
+                // The match that this host is coming back to may have a seat for one who is not on its list.
+                None if !expected && local.token_match.is_some() => {}
                 None => out.refuse(net, link, Refusal::Full),
             }
         }
