@@ -47,6 +47,9 @@ impl Load {
 }
 
 pub trait Words: State + 'static {
+    /// A state with the same checksums.
+    type Untimed: Words;
+
     fn zeroed(bytes: usize) -> Self;
     fn word(&mut self, index: usize) -> &mut u64;
 }
@@ -54,6 +57,8 @@ pub trait Words: State + 'static {
 pub type Plain = Boxed<[u64]>;
 
 impl Words for Plain {
+    type Untimed = Plain;
+
     fn zeroed(bytes: usize) -> Self {
         touched(bytes).into()
     }
@@ -65,6 +70,8 @@ impl Words for Plain {
 }
 
 impl Words for Tracked<u64> {
+    type Untimed = Self;
+
     fn zeroed(bytes: usize) -> Self {
         touched(bytes).into()
     }
@@ -110,6 +117,8 @@ fn copy(to: &mut [u8], from: &[u8]) {
 }
 
 impl Words for Own {
+    type Untimed = Plain;
+
     fn zeroed(bytes: usize) -> Self {
         Own(Words::zeroed(bytes))
     }
@@ -121,6 +130,8 @@ impl Words for Own {
 }
 
 impl Words for Watched {
+    type Untimed = Plain;
+
     fn zeroed(bytes: usize) -> Self {
         let mut region = Watched::zeroed(bytes).unwrap();
         black_box(&mut region[..]).fill(0);

@@ -47,7 +47,8 @@ impl Transport for Post {
     }
 }
 
-/// Every peer plays the whole game, since states are always compared.
+/// Every peer plays the whole game, since states are always compared. Those that are not timed keep it in the form
+/// that is copied least, so that they leave the caches to the one that is.
 pub fn rig<W: Words>(load: Load, players: usize, terms: Terms, inputs: &Inputs) -> Rig {
     let addresses: Vec<u64> = (0..players as u64).collect();
     let peer = |me| -> Box<dyn Peer> {
@@ -55,7 +56,11 @@ pub fn rig<W: Words>(load: Load, players: usize, terms: Terms, inputs: &Inputs) 
         config.seats = players;
         config.check_every = matches!(terms, Terms::Equal | Terms::Encrypted).then_some(HASH_EVERY as u32);
         let post = Post { mailbox: Mailbox::default(), encrypted: matches!(terms, Terms::Encrypted | Terms::Defaults) };
-        Box::new(Match::connect(Scribble::<W>(load, PhantomData), config, post, &addresses, me).unwrap())
+        if me == 0 {
+            Box::new(Match::connect(Scribble::<W>(load, PhantomData), config, post, &addresses, me).unwrap())
+        } else {
+            Box::new(Match::connect(Scribble::<W::Untimed>(load, PhantomData), config, post, &addresses, me).unwrap())
+        }
     };
     Rig::new((0..players).map(peer).collect(), inputs)
 }

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use super::digest::Source;
 use super::snapshots::Saved;
 use super::{Confirmed, Digest, Game, Hints, Round, Stop, Timeline};
 use crate::Frame;
@@ -103,38 +104,36 @@ impl<G: Game> Timeline<G> {
         if !self.digests(size) {
             return false;
         }
-        let mut state = match self.snapshots.first() {
-            Some((_, Saved::Bytes(saved, _))) => Arc::clone(saved),
-            _ => self.snapshots.buffers.take(),
-        };
         let shadow = self.digester.shadow.as_mut().filter(|_| self.scheme.copy_would_show());
-        let from_shadow = match (self.snapshots.first_mut(), shadow) {
-            (Some((_, Saved::Bytes(..))), _) => false,
+        let (state, source) = match (self.snapshots.first_mut(), shadow) {
+            (Some((_, Saved::Bytes(saved, _))), _) => match (Arc::clone(saved), self.scheme.may_lend(saved)) {
+                (saved, Some(frames)) => (self.snapshots.buffers.empty(), Source::Lent(saved, frames)),
+                (saved, None) => (saved, Source::Itself),
+            },
             (Some((_, Saved::Copy(confirmed))), Some(shadow)) => {
                 if shadow.frame.replace(frame) == Some(frame) {
                     std::mem::swap(confirmed, &mut shadow.state);
                 } else {
                     shadow.state.copy_from(confirmed);
                 }
-                Arc::make_mut(&mut state).reset();
-                true
+                (self.snapshots.buffers.empty(), Source::Shadow)
             }
-            (first, _) => {
-                let confirmed = if let Some((_, Saved::Copy(confirmed))) = first { confirmed } else { &self.live };
-                confirmed.save(Arc::make_mut(&mut state).reset());
+            _ => {
+                let mut state = self.snapshots.buffers.empty();
+                self.confirmed_state().unwrap_or(&self.live).save(&mut Arc::make_mut(&mut state).bytes);
                 self.digester.forget_shadow();
-                false
+                (state, Source::Itself)
             }
         };
         let digest = Digest { frame, checksum: Checksum::default(), state, ending: self.round.ending, again };
-        self.digester.begin(digest, from_shadow);
+        self.digester.begin(digest, source);
         true
     }
 
     /// Hashes the next slice of a digest, or `all` that is left of it.
     pub fn work_on_digest(&mut self, all: bool) -> Option<Digest> {
-        let digest = self.digester.work(all)?;
-        if self.snapshots.copies {
+        let (digest, source) = self.digester.work(all)?;
+        if self.snapshots.copies || matches!(source, Source::Lent(..)) {
             self.snapshots.buffers.give(Arc::clone(&digest.state));
         }
         Some(digest)

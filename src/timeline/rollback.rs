@@ -118,8 +118,11 @@ impl<G: Game> Timeline<G> {
             && self.snapshots.last_frame().is_none_or(|last| match self.scheme.spacing {
                 _ if last == frame => false,
                 None => self.scheme.ring,
-                // Each rollback moves the first snapshot up, unless a check on the way has just done so.
-                Some(_) if frame == self.confirmed && self.saves == 0 && rolled_back => true,
+                // A rollback can move the first snapshot up, unless a check on the way has just done so.
+                Some(spacing) if frame == self.confirmed && self.saves == 0 && rolled_back => {
+                    let wanted = spacing.moves_up(frame.since(last), self.scheme.play) && !self.digester.borrows();
+                    wanted || steps >= spacing.reach
+                }
                 Some(spacing) if frame == self.confirmed => frame.since(last) >= spacing.every,
                 Some(spacing) => {
                     let wanted = frame.since(last) >= spacing.every || self.is_checked(frame);

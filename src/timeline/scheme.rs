@@ -2,6 +2,7 @@
 
 use super::cost::Costs;
 use super::spacing::{Play, Spacing};
+use crate::state::Snapshot;
 
 /// How snapshots are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,10 @@ const REPLAN: u32 = 8;
 /// The rollbacks for each frame that are assumed at first, and the weight of the latest frames in their mean.
 const USUAL_RATE: f64 = 0.15;
 const RATE_GAIN: f64 = 1.0 / 8.0;
+/// With this many slices, copying and hashing one costs less than a save.
+const FEWEST_SLICES: usize = 4;
+/// From this many bytes on, a save to a buffer that is not in the cache makes a tick stand out.
+const COLD_SAVE_SHOWS: usize = 256 << 10;
 
 /// What a state is like.
 #[derive(Clone, Copy)]
@@ -105,6 +110,14 @@ impl Scheme {
     pub fn copy_would_show(&self) -> bool {
         let shows = |(step, copy): (u64, u64)| 4 * copy > self.play.full * step + copy;
         !self.ring && self.step_and_copy().is_none_or(shows)
+    }
+
+    /// For how many frames rollbacks can do without a newer snapshot, if this one is worth copying out in that time.
+    /// One with a stamp is not, since it is saved by its changes alone.
+    pub fn may_lend(&self, snapshot: &Snapshot) -> Option<usize> {
+        let worth = self.automatic && snapshot.stamp == 0 && snapshot.bytes.len() >= COLD_SAVE_SHOWS;
+        let frames = self.spacing.filter(|_| worth && !self.ring)?.reach.saturating_sub(self.play.full + 1);
+        Some(frames as usize).filter(|&frames| frames >= FEWEST_SLICES)
     }
 
     /// Compares what each scheme adds to the steps and restores that both need.

@@ -37,6 +37,12 @@ impl Buffers {
         free.map(|at| self.0.remove(at)).unwrap_or_default()
     }
 
+    pub fn empty(&mut self) -> Arc<Snapshot> {
+        let mut buffer = self.take();
+        Arc::make_mut(&mut buffer).reset();
+        buffer
+    }
+
     pub fn give(&mut self, buffer: Arc<Snapshot>) {
         self.0.push(buffer);
     }

@@ -62,7 +62,14 @@ impl Spacing {
         let useful = rate * (1.0 - rate).powi(depth as i32);
         let best = (2.0 * save / useful.max(1e-9)).sqrt().round() as u64;
         let every = best.min(reach.saturating_sub(depth)).clamp(1, MOST_LAG);
-        Spacing { every, reach, save, budget: full as f64 + save + slack }
+        // A save that is not needed gets only half the slack, since a step's cost is that of the quickest.
+        Spacing { every, reach, save, budget: full as f64 + save + slack / 2.0 }
+    }
+
+    /// Whether a rollback that passes the confirmed frame is to save it, `lag` frames after the last snapshot. Such a
+    /// save is never wasted, so it comes early. With a full window any lag would lengthen the worst tick.
+    pub fn moves_up(&self, lag: u64, play: Play) -> bool {
+        2 * lag >= self.every || play.depth + 1 >= play.full
     }
 
     /// Whether a tick with this many steps has time for this many saves.
@@ -87,7 +94,7 @@ mod tests {
     #[test]
     fn a_full_rollback_has_time_for_more_saves_only_if_they_are_cheap() {
         let saves = |save| (1..).take_while(|&saves| plan(save, 8, 0.15).affords(9, saves)).count();
-        assert_eq!([0.05, 0.3, 1.0, 1000.0].map(saves), [12, 3, 1, 1]);
+        assert_eq!([0.05, 0.3, 1.0, 1000.0].map(saves), [6, 2, 1, 1]);
         assert!(Spacing::sparse(9).affords(9, 1) && !Spacing::sparse(9).affords(9, 2));
     }
 

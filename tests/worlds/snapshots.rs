@@ -44,6 +44,28 @@ fn a_tick_that_rolls_back_eight_frames_saves_a_costly_state_once_and_loads_it_on
 }
 
 #[test]
+fn a_snapshot_that_is_hashed_and_kept_puts_off_the_next_save_and_is_still_the_right_one() {
+    let mut table = table(2, 250, |_, config| {
+        limit(400)(config);
+        Console { save_time: 2000 * MICROS, ..console(3 * LARGE) }
+    });
+    let mut deep = ticks(&mut table, 200, busy);
+    deep.retain(|(_, depth)| *depth == 8);
+    assert!(deep.iter().all(|(it, _)| it.saves <= 1 && it.loads == 1 && it.steps.len() <= 9 + 32));
+    assert!(deep.iter().any(|(it, _)| it.saves == 0) && deep.iter().any(|(it, _)| it.saves == 1));
+    assert_eq!(finish(&mut table, busy), offline(3 * LARGE, 2, 400, busy));
+    assert!(table.peers.iter().all(|peer| peer.net.stats().desyncs == 0));
+}
+
+#[test]
+fn a_short_rollback_saves_a_costly_state_only_once_its_snapshot_has_aged() {
+    let mut table = table(2, 100, |_, _| Console { save_time: 1000 * MICROS, ..console(LARGE) });
+    let (saves, loads) =
+        ticks(&mut table, 300, busy).iter().fold((0, 0), |n, (it, _)| (n.0 + it.saves, n.1 + it.loads));
+    assert!(loads > 50 && 2 * saves < loads, "{saves} saves and {loads} loads");
+}
+
+#[test]
 fn right_guesses_cost_a_costly_state_few_saves() {
     let mut table = table(2, 100, |_, config| {
         config.snapshots = Snapshots::Trailing;
@@ -152,13 +174,18 @@ fn a_slip_in_either_twin_of_a_large_plain_state_is_found_and_repaired() {
 
 #[test]
 fn a_large_own_state_that_goes_wrong_is_named_and_repaired() {
-    let mut table = table(3, 100, |at, config| {
-        limit(500)(config);
-        Console { bug: (at == 2).then_some(Frame(130)), ..console(LARGE) }
-    });
-    assert_eq!(finish(&mut table, busy), offline(LARGE, 3, 500, busy));
-    let report = table.peers[2].events.iter().find_map(|it| if let Event::Desync(it) = it { Some(it) } else { None });
-    assert_eq!(report.unwrap().to_string(), "frames 120 to 179: bytes[99998..99999] is 01 here and 00 on peer 0");
+    // The larger one's snapshots are copied out as they are hashed.
+    for (size, save_time) in [(LARGE, 0), (3 * LARGE, 500)] {
+        let mut table = table(3, 100, |at, config| {
+            limit(500)(config);
+            Console { bug: (at == 2).then_some(Frame(130)), save_time: MICROS * save_time, ..console(size) }
+        });
+        assert_eq!(finish(&mut table, busy), offline(size, 3, 500, busy));
+        let mut events = table.peers[2].events.iter();
+        let report = events.find_map(|it| if let Event::Desync(it) = it { Some(it) } else { None });
+        let place = format!("bytes[{}..{}]", size - 2, size - 1);
+        assert_eq!(report.unwrap().to_string(), format!("frames 120 to 179: {place} is 01 here and 00 on peer 0"));
+    }
 }
 
 #[test]
