@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::net::{CLOUD, Machine, SERVER};
 use crate::process::{Process, eventually};
-use crate::servers::{World, online};
+use crate::servers::{SECRET, World, online};
 use crate::{LISTEN, LOBBY, SILENT, STUN, TURN, assert_agree};
 
 /// Two players in a private room, and its link.
@@ -60,6 +60,20 @@ fn with_the_direct_path_blocked_they_play_through_turn_in_a_cloud_with_a_passwor
     world.internet.block_direct_paths();
     let logs = finish(meet(&world, LOBBY, ["--frames 300 --password sesame"; 2]).0, 300);
     assert!(logs.iter().all(|log| log.contains("connected through a TURN server")), "{logs:?}");
+}
+
+/// coturn drops what exceeds a relay's rate, and a state for a newcomer comes far faster than inputs do.
+#[test]
+#[ignore = "needs root and the real parts"]
+fn a_relay_carries_a_megabyte_a_second() {
+    let world = World::new();
+    let _coturn = world.coturn();
+    // Two clients send each other a datagram every millisecond, for two seconds.
+    let send = format!("turnutils_uclient -y -c -u player -W '{SECRET}' -l 1200 -z 1 -n 2000 {SERVER}");
+    let report = world.homes[0].pc.run(&format!("timeout 120 {send}"));
+    let (_, rest) = report.rsplit_once("tot_recv_msgs=").expect(&report);
+    let arrived: u32 = rest.split_whitespace().next().unwrap().parse().expect(&report);
+    assert!(arrived >= 3000, "{arrived} of 4000 datagrams arrived");
 }
 
 #[test]

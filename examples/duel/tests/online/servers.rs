@@ -8,7 +8,7 @@ use crate::net::{Home, Machine, SERVER};
 use crate::process::{Process, eventually};
 
 pub const DUEL: &str = env!("CARGO_BIN_EXE_duel");
-const SECRET: &str = "a long random secret";
+pub const SECRET: &str = "a long random secret";
 
 /// Two homes and a server.
 pub struct World {
