@@ -121,6 +121,15 @@ fn a_replay_with_a_huge_count_of_loadouts_is_refused_before_they_are_made() {
     assert!(matches!(within(10 * MIB, || play(in_state)), Err(Error::Damaged { .. })));
 }
 
+/// A game resolves its own versions, so this repository's lock file does not protect it.
+#[test]
+fn the_manifest_rules_out_the_lz4_flex_that_has_a_flaw_in_decompression() {
+    let manifest: toml::Table = include_str!("../Cargo.toml").parse().unwrap();
+    let oldest = manifest["dependencies"]["lz4_flex"]["version"].as_str().unwrap();
+    let numbers: Vec<u32> = oldest.split('.').map(|number| number.parse().unwrap()).collect();
+    assert!(numbers >= vec![0, 11, 6], "the manifest allows lz4_flex {oldest}");
+}
+
 #[test]
 fn the_commands_on_a_frame_of_a_replay_are_limited() {
     let block = |count: usize| (2, [vec![2], zeros(4 * count)].concat());
