@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use clap::{Parser, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use tickback::lab::{InvalidScenario, Mix, Outcome, Rule, Scenario};
+use tickback::lab::{InvalidScenario, Mix, Outcome, Rule, Scenario, play_party};
 
 /// Plays matches in virtual time under scripted faults, and checks every frame.
 #[derive(Parser)]
@@ -26,7 +26,7 @@ struct Call {
     /// The first of their seeds.
     #[arg(long, default_value_t = 0, value_name = "SEED")]
     from: u32,
-    /// Print the scenario file of one seed.
+    /// Print the scenario file of one seed. A party has none, so its run is printed.
     #[arg(long, value_name = "SEED", conflicts_with = "seeds")]
     print: Option<u32>,
     /// Which faults are generated.
@@ -45,6 +45,8 @@ enum Faults {
     Roster,
     /// Either, under a referee, with lagging, flooding and cheating clients.
     Referee,
+    /// A party's actions and faults, over many matches.
+    Party,
 }
 
 fn print_table(outcome: &Outcome) {
@@ -84,28 +86,30 @@ fn play_file(file: &PathBuf, call: &Call) -> Result<bool, InvalidScenario> {
     Ok(outcome.ok)
 }
 
-fn play_seeds(from: u64, count: u64, mix: Mix, jobs: usize) -> bool {
+/// With no `mix` they are parties.
+fn play_seeds(from: u64, count: u64, mix: Option<Mix>, jobs: usize) -> bool {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     let (bar, next, failed) = (ProgressBar::new(count).with_style(style), AtomicU64::new(0), AtomicU64::new(0));
     let (digest, applied): (_, Vec<_>) = (AtomicU64::new(0), Rule::ALL.iter().map(|_| AtomicU64::new(0)).collect());
     let work = || {
         while let Some(index) = Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count) {
-            let scenario = Scenario::generate(from + index, mix);
+            let (seed, scenario) = (from + index, mix.map(|mix| Scenario::generate(from + index, mix)));
             for (&rule, count) in Rule::ALL.iter().zip(&applied) {
-                count.fetch_add(scenario.demands(rule).into(), Ordering::Relaxed);
+                count.fetch_add(scenario.as_ref().is_some_and(|it| it.demands(rule)).into(), Ordering::Relaxed);
             }
-            let outcome = scenario.play();
+            let outcome = scenario.as_ref().map_or_else(|| Ok(play_party(seed)), Scenario::play);
             digest.fetch_add(outcome.as_ref().map_or(0, |it| it.digest), Ordering::Relaxed);
             if let Some(violation) = outcome.map_or_else(|error| Some(error.to_string()), |it| it.violation) {
                 failed.fetch_add(1, Ordering::Relaxed);
-                bar.suspend(|| println!("# Seed {}: {}\n{scenario}", scenario.seed, violation.replace('\n', " ")));
+                let file = scenario.map_or(String::new(), |scenario| scenario.to_string());
+                bar.suspend(|| println!("# Seed {seed}: {}\n{file}", violation.replace('\n', " ")));
             }
             bar.inc(1);
         }
     };
     std::thread::scope(|threads| (0..jobs).for_each(|_| drop(threads.spawn(work))));
     bar.finish_and_clear();
-    for (rule, applied) in Rule::ALL.iter().zip(applied) {
+    for (rule, applied) in Rule::ALL.iter().zip(applied).filter(|_| mix.is_some()) {
         eprintln!("{rule:<18} applied to {} of {count}", applied.into_inner());
     }
     eprintln!("digest {:016x}", digest.into_inner());
@@ -117,18 +121,23 @@ fn play_seeds(from: u64, count: u64, mix: Mix, jobs: usize) -> bool {
 fn main() -> ExitCode {
     let call = Call::parse();
     let mix = match call.faults {
-        Faults::Network => Mix::Network,
-        Faults::Roster => Mix::Roster,
-        Faults::Referee => Mix::Referee,
+        Faults::Network => Some(Mix::Network),
+        Faults::Roster => Some(Mix::Roster),
+        Faults::Referee => Some(Mix::Referee),
+        Faults::Party => None,
     };
     let ok = if let Some(file) = &call.file {
         play_file(file, &call).unwrap_or_else(|error| {
             eprintln!("lab: {error}");
             std::process::exit(2)
         })
-    } else if let Some(seed) = call.print {
+    } else if let Some((seed, mix)) = call.print.zip(mix) {
         print!("{}", Scenario::generate(seed.into(), mix));
         true
+    } else if let Some(seed) = call.print {
+        let outcome = play_party(seed.into());
+        outcome.log.iter().chain(&outcome.violation).for_each(|line| println!("{line}"));
+        outcome.ok
     } else {
         let jobs = call.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
         play_seeds(call.from.into(), call.seeds.unwrap_or(0), mix, jobs)

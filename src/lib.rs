@@ -23,6 +23,7 @@ mod metered;
 mod net;
 #[cfg(feature = "webrtc")]
 pub mod online;
+pub mod party;
 mod protocol;
 mod reasons;
 pub mod replay;

@@ -36,6 +36,12 @@ pub const CHECK_EVERY: u32 = 600;
 pub const WAIT: std::time::Duration = std::time::Duration::from_secs(3600);
 /// Spectators that one peer serves itself. It sends all but a few on to those, if they relay.
 pub const SPECTATORS: usize = 32;
+/// Members of a party.
+pub const PARTY: usize = 64;
+/// Bytes in a member's name.
+pub const NAME: usize = 32;
+/// Bytes in a line of a party's chat.
+pub const CHAT: usize = 256;
 /// Bytes in a datagram.
 pub const DATAGRAM: usize = 1200;
 

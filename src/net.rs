@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links, Standing};
-use crate::protocol::message::{Claim, Disconnect, JoinRequest, Message, Transfer};
+use crate::protocol::message::{Claim, Disconnect, JoinRequest, Membership, Message, Transfer};
 use crate::{Offence, Reason, Refusal, Time, codec, limits};
 
 /// What has come in on the links, besides packets of frames.
@@ -38,7 +38,7 @@ pub(crate) struct Contact {
     /// Whether it has given its match up.
     pub resigned: bool,
     /// For each topic, a hash of what it was last told.
-    told: [u64; 3],
+    told: [u64; 4],
 }
 
 /// A state of affairs, of which a contact is told only when it changes.
@@ -50,6 +50,8 @@ pub(crate) enum Topic {
     Match,
     /// A spectator's place in the tree: that it must wait, or how many it relays to. For a player, loading.
     Place,
+    /// The starting state of a party's match.
+    Began,
 }
 
 /// A server that has not answered for this long is not waited for, if another will do.
@@ -149,7 +151,7 @@ impl Net {
                         answered: false,
                         introduced: false,
                         resigned: false,
-                        told: [0; 3],
+                        told: [0; _],
                     });
                     Incoming::Opened
                 }
@@ -199,6 +201,12 @@ impl Net {
         if let Some(contact) = self.contacts.iter_mut().find(|contact| contact.link == link) {
             (contact.claim, contact.request) = (Some(claim), None);
         }
+    }
+
+    /// Tells a contact that it is a member of this match, as this peer is.
+    pub fn greet(&mut self, link: LinkId, match_id: u64) {
+        let claim = Claim { match_id, membership: Membership::Current, history: Default::default() };
+        self.tell(link, Topic::Own, &claim, || Message::Claim(claim.clone()));
     }
 
     /// Who asks for seats on a link, and for how many.

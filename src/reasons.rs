@@ -52,6 +52,9 @@ pub enum Refusal {
     /// The guest needs the state, to come in or to mend its own, and that is over [`limits::STATE`].
     #[error("the state has {bytes} bytes, and at most {} can be sent", limits::STATE)]
     StateTooLarge { bytes: u64 },
+    /// The address is that of a [party](crate::party), whose seats go only to its members.
+    #[error("that peer is in a party, which has to be joined as one")]
+    Party,
 }
 
 impl Refusal {

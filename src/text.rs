@@ -46,3 +46,14 @@ pub(crate) fn quote(text: &str) -> String {
         None => format!("{text:?}"),
     }
 }
+
+/// Whether a name or a line of chat is only text: it cannot start a new line, steer a terminal, or turn around the
+/// text that follows it.
+pub(crate) fn is_plain(text: &str) -> bool {
+    !text.chars().any(|it| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
+}
+
+/// Whether `name` is one that a member of a party can have.
+pub(crate) fn is_name(name: &str) -> bool {
+    name.len() <= crate::limits::NAME && is_plain(name)
+}

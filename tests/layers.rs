@@ -73,6 +73,7 @@ fn no_layer_uses_one_above_it() {
         "desync",
         "session",
         "driver",
+        "party",
         "check",
         "lab",
         "lan",

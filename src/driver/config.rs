@@ -3,7 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Error, SeatToken};
+use super::{Error, SeatToken, system_entropy};
+use crate::link::Entropy;
 use crate::{Absence, Backend, Frame, Game, OnDesync, Snapshots, limits};
 
 /// A match's settings. Those marked *host* are taken from the host or referee.
@@ -67,6 +68,11 @@ pub struct Config {
     /// How snapshots are kept. It never changes a result.
     pub snapshots: Snapshots,
 
+    /// What this player is called in a [party](crate::party): one line of up to 32 bytes.
+    pub name: String,
+    /// Tells the parties of one [`Server`](crate::party::Server) apart. All in a party give the same, empty by default.
+    pub party_code: String,
+
     /// Only peers with the same password can link up. See [`generate_password`](super::generate_password).
     pub password: Option<String>,
     /// Returns to the seats of an earlier process. See [`Match::seat_token`](super::Match::seat_token).
@@ -111,6 +117,8 @@ impl Default for Config {
             playback_delay: Duration::from_millis(100),
             relay: true,
             snapshots: Snapshots::default(),
+            name: String::new(),
+            party_code: String::new(),
             password: None,
             token: None,
             timeout: Duration::from_secs(5),
@@ -128,7 +136,7 @@ impl fmt::Debug for Config {
         // The pattern names every field, so a new one cannot be forgotten.
         macro_rules! show {
             ($($field:ident)*) => {{
-                let Config { $($field,)* starting_state, password, entropy: _ } = self;
+                let Config { $($field,)* starting_state, party_code: _, password, entropy: _ } = self;
                 f.debug_struct("Config")
                     $(.field(stringify!($field), $field))*
                     .field("starting_state", &starting_state.as_ref().map(|_| ..))
@@ -139,13 +147,13 @@ impl fmt::Debug for Config {
         show!(
             seats start_with tick_rate exact_tick_rate window seed settings absence on_desync check_every frame_limit
             local_seats loadouts ready delay auto_delay run_ahead host_may_load lend playback_delay relay snapshots
-            token timeout stall_timeout connect_timeout backend
+            name token timeout stall_timeout connect_timeout backend
         )
     }
 }
 
 /// An error that names `name` unless `value` lies from `least` to `most`.
-pub(super) fn within<N: PartialOrd + fmt::Debug>(name: &'static str, value: N, least: N, most: N) -> Result<(), Error> {
+pub(crate) fn within<N: PartialOrd + fmt::Debug>(name: &'static str, value: N, least: N, most: N) -> Result<(), Error> {
     if least <= value && value <= most {
         return Ok(());
     }
@@ -153,6 +161,14 @@ pub(super) fn within<N: PartialOrd + fmt::Debug>(name: &'static str, value: N, l
 }
 
 impl Config {
+    pub(crate) fn entropy(&self) -> Result<Entropy, Error> {
+        self.entropy.map_or_else(system_entropy, Ok).map(Entropy::new)
+    }
+
+    pub(crate) fn password(&self) -> &str {
+        self.password.as_deref().unwrap_or_default()
+    }
+
     /// Checks the settings of a peer that has `local_seats` in a match of at most `seats`.
     pub(crate) fn validate<G: Game>(&self, game: &G, seats: usize) -> Result<(), Error> {
         const HOUR: Duration = Duration::from_secs(3600);

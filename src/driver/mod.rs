@@ -1,5 +1,6 @@
 //! A match: it owns the links, the session and the timeline, and passes on what each has for the others.
 
+mod booked;
 mod config;
 mod control;
 mod dispute;
@@ -22,12 +23,15 @@ mod world;
 use std::fmt;
 use std::time::Duration;
 
+pub(crate) use booked::{Appearance, Verdict};
 pub use config::Config;
+pub(crate) use config::within;
 pub use error::Error;
 pub use event::{DesyncReport, Event, Phase, Rejection};
 pub(crate) use running::{Running, Tap};
 pub(crate) use secrets::system_entropy;
 pub use secrets::{SeatToken, generate_password};
+pub(crate) use start::{build_of, draft, reachable};
 pub use stats::Stats;
 pub use training::{SaveSlot, Training};
 pub use update::Advice;
@@ -98,6 +102,7 @@ pub struct Match<G: Game, T: Transport = Udp> {
     /// The frames that a fixed-step loop has been advised to gain, and has not yet.
     drift: f64,
     wish: Option<rematch::Wish>,
+    booked: Option<Box<booked::Booked>>,
     /// Whether the game has been told of a start, and has not asked for a frame since.
     loading: bool,
     told_end: bool,
@@ -147,6 +152,12 @@ impl<G: Game, T: Transport> Match<G, T> {
             && self.session.has_shared(&self.net, last, thorough && !running.checks.stops_early)
             && !(thorough && disputed)
             && (self.session.has_fed(last) || !running.shared_at.is_none_or(lingers))
+    }
+
+    /// Whether it [is over](Match::is_over), and no [rematch](Match::rematch) can follow: this peer has left or been put
+    /// out, or the other players are gone. A loop that runs until then keeps the result screen open.
+    pub fn is_closed(&self) -> bool {
+        self.is_over() && !self.may_be_replayed()
     }
 
     /// The seats whose games a match or a rematch is waiting for. A game loads while it is in [`Game::start`], and
@@ -226,6 +237,14 @@ impl<G: Game, T: Transport> Match<G, T> {
     pub fn transport_mut(&mut self) -> Option<&mut T> {
         self.transport.as_mut()
     }
+
+    fn close(&mut self) {
+        self.session.finish(&mut self.net, End::Left);
+        self.net.links.hurry(&mut self.transport);
+        if let Err(error) = self.stop_recording() {
+            tracing::warn!(%error, "the replay is incomplete");
+        }
+    }
 }
 
 impl<G: Game, T: Transport> fmt::Debug for Match<G, T> {
@@ -237,11 +256,7 @@ impl<G: Game, T: Transport> fmt::Debug for Match<G, T> {
 impl<G: Game, T: Transport> Drop for Match<G, T> {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            self.session.finish(&mut self.net, End::Left);
-            self.net.links.hurry(&mut self.transport);
-            if let Err(error) = self.stop_recording() {
-                tracing::warn!(%error, "the replay is incomplete");
-            }
+            self.close();
         }
     }
 }

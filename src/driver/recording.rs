@@ -43,8 +43,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         let is_due = !self.taps.is_empty() && self.has_world() && self.session.frames().is_some();
         let Some(running) = self.running.as_mut().filter(|_| is_due) else { return };
         let Some(state) = running.timeline.save_confirmed(self.session.log()) else { return };
+        let names = self.booked.as_ref().map_or(&[][..], |booked| &booked.names);
         for mut tap in self.taps.drain(..) {
-            tap.recorder().into_iter().for_each(|recorder| recorder.describe(&running.timeline, running.trim));
+            tap.recorder().into_iter().for_each(|recorder| recorder.describe(&running.timeline, running.trim, names));
             tap.replaced(running.timeline.confirmed(), running.timeline.round(), &state);
             running.taps.push(tap);
         }

@@ -21,6 +21,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// the others before the last of them asks.
     pub fn rematch(&mut self) -> Result<(), Error> {
         self.needs_native("a rematch")?;
+        if self.booked.is_some() {
+            return Err(Error::NotNow("in a party, ask the party for a rematch"));
+        }
         let running = self.running.as_ref().filter(|running| running.timeline.round().ending.is_some());
         let running = running.ok_or(Error::NotNow("the match has no result yet"))?;
         let (round, own) = (running.timeline.round(), self.local_seats());
@@ -30,7 +33,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         if own.is_empty() || self.session.end().is_some() {
             return Err(Error::NotNow("this peer is not playing"));
         }
-        let players = self.session.peers(&self.net).iter().fold(Seats::NONE, |all, peer| all | peer.seats);
+        let players = self.players();
         if !self.is_company(players) {
             return Err(Error::NotNow("the other players have left"));
         }
@@ -44,6 +47,18 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         self.mind_wish();
         Ok(())
+    }
+
+    fn players(&self) -> Seats {
+        self.session.peers(&self.net).iter().fold(Seats::NONE, |all, peer| all | peer.seats)
+    }
+
+    /// Whether this peer could yet play or watch a rematch. A referee is needed for as long as it could.
+    pub(super) fn may_be_replayed(&self) -> bool {
+        let stops_early = self.running.as_ref().is_none_or(|running| running.checks.stops_early);
+        let possible = self.needs_native("").is_ok() && self.booked.is_none() && !self.session.is_referee();
+        let has_company = self.local_seats().is_empty() || self.is_company(self.players());
+        possible && self.session.end().is_none() && !stops_early && has_company
     }
 
     /// Whether this peer may play a match with `players`.

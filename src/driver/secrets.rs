@@ -12,8 +12,8 @@ const FORMAT: &str = "1";
 /// The right to a peer's seats in one match. Keep it secret. As text it is one line, and that is the seat file.
 #[derive(Clone, PartialEq, Eq)]
 pub struct SeatToken {
-    pub(super) match_id: u64,
-    pub(super) key: [u8; 32],
+    pub(crate) match_id: u64,
+    pub(crate) key: [u8; 32],
 }
 
 impl fmt::Display for SeatToken {

@@ -8,7 +8,7 @@ use super::event::Events;
 use super::running::Preferences;
 use super::update::Inbox;
 use super::world::Lending;
-use super::{Config, Error, Event, Match, secrets};
+use super::{Config, Error, Event, Match};
 use crate::ids::Trim;
 use crate::input::Input;
 use crate::link::{Addr, Credentials, Entropy};
@@ -110,7 +110,7 @@ impl<G: Game, T: Transport> Match<G, T> {
 
     fn new(
         game: G,
-        config: Config,
+        mut config: Config,
         transport: Option<T>,
         part: Part<'_, T::Address>,
         (listed, listed_at): (&[Addr], usize),
@@ -119,54 +119,45 @@ impl<G: Game, T: Transport> Match<G, T> {
         let (secure, datagram) =
             transport.as_ref().map_or((false, limits::DATAGRAM), |it| (it.is_secure(), it.max_datagram()));
         within("Transport::max_datagram", datagram, limits::MIN_DATAGRAM, usize::MAX)?;
-        let mut entropy = Entropy::new(config.entropy.map_or_else(secrets::system_entropy, Ok)?);
+        let mut entropy = config.entropy()?;
         let seatless = matches!(part, Part::Spectator(_) | Part::Referee);
         let opening = match part {
             Part::Host | Part::Referee => Opening::Host(draft(&config, &mut entropy)),
             Part::Guest(peers) | Part::Spectator(peers) => Opening::Join(reachable(transport.as_ref(), peers)?),
         };
-        let starting_state = config.starting_state.filter(|_| matches!(opening, Opening::Host(_)));
-        let token = config.token.filter(|_| !seatless);
-        let password = config.password.as_deref().unwrap_or_default();
-        let credentials = Credentials::new(entropy, token.as_ref().map(|token| token.key), password, secure, datagram);
-        let mut loadouts = config.loadouts;
-        loadouts.resize(if seatless { 0 } else { config.local_seats }, Vec::new());
-        let mut neutral = vec![0; game.input_size()];
-        game.neutral().encode(&mut neutral);
-        let local = Local {
-            build: Build {
-                game: game.id().into(),
-                version: game.version(),
-                input_size: neutral.len() as u32,
-                backend: config.backend,
-            },
-            loadouts,
-            ready: config.ready,
-            built: None,
-            offers_state: starting_state.is_some(),
-            loaded: Frame(0),
-            neutral,
-            delay: config.delay,
-            auto_delay: config.auto_delay,
-            delay_may_change: true,
-            playback_delay: config.playback_delay,
-            relay: config.relay,
-            stall_timeout: config.stall_timeout,
-            connect_timeout: config.connect_timeout,
-            token_match: token.map(|token| token.match_id),
-            listed: listed.to_vec(),
-            listed_at,
-        };
-        let (online, net) = (transport.is_some(), Net::new(credentials, config.timeout));
-        let mut new = Match {
+        let token = config.token.as_ref().filter(|_| !seatless);
+        let credentials = Credentials::new(entropy, token.map(|token| token.key), config.password(), secure, datagram);
+        let (token_match, net) = (token.map(|token| token.match_id), Net::new(credentials, config.timeout));
+        let starting_state = config.starting_state.take().filter(|_| matches!(opening, Opening::Host(_)));
+        let (offers_state, listed) = (starting_state.is_some(), listed.to_vec());
+        let local = Local { offers_state, token_match, listed, listed_at, ..local(&game, &config, seatless) };
+        let mut new = Match::assemble(game, &config, (transport, net), local, opening);
+        new.starting_state = starting_state;
+        new.session.digest(&mut new.net);
+        if new.has_world() {
+            new.read_notices();
+        }
+        match new.session.end() {
+            Some(End::State(cause)) => Err(Error::Setting { name: "state", problem: cause.clone() }),
+            _ => Ok(new),
+        }
+    }
+
+    pub(super) fn assemble(
+        game: G,
+        config: &Config,
+        (transport, net): (Option<T>, Net),
+        local: Local,
+        opening: Opening,
+    ) -> Self {
+        Match {
             session: Session::new(local, &net, opening),
             net,
             inbox: Inbox::new(),
-            transport,
             game: Some(game),
             running: None,
             first: None,
-            starting_state,
+            starting_state: None,
             lending: Lending::new(config.lend),
             taps: Vec::new(),
             preferences: Preferences {
@@ -175,23 +166,17 @@ impl<G: Game, T: Transport> Match<G, T> {
                 check_every: config.check_every,
                 run_ahead: config.run_ahead,
                 host_may_load: config.host_may_load,
-                online,
+                online: transport.is_some(),
             },
+            transport,
             events: Events(VecDeque::with_capacity(256)),
             samples: std::iter::repeat_with(|| None).take(limits::SEATS).collect(),
             last_update: None,
             drift: 0.0,
             wish: None,
+            booked: None,
             loading: false,
             told_end: false,
-        };
-        new.session.digest(&mut new.net);
-        if new.has_world() {
-            new.read_notices();
-        }
-        match new.session.end() {
-            Some(End::State(cause)) => Err(Error::Setting { name: "state", problem: cause.clone() }),
-            _ => Ok(new),
         }
     }
 
@@ -211,7 +196,7 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
     }
 
-    fn announce_start(&mut self) {
+    pub(super) fn announce_start(&mut self) {
         if let (Some(running), Some(frames)) = (&mut self.running, self.session.frames()) {
             running.present = Some(frames.log.present(Frame(0)));
         }
@@ -251,8 +236,42 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 }
 
+/// What must be equal among peers.
+pub(crate) fn build_of(game: &impl Game, config: &Config) -> Build {
+    let (version, input_size) = (game.version(), game.input_size() as u32);
+    Build { game: game.id().into(), version, input_size, backend: config.backend }
+}
+
+/// The choices of a peer that has no token, list or state of its own to start from.
+pub(super) fn local(game: &impl Game, config: &Config, seatless: bool) -> Local {
+    let mut loadouts = config.loadouts.clone();
+    loadouts.resize(if seatless { 0 } else { config.local_seats }, Vec::new());
+    let mut neutral = vec![0; game.input_size()];
+    game.neutral().encode(&mut neutral);
+    Local {
+        build: build_of(game, config),
+        loadouts,
+        ready: config.ready,
+        built: None,
+        offers_state: false,
+        loaded: Frame(0),
+        neutral,
+        delay: config.delay,
+        auto_delay: config.auto_delay,
+        delay_may_change: true,
+        playback_delay: config.playback_delay,
+        relay: config.relay,
+        stall_timeout: config.stall_timeout,
+        connect_timeout: config.connect_timeout,
+        token_match: None,
+        listed: Vec::new(),
+        listed_at: 0,
+        booking: None,
+    }
+}
+
 /// The first few of `addresses` that `transport` can reach, or why it cannot reach the first.
-fn reachable<T: Transport>(transport: Option<&T>, addresses: &[T::Address]) -> Result<Vec<Addr>, Error> {
+pub(crate) fn reachable<T: Transport>(transport: Option<&T>, addresses: &[T::Address]) -> Result<Vec<Addr>, Error> {
     within("addresses (count)", addresses.len(), 1, usize::MAX)?;
     let check = |address| transport.map_or(Ok(()), |transport| transport.check(address));
     let usable = addresses.iter().filter(|address| check(address).is_ok());
@@ -263,7 +282,7 @@ fn reachable<T: Transport>(transport: Option<&T>, addresses: &[T::Address]) -> R
     Ok(usable)
 }
 
-fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
+pub(crate) fn draft(config: &Config, entropy: &mut Entropy) -> Rules {
     let seed = config.seed.unwrap_or_else(|| entropy.number());
     let (tick_rate, trim) = config.exact_tick_rate.map_or((config.tick_rate, Trim::default()), Trim::split);
     Rules {

@@ -212,7 +212,7 @@ impl<G: Game> Training<G> {
     fn catch_recorder_up(&mut self) {
         if let Some(recorder) = self.recorder.as_mut().filter(|_| std::mem::take(&mut self.jumped)) {
             let Snapshot { frame, round, state } = self.runner.save();
-            recorder.describe(&self.runner.timeline, Default::default());
+            recorder.describe(&self.runner.timeline, Default::default(), &[]);
             recorder.replace(frame, &round, &state);
         }
     }

@@ -114,6 +114,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         if self.loading && drive != Drive::Idle {
             self.finish_loading();
         }
+        if self.booked.is_some() {
+            self.found_booked();
+        }
         self.receive();
         self.session.digest(&mut self.net);
         self.read_notices();
@@ -146,6 +149,9 @@ impl<G: Game, T: Transport> Match<G, T> {
         }
         if self.wish.is_some() {
             self.mind_wish();
+        }
+        if self.booked.is_some() {
+            self.note_verdict();
         }
         if let Some(end) = self.session.end().filter(|_| !self.told_end) {
             self.events.push(Event::Ended(end.clone()));

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::dice::Dice;
 use super::forecast::Forecast;
 use super::scenario::{AbsenceRule, DesyncRule, Fault, Link, Scenario};
 use super::timing::Timing;
@@ -18,26 +19,6 @@ pub enum Mix {
     Roster,
     /// Those of either kind under a referee, with lagging, flooding and cheating clients, and the referee's own faults.
     Referee,
-}
-
-struct Dice(Rng);
-
-impl Dice {
-    fn range(&mut self, least: u64, most: u64) -> u64 {
-        least + u64::from(self.0.below((most - least + 1) as u32))
-    }
-
-    fn index(&mut self, count: usize) -> usize {
-        self.0.below(count as u32) as usize
-    }
-
-    fn one_in(&mut self, count: u32) -> bool {
-        self.0.below(count) == 0
-    }
-
-    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.index(choices.len())]
-    }
 }
 
 impl Scenario {

@@ -9,6 +9,7 @@
 //! ```
 
 mod conduct;
+mod dice;
 mod expect;
 mod forecast;
 mod generate;
@@ -17,6 +18,7 @@ pub mod hostile;
 mod inputs;
 mod mixer;
 mod oracle;
+mod party;
 mod process;
 mod report;
 mod rulings;
@@ -32,6 +34,7 @@ use std::panic::{self, AssertUnwindSafe};
 
 pub use expect::Rule;
 pub use generate::Mix;
+pub use party::play_party;
 pub use report::{Departure, Outcome, Report};
 pub use scenario::{AbsenceRule, DesyncRule, Fault, InvalidScenario, Link, Scenario};
 
@@ -63,10 +66,7 @@ impl Scenario {
     ) -> Result<Outcome, InvalidScenario> {
         self.validate()?;
         let mut world = World::new(self, &game, &mut inputs)?;
-        let verdict = panic::catch_unwind(AssertUnwindSafe(|| world.play())).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            Err(format!("a panic: {}", message.unwrap_or("it gave no message")))
-        });
+        let verdict = unpanicked(|| world.play());
         let log = std::mem::take(&mut world.log);
         let digest = world.digest.clone();
         log.iter().for_each(|line| digest.add(line.as_bytes()));
@@ -76,6 +76,14 @@ impl Scenario {
             panic::catch_unwind(AssertUnwindSafe(|| world.reports())).unwrap_or_default();
         Ok(Outcome { ok: verdict.is_ok(), violation: verdict.err(), peers, spectators, referee, log, digest })
     }
+}
+
+/// Takes a panic as a check that has failed.
+fn unpanicked(play: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+    panic::catch_unwind(AssertUnwindSafe(play)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("a panic: {}", message.unwrap_or("it gave no message")))
+    })
 }
 
 /// Draws a peer's keys and random seed from `seed`, so that a test in virtual time repeats exactly.

@@ -72,6 +72,10 @@ impl<'a> Greeting<'a> {
     }
 }
 
+pub(crate) fn is_hello(datagram: &[u8]) -> bool {
+    datagram.first() == Some(&HELLO) && Greeting::parse(datagram).is_ok()
+}
+
 /// What follows the versions in a hello that has one in common with us.
 pub(super) struct Hello<'a> {
     pub attempt: u8,

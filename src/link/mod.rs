@@ -25,10 +25,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use congestion::LEAST_RATE;
-pub(crate) use handshake::Credentials;
+pub(crate) use handshake::{Credentials, is_hello};
 pub(crate) use keys::{Entropy, Identity, PublicKey, hmac};
 pub(crate) use mtu::SAFE as SAFE_DATAGRAM;
 pub(crate) use open::{Lane, Link, PACKET_RATE, Standing};
+pub(crate) use probe::INTERVAL as PROBE_INTERVAL;
 pub(crate) use terms::{Capabilities, Sought};
 pub(crate) use wire::{Addr, Allowance, Now, Wire};
 

@@ -141,6 +141,11 @@ impl Link {
         self.mtu = Mtu::new(self.channel.datagram, if via.is_some() { tunnel::WRAPPING } else { 0 });
     }
 
+    /// Leaves room for this many bytes that the wire puts around each datagram.
+    pub fn leave_room(&mut self, wrapping: usize) {
+        self.mtu = Mtu::new(self.channel.datagram, wrapping);
+    }
+
     pub fn leads_to(&self, address: &Addr) -> bool {
         self.address == *address || self.aliases.contains(address)
     }
@@ -245,7 +250,7 @@ impl Link {
     /// When this link wants to send although the session has nothing for it. The budget is free from `free` on.
     pub(super) fn next_due(&self, now: Now, free: Time) -> Time {
         let busy = !self.is_idle(Lane::Control) || self.owes_receipts > 0;
-        let due = self.last_sent + if busy { Duration::from_millis(16) } else { super::probe::INTERVAL };
+        let due = self.last_sent + if busy { Duration::from_millis(16) } else { self.probe.interval };
         // Receipts are timed by when they are read.
         let listening = now.time + Duration::from_millis(4);
         match self.has_bulk(now) {
@@ -277,7 +282,7 @@ impl Link {
         {
             self.send_aside(out, Aside::Trial, &[0; crate::limits::DATAGRAM][..size - self.channel.overhead() - 2]);
         }
-        if out.now >= self.last_sent + if self.owes_receipts > 0 { RECEIPT_SPACING } else { super::probe::INTERVAL } {
+        if out.now >= self.last_sent + if self.owes_receipts > 0 { RECEIPT_SPACING } else { self.probe.interval } {
             self.send(out, 0, &[]);
         }
     }

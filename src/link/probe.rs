@@ -7,7 +7,7 @@ use crate::Time;
 use crate::codec::{Malformed, Reader};
 
 /// The time between probes: every fourth packet at 60 Hz.
-pub(super) const INTERVAL: Duration = Duration::from_millis(55);
+pub(crate) const INTERVAL: Duration = Duration::from_millis(55);
 /// A link whose probes go unanswered for this long is down.
 const PATIENCE: Duration = Duration::from_millis(400);
 /// Stands for a probe that was held too long to time.
@@ -17,6 +17,9 @@ pub(crate) struct Probe {
     sent: Box<[Option<Time>; 256]>,
     number: u8,
     pub(super) due: Time,
+    /// The time between probes, and how long they may go unanswered.
+    pub interval: Duration,
+    patience: Duration,
     heard: Option<(u8, Time)>,
     echoed: u8,
     /// When a probe was last answered, in waking time.
@@ -34,6 +37,8 @@ impl Probe {
             sent: Box::new([None; 256]),
             number: 0,
             due: now.time,
+            interval: INTERVAL,
+            patience: PATIENCE,
             heard: None,
             echoed: 0,
             answered: now.awake,
@@ -45,14 +50,23 @@ impl Probe {
     }
 
     pub fn is_up(&self, now: Now) -> bool {
-        now.awake < self.answered + PATIENCE + self.round_trip.min(PATIENCE) * u32::from(self.echoed == 0)
+        now.awake < self.answered + self.patience + self.round_trip.min(PATIENCE) * u32::from(self.echoed == 0)
+    }
+
+    /// Probes this often from now on. A link that is up stays so until it has had time to answer at the new rate.
+    pub fn set_interval(&mut self, now: Now, interval: Duration) {
+        if self.is_up(now) {
+            self.answered = now.awake;
+        }
+        (self.interval, self.patience) = (interval, PATIENCE + interval.saturating_sub(INTERVAL) * 6);
+        self.due = self.due.min(now.time + interval);
     }
 
     pub(super) fn write(&mut self, now: Time, out: &mut Vec<u8>) {
         // 0 is left out, as it is the echo of one who has heard nothing.
         self.number = self.number.checked_add(1).unwrap_or(1);
         self.sent[usize::from(self.number)] = Some(now);
-        self.due = now + INTERVAL;
+        self.due = now + self.interval;
         let (echo, held) = self.heard.map_or((0, 0), |(number, at)| (number, now.since(at).as_millis()));
         out.extend_from_slice(&[self.number, echo, u8::try_from(held).unwrap_or(HELD_TOO_LONG)]);
     }

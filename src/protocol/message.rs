@@ -54,11 +54,13 @@ pub(crate) enum Message {
     Loading(Frame, Seats),
     /// Asks for the state with this id, which the host has loaded or is about to.
     WantState(u64),
+    /// From the first founder of a party's match, which had no lobby to compare states in: that of frame 0.
+    Began(Checksum),
 }
 
 impl Message {
     /// How many kinds this release knows.
-    const KINDS: u64 = 20;
+    const KINDS: u64 = 21;
 
     /// Reads a message, and checks the limits that hold whatever the match. One of a later release is `None`.
     pub fn read(bytes: &[u8]) -> Result<Option<Message>, Malformed> {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::record::{self, Record};
 use super::{Error, Header, Snapshot, frames};
-use crate::Frame;
 use crate::codec::{self, Malformed, Reader};
 use crate::ids::Trim;
 use crate::state::Checksum;
+use crate::{Frame, text};
 
 /// No state lies past this frame, so that sums of frames never saturate.
 const LAST_FRAME: u64 = 1 << 62;
@@ -99,6 +99,12 @@ impl Index {
             }
             record::TRIM if last.is_none() => {
                 self.header.trim = codec::decode(body.0).ok().filter(|trim: &Trim| trim.is_valid()).ok_or(Malformed)?;
+            }
+            record::NAMES if last.is_none() => {
+                let fit = |names: &Vec<String>| {
+                    names.len() == self.header.setup.seats() && names.iter().all(|name| text::is_name(name))
+                };
+                self.header.names = codec::decode(body.0).ok().filter(fit).ok_or(Malformed)?;
             }
             record::NOTE => self.note = Some(str::from_utf8(body.0).map_err(|_| Malformed)?.into()),
             record::END if body.is_empty() => self.closed = true,

@@ -51,6 +51,9 @@ pub struct Header {
     pub frame_limit: Option<Frame>,
     /// What the match started from.
     pub setup: Setup,
+    /// In a [party](crate::party), the name of each seat's player, empty for an open seat. Otherwise there are none.
+    #[serde(skip)]
+    pub names: Vec<String>,
     #[serde(skip)]
     pub(crate) trim: Trim,
 }
@@ -58,7 +61,7 @@ pub struct Header {
 impl Header {
     pub(crate) fn new<G: Game>(game: &G, setup: Setup, frame_limit: Option<Frame>) -> Header {
         let (game_id, version, input_size) = (game.id().into(), game.version(), game.input_size());
-        Header { game_id, version, input_size, frame_limit, setup, trim: Trim::default() }
+        Header { game_id, version, input_size, frame_limit, setup, names: Vec::new(), trim: Trim::default() }
     }
 
     pub(crate) fn trimmed(self, trim: Trim) -> Header {

@@ -29,6 +29,8 @@ pub(super) const NOTE: u8 = 5;
 pub(super) const END: u8 = 6;
 /// How far the tick rate is from a whole one. It follows the header, if it is not.
 pub(super) const TRIM: u8 = 7;
+/// The players' names, which follow the header too.
+pub(super) const NAMES: u8 = 8;
 
 pub(super) fn check_preamble(bytes: &[u8]) -> Result<(), Error> {
     let mut reader = Reader(bytes);

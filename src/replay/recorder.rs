@@ -125,9 +125,9 @@ impl Recorder {
     }
 
     /// Says what the states that follow are of.
-    pub(crate) fn describe<G: Game>(&mut self, timeline: &Timeline<G>, trim: Trim) {
+    pub(crate) fn describe<G: Game>(&mut self, timeline: &Timeline<G>, trim: Trim, names: &[String]) {
         let header = Header::new(timeline.game(), timeline.round().setup.clone(), timeline.frame_limit());
-        self.header = Some(header.trimmed(trim));
+        self.header = Some(Header { names: names.to_vec(), ..header.trimmed(trim) });
     }
 
     pub(crate) fn replace(&mut self, frame: Frame, round: &Round, state: &[u8]) {

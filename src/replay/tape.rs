@@ -28,6 +28,9 @@ impl Tape {
         if header.trim != Default::default() {
             record::draft(&mut drafts, record::TRIM, |out| out.extend(crate::codec::encode(&header.trim)));
         }
+        if !header.names.is_empty() {
+            record::draft(&mut drafts, record::NAMES, |out| out.extend(crate::codec::encode(&header.names)));
+        }
         let [block, held] = [header.row_width(); 2].map(Encoder::new);
         Tape { drafts, block, held, header, end: Frame(0), keyframe: (Frame(0), 0) }
     }

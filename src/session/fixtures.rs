@@ -75,6 +75,7 @@ pub(super) fn local(seats: usize) -> Local {
         token_match: None,
         listed: Vec::new(),
         listed_at: 0,
+        booking: None,
     }
 }
 

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use crate::Frame;
-use crate::link::Addr;
-use crate::protocol::message::{Build, Built};
+use crate::link::{Addr, Identity};
+use crate::protocol::message::{Build, Built, JoinRequest};
+use crate::state::Checksum;
 
 pub(crate) struct Local {
     pub build: Build,
@@ -33,6 +34,23 @@ pub(crate) struct Local {
     pub listed: Vec<Addr>,
     /// Which of those is this peer's.
     pub listed_at: usize,
+    pub booking: Option<Booking>,
+}
+
+/// What a party has decided about one of its matches.
+pub(crate) struct Booking {
+    pub id: u64,
+    /// A referee first, and then the players in order of seats. No other key gets a seat.
+    pub founders: Vec<Identity>,
+    /// The checksum of frame 0, if this peer is a founder and has made it.
+    pub began: Option<Checksum>,
+}
+
+impl Booking {
+    /// Whether a request is a spectator's, or that of a player whom the party has sent back to this match.
+    pub fn admits(&self, sender: &Identity, request: &JoinRequest) -> bool {
+        !request.is_player() || (request.resume == Some(self.id) && self.founders.iter().any(|it| it.key == sender.key))
+    }
 }
 
 impl Local {

@@ -36,7 +36,7 @@ use std::time::Duration;
 pub(crate) use feed::FANOUT;
 pub(crate) use frames::{Frames, Sampler};
 pub use info::{PeerInfo, Progress, Stalls};
-pub(crate) use local::Local;
+pub(crate) use local::{Booking, Local};
 pub(crate) use outbox::Notice;
 pub(crate) use referee::Judge;
 pub(crate) use role::{Stage, Writer};
@@ -49,7 +49,7 @@ use self::referee::{Client, Referee};
 use self::role::{Change, POLL, Role};
 use crate::input::{Command, InputLog, Kind};
 use crate::link::{Addr, LinkId, Payload, Sought, Standing, Wire};
-use crate::net::{Incoming, Net};
+use crate::net::{Incoming, Net, Topic};
 use crate::protocol::Rules;
 use crate::protocol::delta::Baseline;
 use crate::protocol::message::{Built, Disconnect, Message, Purpose, Start, Transfer};
@@ -138,7 +138,8 @@ impl Session {
             Opening::Host(draft) => State::Lobby(Box::new(Lobby::new(draft))),
             Opening::Join(addresses) => State::Joining(Box::new(Joiner::new(&local, net, addresses))),
         };
-        Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO, entered: None }
+        let entered = local.booking.as_ref().map(|booking| booking.id);
+        Session { local, state, out: Outbox::default(), upkeep_due: Time::ZERO, entered }
     }
 
     /// Lets the role act, and then ends the session if it said so.
@@ -172,7 +173,7 @@ impl Session {
     }
 
     #[cold]
-    fn handle(&mut self, net: &mut Net, incoming: Incoming) {
+    pub fn handle(&mut self, net: &mut Net, incoming: Incoming) {
         self.upkeep_due = Time::ZERO;
         self.state.active().into_iter().for_each(|role| role.handle_news());
         let (link, result) = match incoming {
@@ -258,6 +259,14 @@ impl Session {
         if self.entered.is_none() && self.end().is_none() {
             self.local.listed_guests().for_each(|address| net.links.knock(address, KNOCK_AFTER));
         }
+        if let Some(Booking { founders, began: Some(began), .. }) = &self.local.booking
+            && founders[0] == net.me()
+        {
+            for founder in founders {
+                let link = net.links.to(founder).map(|link| link.id);
+                link.into_iter().for_each(|link| net.tell(link, Topic::Began, &(), || Message::Began(*began)));
+            }
+        }
         if let Some(Some(change)) = self.act(net, |role, local, net, out| role.upkeep(local, net, out)) {
             self.change(net, change);
         }
@@ -310,10 +319,18 @@ impl Session {
     fn begin(&mut self, net: &mut Net, start: Box<Start>) {
         let next = match self.state {
             _ if !start.is_refereed() => Mesh::found(&self.local, net, start).map(Box::new).map(State::Mesh),
-            State::Lobby(_) => Some(State::Referee(Box::new(Referee::found(&self.local, net, start)))),
+            _ if start.founders[0].identity == net.me() && !self.local.is_player() => {
+                Some(State::Referee(Box::new(Referee::found(&self.local, net, start))))
+            }
             _ => Client::found(&self.local, net, &start).map(Box::new).map(State::Client),
         };
         self.enter(net, next);
+    }
+
+    /// Starts a match that a party has booked, with no lobby.
+    pub fn begin_booked(&mut self, net: &mut Net, start: Box<Start>) {
+        self.local.booking.iter_mut().for_each(|booking| booking.began = Some(start.checksum));
+        self.begin(net, start);
     }
 
     /// Answers [`Notice::Load`].
@@ -435,11 +452,22 @@ fn route(
     link: LinkId,
     message: Message,
 ) -> Result<(), Offence> {
+    let booked = local.booking.as_ref().zip(net.links.get(link).map(|link| link.remote));
     match message {
         Message::Join(request) => match local.build.refuse(&request.build) {
             Some(refusal) => out.refuse(net, link, refusal),
+            None if booked.is_some_and(|(it, sender)| !it.admits(&sender, &request)) => {
+                out.refuse(net, link, Refusal::Party)
+            }
             None => net.file_request(link, request),
         },
+        // It comes before the sender's word that it has loaded, without which this peer runs no frame.
+        Message::Began(theirs) => {
+            if booked.is_some_and(|(it, sender)| it.founders[0] == sender && it.began.is_some_and(|own| own != theirs))
+            {
+                out.finish(End::Refused(Refusal::StartingState));
+            }
+        }
         Message::WantState(id) => out.notify(Notice::WantState(link, id)),
         Message::Claim(claim) => net.file_claim(link, claim),
         Message::Ready { delay } => role.feed_mut().into_iter().for_each(|(feed, _)| feed.handle_ready(link, delay)),

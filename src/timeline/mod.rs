@@ -173,7 +173,6 @@ impl<G: Game> Timeline<G> {
         &self.stepper.game
     }
 
-    #[cfg(not(target_family = "wasm"))]
     pub fn into_game(self) -> G {
         self.stepper.game
     }

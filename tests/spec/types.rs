@@ -42,6 +42,7 @@ pub enum Message {
     Loaded(Frame),
     Loading(Frame, Seats),
     WantState(u64),
+    Began(u64),
 }
 
 #[derive(Debug, Deserialize)]
@@ -158,4 +159,5 @@ pub enum Refusal {
     Offence(u8),
     NotReferee,
     StateTooLarge(u64),
+    Party,
 }

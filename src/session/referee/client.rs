@@ -9,7 +9,7 @@ use crate::desync::Votes;
 use crate::input::{Command, Kind, command};
 use crate::link::{Addr, Identity, LinkId, Payload, Wire};
 use crate::net::{Net, Topic};
-use crate::protocol::message::{Claim, Disconnect, Lineup, Listing, Membership, Message, Start, Transfer};
+use crate::protocol::message::{Disconnect, Lineup, Listing, Message, Start, Transfer};
 use crate::protocol::packet::{self, Section, Source};
 use crate::session::feed::{self, CATCH_UP, FeedClient};
 use crate::session::frames::{Frames, Sampler};
@@ -339,8 +339,7 @@ impl Role for Client {
             referee.liveness.hear(if excused { awake } else { link.probe.answered });
             link.accept_bulk(self.frames.evidence_limit());
         }
-        let claim = Claim { match_id, membership: Membership::Current, history: Default::default() };
-        net.tell(server, Topic::Own, &claim, || Message::Claim(claim.clone()));
+        net.greet(server, match_id);
         net.tell(server, Topic::Place, &local.loaded, || Message::Loaded(local.loaded));
         referee.liveness.report(net.awake(), false, (REFEREE, Seats::NONE), out);
         if referee.dropped || net.has_timed_out(referee.liveness.reached) {

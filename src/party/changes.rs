@@ -1,0 +1,57 @@
+//! Turns the difference between two views into events.
+
+use super::info::{Event, MemberId};
+use super::view::{Stage, View};
+use crate::Reason;
+
+/// The events of a peer that has just come.
+pub(super) fn first(view: &View, me: MemberId, events: &mut Vec<Event>) {
+    events.extend(view.members.iter().map(|entry| Event::Joined(view.member(entry, me))));
+}
+
+pub(super) fn between(old: &View, new: &View, me: MemberId, events: &mut Vec<Event>) {
+    // To a host that has restarted, and now finds its party, what was said and played there is no news.
+    if old.summary.established || old.summary.host == new.summary.host {
+        let said = new.chat.iter().filter(|line| old.chat.iter().all(|known| known.id != line.id));
+        events.extend(said.map(|line| Event::Chat {
+            from: line.from,
+            name: line.name.clone(),
+            text: line.text.clone(),
+        }));
+        let finished = new.outcomes.iter().filter(|it| old.outcomes.iter().all(|known| known.match_id != it.match_id));
+        events.extend(finished.cloned().map(Event::MatchFinished));
+    }
+    if let Some(id) = old.fixture().map(|fixture| fixture.rules.id)
+        && new.fixture().is_none_or(|fixture| fixture.rules.id != id)
+        && new.outcomes.iter().all(|outcome| outcome.match_id != id)
+    {
+        events.push(Event::MatchAbandoned);
+    }
+    for entry in old.members.iter().filter(|entry| new.entry(entry.id()).is_none()) {
+        let reason = new.departures.iter().rfind(|it| it.0 == entry.id()).map_or(Reason::TimedOut, |it| it.1);
+        events.push(Event::Left(old.member(entry, me), reason));
+    }
+    if new.settings() != old.settings() {
+        events.push(Event::SettingsChanged);
+    }
+    let same_epoch = new.summary.epoch == old.summary.epoch;
+    for entry in &new.members {
+        let (id, member) = (entry.id(), new.member(entry, me));
+        let known = old.entry(id).map(|known| old.member(known, me));
+        let is_new_host = member.host && old.summary.host != Some(id);
+        if new.stage == Stage::Finished && new.lineup.seat_of(id).is_some() {
+            match (same_epoch && known.as_ref().is_some_and(|known| known.ready), member.ready) {
+                (false, true) => events.push(Event::RematchRequested(id)),
+                (true, false) => events.push(Event::RematchWithdrawn(id)),
+                _ => {}
+            }
+        }
+        match known {
+            None => events.push(Event::Joined(member.clone())),
+            Some(known) if known != member => events.push(Event::Changed(member.clone())),
+            Some(_) => {}
+        }
+        events.extend(is_new_host.then_some(Event::HostChanged(member)));
+    }
+    events.extend(new.summary.declined.filter(|_| !same_epoch).map(Event::RematchDeclined));
+}

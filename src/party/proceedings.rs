@@ -1,0 +1,149 @@
+//! The head's part in a match: it starts it, gathers the reports, and names the result.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::info::{MemberId, Outcome};
+use super::message::{Step, Wish};
+use super::pick::{self, Pick};
+use super::view::{Entry, Fixture, OUTCOMES, Player, Stage, View, push_within};
+use crate::driver::Verdict;
+use crate::protocol::Rules;
+use crate::{Seats, Setup, Time};
+
+/// How long a result waits for those who are still watching the last frames.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The match that the seated members are ready for, if they are. `wish` gives that of one who is within reach.
+pub(super) fn fixture<'a>(view: &View, wish: impl Fn(MemberId) -> Option<&'a Wish>) -> Option<Fixture> {
+    let (settings, draft) = (view.settings(), &view.terms.draft);
+    if !view.all_ready() {
+        return None;
+    }
+    let (mut loadouts, seals) = (vec![Vec::new(); settings.seats], view.seals(None));
+    let player = |entry: &Entry| {
+        let (wish, seat) = (wish(entry.id())?, view.lineup.seat_of(entry.id())?);
+        let (loadout, salt) = match (&entry.pick, &wish.reveal) {
+            (Pick::Open(loadout), _) if !settings.blind_picks => (loadout, Default::default()),
+            (Pick::Sealed(seal), Some(it))
+                if Some(it.against) == seals && pick::seal(&entry.identity.key, &it.salt, &it.loadout) == *seal =>
+            {
+                (&it.loadout, it.salt)
+            }
+            _ => return None,
+        };
+        loadouts[seat.index()].clone_from(loadout);
+        Some(Player { seat, identity: entry.identity, name: entry.name.clone(), salt })
+    };
+    let players = view.seated().map(player).collect::<Option<_>>()?;
+    let setup = Setup { seed: view.summary.seed, settings: settings.game.clone(), loadouts, ..draft.setup };
+    let rules = Rules { id: view.summary.match_id, setup, quorum: settings.quorum() as u32, ..draft.clone() };
+    Some(Fixture { rules, players })
+}
+
+/// Whether a player has revealed its pick against others that no longer stand. All must then pick again at once, or
+/// each would keep revealing against the others' last seals.
+pub(super) fn is_spoilt<'a>(view: &View, wish: impl Fn(MemberId) -> Option<&'a Wish>) -> bool {
+    let mut reveals = view.seated().filter(|entry| entry.ready).filter_map(|entry| wish(entry.id())?.reveal.as_ref());
+    reveals.any(|reveal| Some(reveal.against) != view.seals(None))
+}
+
+/// What the head knows of the match that is on.
+#[derive(Default)]
+pub(super) struct Proceedings {
+    /// When this head started it. A successor does not know who may be loading.
+    pub started: Option<Time>,
+    /// When this head first knew of it.
+    since: Time,
+    steps: BTreeMap<MemberId, Step>,
+    /// When it first had a result.
+    decided: Option<Time>,
+}
+
+pub(super) enum Ruling {
+    Finished(Verdict),
+    Abandoned,
+}
+
+impl Proceedings {
+    pub fn inherit(now: Time) -> Proceedings {
+        Proceedings { since: now, ..Proceedings::default() }
+    }
+
+    pub fn start(view: &mut View, fixture: Fixture, now: Time) -> Proceedings {
+        view.stage = Stage::Playing(Box::new(fixture));
+        view.summary.seed = xxh3_64(&view.summary.seed.to_le_bytes());
+        view.summary.established = true;
+        Proceedings { started: Some(now), ..Proceedings::inherit(now) }
+    }
+
+    pub fn step(&self, id: MemberId) -> Step {
+        self.steps.get(&id).copied().unwrap_or_default()
+    }
+
+    /// A result stands when the one who gave it crashes or leaves.
+    pub fn note(&mut self, id: MemberId, step: Step) {
+        if !matches!(self.step(id), Step::Finished(_)) {
+            self.steps.insert(id, step);
+        }
+    }
+
+    /// Forgets the spectators who have left.
+    pub fn tidy(&mut self, view: &View, fixture: &Fixture) {
+        self.steps.retain(|&id, _| view.entry(id).is_some() || fixture.player(id).is_some());
+    }
+
+    /// How the match has come out, once that is known. A `referee` gives its own step, and no player's word counts.
+    pub fn rule(&mut self, view: &View, referee: Option<Step>, now: Time, loading: Duration) -> Option<Ruling> {
+        let fixture = view.fixture()?;
+        let is_running = |id| view.is_present(id) && self.step(id) == Step::Running;
+        let steps = match referee {
+            Some(Step::Running) => return None,
+            Some(step) => vec![step],
+            None if fixture.players.iter().any(|player| is_running(player.id())) => return None,
+            None => fixture.players.iter().map(|player| self.step(player.id())).collect(),
+        };
+        let verdicts: Vec<_> =
+            steps.iter().filter_map(|step| if let Step::Finished(it) = step { Some(*it) } else { None }).collect();
+        if !verdicts.is_empty() {
+            let watched = view.members.iter().any(|entry| is_running(entry.id()));
+            let waits = watched && now < *self.decided.get_or_insert(now) + GRACE;
+            return (!waits).then(|| plurality(&verdicts).map_or(Ruling::Abandoned, Ruling::Finished));
+        }
+        let is_there =
+            |it: &Player| view.entry(it.id()).is_some_and(|entry| !entry.away && entry.identity == it.identity);
+        // One that is out of the head's reach may be playing on, and come back with the result.
+        let may_return = |it: &Player| view.entry(it.id()).is_some() && self.step(it.id()) == Step::Running;
+        let may_begin = fixture.players.iter().all(is_there) && now.since(self.since) <= loading;
+        let hopeful = !steps.contains(&Step::Failed) && (may_begin || fixture.players.iter().any(may_return));
+        (!hopeful).then_some(Ruling::Abandoned)
+    }
+}
+
+/// The verdict that more players have given than any other.
+fn plurality(verdicts: &[Verdict]) -> Option<Verdict> {
+    let count = |verdict: &Verdict| verdicts.iter().filter(|it| *it == verdict).count();
+    let best = verdicts.iter().max_by_key(|it| count(it))?;
+    verdicts.iter().all(|it| it == best || count(it) < count(best)).then_some(*best)
+}
+
+/// Ends the match that is on, and scores it.
+pub(super) fn conclude(view: &mut View, ruling: Ruling) {
+    let (Stage::Playing(fixture), Ruling::Finished(verdict)) = (std::mem::take(&mut view.stage), ruling) else {
+        return;
+    };
+    let members = fixture.by_seat(|player| Some(player.id()));
+    // A set is void once one of its players has left.
+    let (score, set_winners) = if view.lineup.seats == members {
+        view.lineup.score(verdict.winners, &view.terms.settings)
+    } else {
+        (vec![0; members.len()], Seats::NONE)
+    };
+    let Verdict { winners, frames, checksum } = verdict;
+    let (number, names, match_id) = (view.summary.finished, fixture.by_seat(|it| it.name.clone()), fixture.rules.id);
+    let outcome = Outcome { number, members, names, winners, frames, checksum, score, set_winners, match_id };
+    push_within(&mut view.outcomes, outcome, OUTCOMES);
+    (view.stage, view.summary.finished) = (Stage::Finished, number.saturating_add(1));
+}
