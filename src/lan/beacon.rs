@@ -6,8 +6,9 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
 use super::format::{self, Found, Tag};
 use super::system::{self, Subnets};
 use super::{PORT, READS};
+use crate::party::{self, Party};
 use crate::transport::Transport;
-use crate::{Config, Error, Game, Match, Phase, Time};
+use crate::{Config, Error, Game, Match, Phase, Time, limits};
 
 /// Tells those who [search](super::Search) the local network about a match, until it is dropped.
 #[derive(Debug)]
@@ -60,6 +61,24 @@ impl Beacon {
 
     /// Answers the questions that have come, unless the match has ended. Call it after each update of `net`.
     pub fn poll<G: Game, T: Transport>(&mut self, now: Time, net: &Match<G, T>) {
+        self.answer(now, net.game(), |listed| {
+            let seats = net.setup().map_or(listed.seats, |setup| setup.seats());
+            let taken = net.peers().iter().map(|peer| peer.seats.len()).sum();
+            let (free_seats, started) = (seats.saturating_sub(taken), net.setup().is_some());
+            (!matches!(net.phase(), Phase::Ended(_))).then_some(Found { seats, free_seats, started, ..listed })
+        });
+    }
+
+    /// The same for a party. It is listed as waiting, with all its seats free for as long as it has room.
+    pub fn poll_party<G: Game, T: Transport>(&mut self, now: Time, party: &Party<G, T>) {
+        self.answer(now, party.game(), |listed| {
+            let seats = party.settings().filter(|_| !matches!(party.phase(), party::Phase::Ended(_)))?.seats;
+            Some(Found { seats, free_seats: seats.min(limits::PARTY - party.members().len()), ..listed })
+        });
+    }
+
+    fn answer(&mut self, now: Time, game: &impl Game, describe: impl Fn(Found) -> Option<Found>) {
+        let listed = |this: &Self| Found { game: game.id().into(), version: game.version(), ..this.listed.clone() };
         let (mut buffer, mut described) = ([0; format::ROOM], None);
         for _ in 0..READS {
             let (length, from) = match self.questions.recv_from(&mut buffer) {
@@ -69,7 +88,7 @@ impl Beacon {
             };
             if let Ok(search) = format::read_question(&buffer[..length])
                 && self.is_neighbour(now, from.ip())
-                && let Some(found) = described.get_or_insert_with(|| self.describe(net))
+                && let Some(found) = described.get_or_insert_with(|| describe(listed(self)))
                 && let Err(error) = self.answers.send_to(&format::answer(search, self.tag, found), from)
             {
                 tracing::debug!(%from, %error, "a search was not answered");
@@ -85,18 +104,5 @@ impl Beacon {
             self.subnets.refresh(now);
         }
         knows(&self.subnets)
-    }
-
-    fn describe<G: Game, T: Transport>(&self, net: &Match<G, T>) -> Option<Found> {
-        let seats = net.setup().map_or(self.listed.seats, |setup| setup.seats());
-        let taken = net.peers().iter().map(|peer| peer.seats.len()).sum();
-        (!matches!(net.phase(), Phase::Ended(_))).then(|| Found {
-            game: net.game().id().into(),
-            version: net.game().version(),
-            seats,
-            free_seats: seats.saturating_sub(taken),
-            started: net.setup().is_some(),
-            ..self.listed.clone()
-        })
     }
 }

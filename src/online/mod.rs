@@ -24,7 +24,7 @@ mod room;
 mod transport;
 
 pub use listing::Listing;
-pub use request::{Request, Wish};
+pub use request::{Gathering, Request, Wish};
 pub use room::{Room, Status};
 pub use transport::{Paths, WebRtc};
 

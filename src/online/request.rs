@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Ice, RoomCode};
 use crate::signalling::{self, Access, Build, Hello, Secret, Terms};
-use crate::{Config, Error, Game, text};
+use crate::{Config, Error, Game, limits, text};
 
 /// Which room to enter. A room has [`Config::seats`] seats, and starts when they are taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +22,19 @@ pub enum Wish {
     Watch(RoomCode),
 }
 
+/// What a new room holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gathering {
+    /// One match and its rematches.
+    #[default]
+    Match,
+    /// A [party](crate::party), with this peer as its first host.
+    Party,
+    /// A party with this peer as its referee.
+    RefereedParty,
+}
+
 /// What to ask of which lobby.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -30,6 +43,8 @@ pub struct Request {
     pub lobby: String,
     /// The room to enter.
     pub wish: Wish,
+    /// What the room is for, if this peer opens it. Those who join it find out with [`Room::is_party`](super::Room::is_party).
+    pub gathering: Gathering,
     /// Matchmaking pairs only equal modes. Empty by default.
     pub mode: String,
     /// Servers to use in place of those that the lobby names.
@@ -46,10 +61,11 @@ fn without_code(url: &str) -> &str {
 /// Shows no secret.
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Request { lobby, wish, mode, ice, former_room } = self;
+        let Request { lobby, wish, gathering, mode, ice, former_room } = self;
         f.debug_struct("Request")
             .field("lobby", &without_code(lobby))
             .field("wish", wish)
+            .field("gathering", gathering)
             .field("mode", mode)
             .field("ice", ice)
             .field("former_room", former_room)
@@ -60,7 +76,14 @@ impl fmt::Debug for Request {
 impl Request {
     /// A request with no mode and the lobby's own ICE servers.
     pub fn new(lobby: impl Into<String>, wish: Wish) -> Request {
-        Request { lobby: lobby.into(), wish, mode: String::new(), ice: None, former_room: None }
+        Request {
+            lobby: lobby.into(),
+            wish,
+            gathering: Gathering::Match,
+            mode: String::new(),
+            ice: None,
+            former_room: None,
+        }
     }
 
     /// The greetings to try, in order.
@@ -69,8 +92,8 @@ impl Request {
             return Err(Error::Setting { name: "ice", problem });
         }
         let narrow = |count: usize| u8::try_from(count).unwrap_or(u8::MAX);
-        let open =
-            |access| signalling::Wish::Open(access, Terms { mode: self.mode.clone(), size: narrow(config.seats) });
+        let size = narrow(if self.gathering == Gathering::Match { config.seats } else { limits::PARTY });
+        let open = |access| signalling::Wish::Open(access, Terms { mode: self.mode.clone(), size });
         let wish = match &self.wish {
             Wish::Matchmaking => open(Access::Matchmaking),
             Wish::Private => open(Access::Private),

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::line::Line;
 use super::request::LobbyUrl;
-use super::{ClientId, Error, Ice, Request, RoomCode, WebRtc, Wish, platform};
+use super::{ClientId, Error, Gathering, Ice, Request, RoomCode, WebRtc, Wish, platform};
+use crate::party::Party;
 use crate::transport::{Address, Transport};
 use crate::{Backend, Clock, Config, Game, Match, Time, limits};
 
@@ -21,7 +22,7 @@ pub enum Status {
         /// Seats in all.
         size: usize,
     },
-    /// Nothing: call [`Room::start`].
+    /// Nothing: call [`Room::start`] or [`Room::start_party`].
     Ready,
 }
 
@@ -31,6 +32,7 @@ pub struct Room {
     url: LobbyUrl,
     ice: Option<Ice>,
     spectator: bool,
+    referee: bool,
     clock: Clock,
     patience: Duration,
     in_touch: Time,
@@ -55,7 +57,8 @@ impl Room {
         platform::check_network().map_err(Error::Offline)?;
         let line = Line::open(url.clone(), hellos).map_err(crate::Error::Io)?;
         let (clock, patience) = (Clock::start(), config.connect_timeout);
-        Ok(Room { line, url, ice: request.ice, spectator, clock, patience, in_touch: Time::ZERO })
+        let referee = request.gathering == Gathering::RefereedParty;
+        Ok(Room { line, url, ice: request.ice, spectator, referee, clock, patience, in_touch: Time::ZERO })
     }
 
     /// Where things stand. An error is final.
@@ -88,8 +91,18 @@ impl Room {
         self.code().map(|code| self.url.link(&code))
     }
 
+    /// Whether it holds a party that this peer is to be in. One who only watches its matches starts a match.
+    pub fn is_party(&self) -> bool {
+        !self.spectator && self.line.board().plan.as_ref().is_some_and(|plan| plan.terms.is_party())
+    }
+
     fn part(&self) -> Option<Part> {
+        let is_party = self.is_party();
         let (board, me) = (self.line.board(), self.line.me);
+        // A party's room lists its members as they came. The first has nobody to join, whoever opened it.
+        if is_party && board.present.iter().find(|it| it.1 > 0).is_some_and(|it| it.0 == me) {
+            return Some(Part::Founder(vec![me], 0));
+        }
         let founders = &board.plan.as_ref().filter(|plan| !plan.founders.is_empty())?.founders;
         if let Some(at) = founders.iter().position(|&id| id == me) {
             return Some(Part::Founder(founders.clone(), at));
@@ -112,19 +125,49 @@ impl Room {
         mut config: Config,
         wrap: impl FnOnce(WebRtc) -> T,
     ) -> Result<Match<G, T>, Error> {
+        if self.is_party() {
+            return Err(crate::Error::NotNow("the room holds a party, so start that").into());
+        }
         let plan = self.line.board().plan.clone();
         let (plan, part) = plan.zip(self.part()).ok_or(crate::Error::NotNow("the room is not ready"))?;
-        config.seats = plan.terms.size.into();
+        config.seats = usize::from(plan.terms.size).min(limits::SEATS);
         let mut transport = WebRtc::new(self.line, self.ice);
-        let named = |ids: &[ClientId]| Vec::from_iter(ids.iter().filter_map(|id| Address::from_bytes(&id.to_bytes())));
         Ok(match part {
             Part::Founder(peers, me) => {
                 // The engine would dial the other guests only after the host, which costs a second set-up in turn.
                 peers.iter().for_each(|&peer| transport.want(Time::ZERO, peer));
                 Match::connect(game, Config { token: None, ..config }, wrap(transport), &named(&peers), me)
             }
-            Part::Latecomer(players) if self.spectator => Match::watch_any(game, config, wrap(transport), &named(&players)),
+            Part::Latecomer(players) if self.spectator => {
+                Match::watch_any(game, config, wrap(transport), &named(&players))
+            }
             Part::Latecomer(players) => Match::join_any(game, config, wrap(transport), &named(&players)),
         }?)
     }
+
+    /// Opens or joins the party of a room that is [ready](Status::Ready) and [holds one](Room::is_party).
+    pub fn start_party<G: Game>(self, game: G, config: Config) -> Result<Party<G, WebRtc>, Error> {
+        self.start_party_wrapped(game, config, |transport| transport)
+    }
+
+    /// The same, with the transport inside another, as for [`start_wrapped`](Room::start_wrapped).
+    pub fn start_party_wrapped<G: Game, T: Transport>(
+        self,
+        game: G,
+        config: Config,
+        wrap: impl FnOnce(WebRtc) -> T,
+    ) -> Result<Party<G, T>, Error> {
+        let part = self.part().filter(|_| self.is_party());
+        let part = part.ok_or(crate::Error::NotNow("the room is not ready, or holds no party"))?;
+        let transport = wrap(WebRtc::new(self.line, self.ice));
+        Ok(match part {
+            Part::Founder(..) if self.referee => Party::referee(game, config, transport),
+            Part::Founder(..) => Party::host(game, config, transport),
+            Part::Latecomer(members) => Party::join_any(game, config, transport, &named(&members)),
+        }?)
+    }
+}
+
+fn named<A: Address>(ids: &[ClientId]) -> Vec<A> {
+    ids.iter().filter_map(|id| A::from_bytes(&id.to_bytes())).collect()
 }

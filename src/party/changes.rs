@@ -1,26 +1,44 @@
 //! Turns the difference between two views into events.
 
 use super::info::{Event, MemberId};
-use super::view::{Stage, View};
+use super::view::{LINES, OUTCOMES, Stage, View, push_within};
 use crate::Reason;
 
-/// The events of a peer that has just come.
-pub(super) fn first(view: &View, me: MemberId, events: &mut Vec<Event>) {
-    events.extend(view.members.iter().map(|entry| Event::Joined(view.member(entry, me))));
+/// The lines and results that are remembered. Two halves of a party that meet again can each hold a whole view's.
+const REMEMBERED: usize = 2 * (LINES + OUTCOMES);
+
+/// The ids of the lines and matches that this peer has met. A view can lose one and get it again, by way of a successor.
+#[derive(Default)]
+pub(super) struct Changes(Vec<u64>);
+
+impl Changes {
+    fn is_new(&mut self, id: u64) -> bool {
+        let is_new = !self.0.contains(&id);
+        if is_new {
+            push_within(&mut self.0, id, REMEMBERED);
+        }
+        is_new
+    }
+
+    pub fn report(&mut self, old: Option<&View>, new: &View, me: MemberId, events: &mut Vec<Event>) {
+        let (mut news, known) = (Vec::new(), old.map_or((&[][..], &[][..]), |old| (&old.chat, &old.outcomes)));
+        let said = new.chat.iter().filter(|line| known.0.iter().all(|it| it.id != line.id) && self.is_new(line.id));
+        news.extend(said.map(|line| Event::Chat { from: line.from, name: line.name.clone(), text: line.text.clone() }));
+        let is_known = |id| known.1.iter().any(|it| it.match_id == id);
+        let finished = new.outcomes.iter().filter(|it| !is_known(it.match_id) && self.is_new(it.match_id));
+        news.extend(finished.cloned().map(Event::MatchFinished));
+        let Some(old) = old else {
+            return events.extend(new.members.iter().map(|entry| Event::Joined(new.member(entry, me))));
+        };
+        // To a host that has restarted, and now finds its party, what was said and played there is no news.
+        if old.summary.established || old.summary.host == new.summary.host {
+            events.extend(news);
+        }
+        between(old, new, me, events);
+    }
 }
 
-pub(super) fn between(old: &View, new: &View, me: MemberId, events: &mut Vec<Event>) {
-    // To a host that has restarted, and now finds its party, what was said and played there is no news.
-    if old.summary.established || old.summary.host == new.summary.host {
-        let said = new.chat.iter().filter(|line| old.chat.iter().all(|known| known.id != line.id));
-        events.extend(said.map(|line| Event::Chat {
-            from: line.from,
-            name: line.name.clone(),
-            text: line.text.clone(),
-        }));
-        let finished = new.outcomes.iter().filter(|it| old.outcomes.iter().all(|known| known.match_id != it.match_id));
-        events.extend(finished.cloned().map(Event::MatchFinished));
-    }
+fn between(old: &View, new: &View, me: MemberId, events: &mut Vec<Event>) {
     if let Some(id) = old.fixture().map(|fixture| fixture.rules.id)
         && new.fixture().is_none_or(|fixture| fixture.rules.id != id)
         && new.outcomes.iter().all(|outcome| outcome.match_id != id)

@@ -32,7 +32,8 @@ pub(super) struct Contact {
     said: Option<Stance>,
     wished: Option<Wish>,
     sent: Sent,
-    pub introduced: bool,
+    /// The head that has been told to expect it.
+    pub introduced: Option<Identity>,
 }
 
 impl Contact {

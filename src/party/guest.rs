@@ -16,20 +16,29 @@ pub(super) struct Guest {
     heard: Time,
     /// Whether the view that this peer came with is one that its head could go on from.
     pub may_offer: bool,
+    /// The addresses that it came by, which are all that it knows until it has a view.
+    pub came_by: Vec<Addr>,
 }
 
 impl Guest {
     /// Follows the contact at `at`, which has claimed `party`.
-    pub fn new(net: &Contacts, at: usize, party: u64, may_offer: bool) -> Guest {
+    pub fn new(net: &Contacts, at: usize, party: u64, may_offer: bool, came_by: Vec<Addr>) -> Guest {
         let contact = &net.all[at];
-        Guest { head: contact.identity, address: net.link(contact).address, party, heard: net.now(), may_offer }
+        Guest {
+            head: contact.identity,
+            address: net.link(contact).address,
+            party,
+            heard: net.now(),
+            may_offer,
+            came_by,
+        }
     }
 
     /// The last view that the head has sent, if that is news.
     pub fn take_view(&mut self, net: &mut Contacts) -> Option<View> {
         let view = net.find(&self.head).and_then(|at| net.all[at].view.take());
         view.filter(|view| view.party() == self.party && view.has_key(&net.me().key))
-            .inspect(|_| self.may_offer = false)
+            .inspect(|_| (self.may_offer, self.came_by) = (false, Vec::new()))
     }
 
     /// Keeps the head told, and sends anyone else there. Returns false if the head is lost.
@@ -57,7 +66,7 @@ impl Guest {
         let reached = at.filter(|&at| net.is_up(&net.all[at]));
         for other in (0..net.all.len()).filter(|&other| Some(other) != at) {
             net.tell(other, &reached.map_or(Stance::Seeking, |_| Stance::Following(self.address)));
-            if let Some(head) = reached.filter(|_| !std::mem::replace(&mut net.all[other].introduced, true)) {
+            if let Some(head) = reached.filter(|_| net.all[other].introduced.replace(self.head) != Some(self.head)) {
                 let address = net.link(&net.all[other]).address;
                 net.post(head, &Message::Expect(address));
             }

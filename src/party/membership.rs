@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::changes;
+use super::changes::Changes;
 use super::contacts::{Contacts, News};
 use super::guest::Guest;
 use super::head::Head;
@@ -32,6 +32,7 @@ pub(super) struct Membership {
     pub pings: BTreeMap<MemberId, Duration>,
     /// Until the game has been given them.
     pub events: Vec<Event>,
+    changes: Changes,
     /// When this peer says goodbye at the latest, if it is leaving.
     leaving: Option<Time>,
     stall_timeout: Duration,
@@ -40,9 +41,9 @@ pub(super) struct Membership {
 
 impl Membership {
     pub fn new(net: Contacts, role: Role, config: &Config) -> Membership {
-        let (view, pings, events, leaving) = Default::default();
+        let (view, pings, events, changes, leaving) = Default::default();
         let Config { stall_timeout, connect_timeout, .. } = *config;
-        Membership { net, role, view, pings, events, leaving, stall_timeout, connect_timeout }
+        Membership { net, role, view, pings, events, changes, leaving, stall_timeout, connect_timeout }
     }
 
     pub fn id(&self) -> MemberId {
@@ -130,7 +131,9 @@ impl Membership {
                 self.finish(End::Abandoned(crate::Reason::Goodbye))
             }
             Parting::Goodbye => self.role = Role::Seeker(Seeker::bereft(guest, now, true)),
-            Parting::Moved(key, address) => self.role = Role::Seeker(Seeker::referred((key, address), now)),
+            Parting::Moved(key, address) => {
+                self.role = Role::Seeker(Seeker::referred((key, address), now).besides(guest))
+            }
             Parting::Removed(reason) => self.finish(End::Removed(reason)),
             Parting::Refused(refusal) => self.finish(End::Refused(refusal)),
         }
@@ -149,10 +152,8 @@ impl Membership {
     }
 
     fn adopt(&mut self, view: View) {
-        match &self.view {
-            Some(old) => changes::between(old, &view, self.id(), &mut self.events),
-            None => changes::first(&view, self.id(), &mut self.events),
-        }
+        let me = self.id();
+        self.changes.report(self.view.as_ref(), &view, me, &mut self.events);
         self.view = Some(view);
     }
 
@@ -213,7 +214,11 @@ impl Membership {
 
     /// The addresses of the head and then of the other members, as far as this peer knows them.
     pub fn addresses(&self) -> Vec<Addr> {
-        let head = self.standpoint().and_then(|standpoint| standpoint.address);
+        let head = match &self.role {
+            Role::Guest(guest) => Some(guest.address),
+            Role::Seeker(seeker) => seeker.addresses.first().copied(),
+            _ => None,
+        };
         let others = self.view.iter().flat_map(|view| &view.members).filter(|entry| entry.id() != self.id());
         head.into_iter().chain(others.filter_map(|entry| entry.address).filter(|&it| Some(it) != head)).collect()
     }

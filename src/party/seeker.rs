@@ -8,14 +8,14 @@ use super::info::MemberId;
 use super::message::Stance;
 use super::view::View;
 use crate::link::{Addr, PublicKey};
-use crate::{End, Time};
+use crate::{End, Time, limits};
 
 /// One more of a newcomer's addresses is dialled after each such span. Each can take a connection of its own.
 const STAGGER: Duration = Duration::from_millis(700);
 
 #[derive(Default)]
 pub(super) struct Seeker {
-    addresses: Vec<Addr>,
+    pub addresses: Vec<Addr>,
     since: Time,
     /// The party that this peer has a token for, or was just being let into.
     party: Option<u64>,
@@ -39,13 +39,22 @@ impl Seeker {
     }
 
     pub fn bereft(guest: &Guest, now: Time, said_goodbye: bool) -> Seeker {
-        let (head, seeker) =
-            (vec![MemberId::of(&guest.head.key)], Seeker { since: now, party: Some(guest.party), ..Seeker::default() });
+        let (head, mut seeker) =
+            (MemberId::of(&guest.head.key), Seeker { since: now, ..Seeker::default() }.besides(guest));
         if said_goodbye {
-            Seeker { gone: head, ..seeker }
+            seeker.addresses.retain(|&address| address != guest.address);
+            seeker.gone.push(head);
         } else {
-            Seeker { lost: head, addresses: vec![guest.address], ..seeker }
+            seeker.lost.push(head);
         }
+        seeker
+    }
+
+    /// Adds what this peer knew as a guest. Its last head may be the only one who can introduce it to the next.
+    pub fn besides(mut self, guest: &Guest) -> Seeker {
+        let more = [&guest.address].into_iter().chain(guest.came_by.iter().filter(|it| **it != guest.address));
+        self.addresses.extend(more.take(limits::SEATS));
+        Seeker { party: Some(guest.party), ..self }
     }
 
     pub fn referred((key, address): (PublicKey, Addr), now: Time) -> Seeker {
@@ -77,7 +86,13 @@ impl Seeker {
             view.is_none_or(|view| claim.party == view.party() && claim.weight.established >= view.summary.established)
         });
         if let Some((at, claim)) = fitting.max_by_key(|(_, claim)| claim.weight) {
-            return Some(Finding::Head(Guest::new(net, at, claim.party, self.winner.is_none())));
+            return Some(Finding::Head(Guest::new(
+                net,
+                at,
+                claim.party,
+                self.winner.is_none(),
+                self.addresses.clone(),
+            )));
         }
         let head_of =
             |(_, it): (_, &Contact)| if let Some(Stance::Following(at)) = it.stance { Some(at) } else { None };
@@ -104,7 +119,6 @@ impl Seeker {
         (0..net.all.len()).for_each(|at| net.tell(at, &Stance::Seeking));
         net.prune(|_| false);
         net.dial(addresses);
-        let patience = if view.is_some_and(|view| view.terms.refereed) { net.timeout * 2 } else { patience };
         (waited > patience).then_some(Finding::Nothing(End::TimedOut))
     }
 }

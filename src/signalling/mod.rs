@@ -64,8 +64,15 @@ pub struct Build {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Terms {
     pub mode: String,
-    /// Seats.
+    /// Seats, or [`limits::PARTY`] for a party.
     pub size: u8,
+}
+
+impl Terms {
+    /// Such a room has started from the first, and takes anyone while it has room.
+    pub fn is_party(&self) -> bool {
+        usize::from(self.size) == limits::PARTY
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,8 +130,10 @@ impl Hello {
             Some("a room's name is one line of 1 to 64 bytes")
         } else if terms.is_some_and(|terms| unfit(&terms.mode)) {
             Some("a mode is one line of at most 64 bytes")
-        } else if !(2..=limits::SEATS).contains(&size) || founders > size {
+        } else if !((2..=limits::SEATS).contains(&size) || size == limits::PARTY) || founders > size {
             Some("a room has 2 to 16 seats")
+        } else if size == limits::PARTY && access == Some(&Access::Matchmaking) {
+            Some("a party's room is private or public")
         } else if usize::from(self.seats) >= size {
             Some("a client leaves at least one seat for another")
         } else if self.seats == 0 && matches!(self.wish, Wish::Open(..)) {
@@ -251,7 +260,7 @@ pub struct PublicRoom {
     pub version: u32,
     /// The creator's mode.
     pub mode: String,
-    /// Seats in all.
+    /// Seats in all. A party's room has [`limits::PARTY`], and can be joined at any time.
     pub size: usize,
     /// Seats taken.
     pub taken: usize,
@@ -265,6 +274,7 @@ impl PublicRoom {
     pub fn of(plan: &Plan, build: &Build, taken: usize) -> Option<PublicRoom> {
         let Access::Public(name) = &plan.access else { return None };
         let (code, size, playing) = (plan.code.clone(), plan.terms.size.into(), !plan.founders.is_empty());
+        let playing = playing && !plan.terms.is_party();
         let (mode, taken) = (plan.terms.mode.clone(), taken.min(size));
         Some(PublicRoom { code, name: name.clone(), version: build.version, mode, size, taken, playing })
     }

@@ -247,3 +247,23 @@ fn a_late_joiners_loadout_reaches_every_step_once() {
         assert!(table.peers.iter().all(|peer| peer.net.confirmed_state().unwrap().loadouts == [0, 0, 7, 9]));
     }
 }
+
+#[test]
+fn a_loop_that_runs_until_the_match_is_closed_can_rematch() {
+    let mut table = Table::new(link(60, 0.0));
+    for role in [Role::Host, Role::Join(0), Role::Watch(0)] {
+        table.add(MIX, role, config(limit(60)));
+    }
+    for _ in 0..2 {
+        table.run(ms(6000), busy);
+        assert!(table.peers.iter().all(|peer| peer.net.is_over() && !peer.net.is_closed()));
+        table.peers[..2].iter_mut().for_each(|peer| peer.net.rematch().unwrap());
+    }
+    table.run(ms(6000), busy);
+    table.peers[1].net.leave();
+    table.run(ms(1000), busy);
+    assert!(table.peers[..2].iter().all(|peer| peer.net.is_closed()) && !table.peers[2].net.is_closed());
+    table.peers[0].net.leave();
+    table.run(ms(11_000), busy);
+    assert!(table.peers[2].net.is_closed());
+}

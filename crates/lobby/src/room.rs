@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use axum::extract::ws::Message;
 use matchbox_signaling::common_logic::{SignalingChannel, try_send};
-use tickback::limits::SPECTATORS;
+use tickback::limits::{SEATS, SPECTATORS};
 use tickback::signalling::{Build, ClientId, Hello, Plan, Refusal, ToClient, Wish};
 
 use crate::limits::Origin;
@@ -79,6 +79,8 @@ impl Room {
             }
             State::Finished => return Err(Refusal::Finished),
             _ if member.seats == 0 => others().filter(|it| it.seats == 0).count() >= SPECTATORS,
+            // The party itself keeps to its limit. Here the connections of former processes need room too.
+            _ if self.plan.terms.is_party() => taken + usize::from(member.seats) > size + SEATS,
             State::Waiting if usize::from(member.seats) == size => true,
             State::Waiting => taken + usize::from(member.seats) > size,
             // The connection of a player's former process may not have timed out yet.
@@ -92,7 +94,7 @@ impl Room {
             Some(former) => std::mem::replace(former, member).send(Message::Close(None)),
             None => self.members.push(member),
         }
-        if self.state == State::Waiting && self.free() == 0 {
+        if self.state == State::Waiting && (self.free() == 0 || self.plan.terms.is_party()) {
             self.plan.founders = self.members.iter().filter(|it| it.seats > 0).map(|it| it.id).collect();
             self.plan.founders.sort_by_key(|&id| id != self.creator);
             self.state = State::Playing;

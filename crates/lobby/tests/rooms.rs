@@ -43,6 +43,24 @@ fn a_room_starts_when_it_is_full_with_its_creator_as_host() {
 }
 
 #[test]
+fn a_partys_room_takes_members_at_any_time_and_outlasts_its_creator() {
+    let lobby = Lobby::start("");
+    let mut host = lobby.greet(open(Access::Public("night".into()), "", 64));
+    let plan = host.room();
+    assert_eq!(plan.founders, [host.id()]);
+    let mut guests = Vec::from_iter((0..20).map(|_| lobby.greet(join(&plan.code))));
+    guests.iter_mut().for_each(|guest| assert_eq!(guest.room(), plan));
+    leave(host);
+    let mut late = lobby.greet(join(&plan.code));
+    assert_eq!(late.room(), plan);
+    let Some(ToClient::List(rooms)) = lobby.greet(hello(Wish::List)).hear() else { panic!("there is no list") };
+    assert!(matches!(&rooms[..], [room] if (room.size, room.taken, room.playing) == (64, 21, false)), "{rooms:?}");
+    guests.into_iter().chain([late]).for_each(leave);
+    assert_eq!(lobby.greet(join(&plan.code)).refusal(), Refusal::Finished);
+    assert!(matches!(lobby.greet(open(Access::Matchmaking, "", 64)).refusal(), Refusal::Invalid(_)));
+}
+
+#[test]
 fn each_reason_to_stay_out_has_its_own_refusal() {
     let lobby = Lobby::start("");
     let ([host, guest], Plan { code, .. }) = playing(&lobby);

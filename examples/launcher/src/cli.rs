@@ -35,7 +35,13 @@ pub(crate) enum Command {
         generate_password: bool,
     },
     /// Open a match as its referee, with no seat and no window, so that no player can hold up the others
-    Referee(Opening),
+    Referee {
+        #[command(flatten)]
+        opening: Opening,
+        /// Hold up to this many parties, one for each --party-code, until the process is stopped
+        #[arg(long, value_name = "N", conflicts_with_all = ["matches", "party_code", "record"])]
+        parties: Option<usize>,
+    },
     /// Take a seat in a match
     Join(Visit),
     /// Watch a match through any of its peers
@@ -93,6 +99,9 @@ pub(crate) struct Online {
     /// Spectate in the room
     #[arg(long, requires = "room")]
     pub watch: bool,
+    /// Open a party's room as its referee, with no seat and no window
+    #[arg(long, requires = "wish", conflicts_with_all = ["room", "list", "seat_file"])]
+    pub referee: bool,
     /// A STUN or TURN server to use in place of the lobby's, such as stun:example.org:3478; may be repeated
     #[arg(long, value_name = "URL")]
     pub ice: Vec<String>,
@@ -109,11 +118,8 @@ pub(crate) struct Opening {
     /// The address and port to listen on, such as 0.0.0.0:7000
     #[arg(long, value_name = "ADDR", value_parser = address)]
     pub listen: SocketAddr,
-    /// What the match is called on the local network [default: this machine's name]
-    #[arg(long, value_name = "TEXT")]
-    pub name: Option<String>,
     /// Do not answer those who search the local network
-    #[arg(long, conflicts_with = "name")]
+    #[arg(long)]
     pub unlisted: bool,
 }
 
@@ -181,6 +187,62 @@ pub(crate) struct Options {
     /// Print the report as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
+    /// Your name in a party, and a match's on the local network [default: a random one, and this machine's]
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub name: Option<String>,
+    #[command(flatten)]
+    pub party: PartyOptions,
+}
+
+impl Options {
+    /// Whether this peer says ready by itself. A player at a keyboard sees the lobby first, and says when to start.
+    pub fn is_unattended(&self) -> bool {
+        self.headless || self.bots || self.inputs.is_some()
+    }
+}
+
+#[derive(Args)]
+#[command(
+    next_help_heading = "A party, in which many people take turns; any of these opens one, and a guest needs none"
+)]
+pub(crate) struct PartyOptions {
+    /// Open a party, and not a single match
+    #[arg(long, global = true)]
+    pub party: bool,
+    /// Who gives up their seat after a set [default: fixed]
+    #[arg(long, global = true, value_enum, value_name = "RULE")]
+    pub rotation: Option<Rotation>,
+    /// The wins that decide a set [default: 1]
+    #[arg(long, global = true, value_name = "N")]
+    pub first_to: Option<u32>,
+    /// Leave once the party has finished this many matches
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub matches: Option<u32>,
+    /// Which of a referee's parties to join
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub party_code: Option<String>,
+    /// Stay out of the queue for a seat
+    #[arg(long, global = true)]
+    pub spectate: bool,
+}
+
+impl PartyOptions {
+    pub fn is_given(&self) -> bool {
+        let PartyOptions { party, rotation, first_to, matches, party_code, spectate } = self;
+        *party || *spectate || rotation.is_some() || first_to.or(*matches).is_some() || party_code.is_some()
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Rotation {
+    /// Nobody
+    Fixed,
+    /// The loser
+    WinnerStays,
+    /// The winner
+    LoserStays,
+    /// Everyone
+    InTurn,
 }
 
 #[derive(Args)]

@@ -1,12 +1,12 @@
-//! The main loop with no window.
+//! The main loops with no window.
 
 use std::time::Duration;
 
 use tickback::Clock;
 
 use crate::cli::Options;
-use crate::failure::say;
-use crate::{Demo, Table, Wire};
+use crate::failure::{Failure, say};
+use crate::{Company, Demo, Table, Wire};
 
 /// Datagrams are read this often between frames, so that the measured ping is the link's and not the loop's.
 const POLL: Duration = Duration::from_millis(2);
@@ -17,7 +17,7 @@ pub(crate) fn explain(options: &Options, cause: &str) {
     say(format_args!("no display ({cause}), so {players} without a window"));
 }
 
-pub(crate) fn play<D: Demo, T: Wire>(table: &mut Table<D, T>) {
+pub(crate) fn play<D: Demo, T: Wire>(mut table: Table<D, T>) -> Result<(), Failure> {
     let clock = Clock::start();
     table.peers.iter_mut().for_each(|peer| peer.net.set_ready(true));
     while !table.is_over() {
@@ -31,4 +31,16 @@ pub(crate) fn play<D: Demo, T: Wire>(table: &mut Table<D, T>) {
         };
         table.peers.iter_mut().for_each(|peer| peer.update(now, |_| None, drop));
     }
+    table.conclude()?.map_or(Ok(()), attend)
+}
+
+pub(crate) fn attend<D: Demo, T: Wire>(mut company: Company<D, T>) -> Result<(), Failure> {
+    let clock = Clock::start();
+    company.attendees.iter_mut().for_each(|attendee| attendee.unattended = true);
+    while !company.is_over() {
+        let due = company.attendees.iter().map(|attendee| attendee.party.next_update()).min().unwrap_or_default();
+        clock.sleep_until(due.min(clock.now() + POLL));
+        company.attendees.iter_mut().for_each(|attendee| attendee.update(clock.now(), |_| None, drop));
+    }
+    company.conclude()
 }

@@ -18,11 +18,16 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(10);
 
 /// The beacon of a match that listens at `address`. A match that cannot be listed is played all the same.
-pub(crate) fn beacon(opening: &Opening, config: &Config, address: SocketAddr) -> Result<Option<Beacon>, Failure> {
+pub(crate) fn beacon(
+    opening: &Opening,
+    name: Option<&str>,
+    config: &Config,
+    address: SocketAddr,
+) -> Result<Option<Beacon>, Failure> {
     if opening.unlisted || address.ip().is_loopback() {
         return Ok(None);
     }
-    match Beacon::open(&opening.name.clone().unwrap_or_else(machine_name), config, address) {
+    match Beacon::open(&name.map_or_else(machine_name, String::from), config, address) {
         Ok(beacon) => Ok(Some(beacon)),
         Err(error @ Error::Setting { name: "name", .. }) => Err(error.into()),
         Err(error) => {

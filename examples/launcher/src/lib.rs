@@ -2,6 +2,7 @@
 //!
 //! A demo implements [`Demo`], and [`window::View`] if it has a window, and calls [`run`].
 
+mod bench;
 mod checks;
 mod cli;
 mod failure;
@@ -9,11 +10,13 @@ mod headless;
 mod lan;
 #[cfg(feature = "online")]
 mod online;
+mod party;
 mod peer;
 #[cfg_attr(target_family = "wasm", path = "platform/page.rs")]
 #[cfg_attr(not(target_family = "wasm"), path = "platform/process.rs")]
 mod platform;
 mod players;
+mod premises;
 mod replays;
 mod report;
 mod seat_file;
@@ -30,6 +33,7 @@ use tickback::{Config, Game, Seat};
 
 #[cfg(feature = "online")]
 pub use online::Entrance;
+pub use party::Company;
 pub use replays::Studio;
 pub use table::{Table, Wire};
 
@@ -41,7 +45,7 @@ pub type InputOf<D> = <<D as Demo>::Game as Game>::Input;
 /// A game with a command line. The implementing type holds the demo's own options.
 pub trait Demo: clap::Args + 'static {
     /// The simulation.
-    type Game: Game;
+    type Game: Game + Clone;
     /// What a computer player remembers.
     type Bot;
 
@@ -89,6 +93,9 @@ pub trait Screen<D: Demo> {
     /// Plays in a window, reports, and ends the process. If no window opens, it gives the table back with the cause.
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String);
 
+    /// The same for a party.
+    fn meet<T: Wire>(company: Company<D, T>) -> (Company<D, T>, String);
+
     /// Shows a replay or a training session, and ends the process. If no window opens, it returns the cause.
     fn study(studio: Studio<D>) -> String;
 
@@ -106,6 +113,10 @@ const NO_WINDOW: &str = "this build lacks the feature `window`";
 impl<D: Demo> Screen<D> for NoScreen {
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String) {
         (table, NO_WINDOW.into())
+    }
+
+    fn meet<T: Wire>(company: Company<D, T>) -> (Company<D, T>, String) {
+        (company, NO_WINDOW.into())
     }
 
     fn study(_: Studio<D>) -> String {

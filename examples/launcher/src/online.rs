@@ -1,38 +1,36 @@
-//! The `online` command: a wait in a lobby's room, and then a match over WebRTC.
+//! The `online` command: a wait in a lobby's room, and then a match or a party over WebRTC.
 
-use std::rc::Rc;
 use std::thread::sleep;
 use std::time::Duration;
 
-use tickback::input::Script;
-use tickback::online::{Error, Ice, Listing, Paths, Request, Room, RoomCode, Status, WebRtc, Wish};
+use tickback::online::{Error, Gathering, Ice, Listing, Paths, Request, Room, RoomCode, Status, WebRtc, Wish};
 use tickback::replay::Recorder;
-use tickback::transport::{Conditions, Impaired};
-use tickback::{Clock, Config, Time};
+use tickback::transport::Impaired;
+use tickback::{Clock, Time};
 
 use crate::cli::{Online, Options};
 use crate::failure::{Failure, say};
+use crate::party::{self, Attendee};
 use crate::peer::Peer;
+use crate::premises::Luggage;
 use crate::seat_file::SeatFile;
-use crate::{Demo, Screen, Table, Wire, headless, platform};
+use crate::{Company, Demo, Screen, Table, Wire, headless, platform};
 
 const POLL: Duration = Duration::from_millis(10);
 
-/// What the match will need.
-pub(crate) struct Luggage<D: Demo> {
-    pub demo: D,
-    pub config: Config,
-    pub conditions: Conditions,
-    pub script: Option<Rc<Script>>,
-    pub seat_file: Option<SeatFile>,
-    pub options: Options,
-    pub recorder: Option<Recorder>,
+/// What a room leads to.
+pub(crate) enum Occasion<D: Demo> {
+    Match(Table<D, Impaired<WebRtc>>),
+    Party(Company<D, Impaired<WebRtc>>),
 }
 
 /// A player who waits in a room.
 pub struct Entrance<D: Demo> {
     room: Room,
     luggage: Luggage<D>,
+    seat_file: Option<SeatFile>,
+    recorder: Option<Recorder>,
+    options: Options,
     opened: Clock,
     spectator: bool,
     matchmaking: bool,
@@ -66,8 +64,10 @@ impl<D: Demo> Entrance<D> {
         Ok(false)
     }
 
-    pub(crate) fn start(self) -> Result<Table<D, Impaired<WebRtc>>, Failure> {
-        let Luggage { demo, config, conditions, script, mut seat_file, options, recorder } = self.luggage;
+    pub(crate) fn start(self) -> Result<Occasion<D>, Failure> {
+        let Entrance {
+            luggage: Luggage { demo, config, conditions, script }, mut seat_file, recorder, options, ..
+        } = self;
         let code = self.room.code().map(|code| code.to_string()).unwrap_or_default();
         if let Some(file) = &mut seat_file {
             file.room = Some(code.clone());
@@ -75,37 +75,63 @@ impl<D: Demo> Entrance<D> {
         // By the clock, so that two impaired peers do not lose the same datagrams.
         let seed = self.opened.now().since(Time::ZERO).subsec_nanos().into();
         let impair = |wire| Impaired::new(wire, conditions, seed).expect("the conditions were checked");
+        if self.room.is_party() {
+            let party = self.room.start_party_wrapped(demo.game(), party::configure(config, &options)?, impair)?;
+            let invitation = self.link.filter(|_| cfg!(not(target_family = "wasm"))).unwrap_or_default();
+            let attendee = Attendee::new(party, script, &options)?.with_lobby(invitation, seat_file);
+            return Ok(Occasion::Party(Company { attendees: vec![attendee], options }));
+        }
         let net = self.room.start_wrapped(demo.game(), config, impair)?;
         say("connecting to the players");
         let title = if self.spectator { "spectator" } else { "player" };
         let peer = Peer::new(net, title.into(), script).with_lobby(format!("room {code}"), seat_file);
-        Ok(Table::new(vec![peer], options, recorder))
+        Ok(Occasion::Match(Table::new(vec![peer], options, recorder)))
     }
 }
 
-pub(crate) fn play<D: Demo, S: Screen<D>>(online: Online, luggage: Luggage<D>) -> Result<(), Failure> {
+pub(crate) fn play<D: Demo, S: Screen<D>>(
+    online: Online,
+    luggage: Luggage<D>,
+    (seat_file, recorder): (Option<SeatFile>, Option<Recorder>),
+    mut options: Options,
+) -> Result<(), Failure> {
+    let gathering = match (online.referee, options.party.is_given()) {
+        (true, _) => Gathering::RefereedParty,
+        (_, true) => Gathering::Party,
+        _ => Gathering::Match,
+    };
+    options.headless |= online.referee;
     let mut request = request(online)?;
-    request.mode = luggage.demo.mode();
-    if let Some((code, path)) =
-        luggage.seat_file.as_ref().and_then(|it| it.room.as_ref()).zip(luggage.options.seat_file.as_ref())
-    {
+    (request.mode, request.gathering) = (luggage.demo.mode(), gathering);
+    if let Some((code, path)) = seat_file.as_ref().and_then(|it| it.room.as_ref()).zip(options.seat_file.as_ref()) {
         request.former_room = Some(code.parse().map_err(|error| Failure::in_file(path, error))?);
     }
     let (spectator, matchmaking) = (matches!(request.wish, Wish::Watch(_)), request.wish == Wish::Matchmaking);
     let room = Room::open(&luggage.demo.game(), &luggage.config, request)?;
-    let mut entrance =
-        Entrance { room, luggage, opened: Clock::start(), spectator, matchmaking, link: None, wait: String::new() };
-    if !entrance.luggage.options.headless {
+    let mut entrance = Entrance {
+        room,
+        luggage,
+        seat_file,
+        recorder,
+        options,
+        opened: Clock::start(),
+        spectator,
+        matchmaking,
+        link: None,
+        wait: String::new(),
+    };
+    if !entrance.options.headless {
         let Some((returned, cause)) = S::gather(entrance) else { return Ok(()) };
         entrance = returned;
-        headless::explain(&entrance.luggage.options, &cause);
+        headless::explain(&entrance.options, &cause);
     }
     while !entrance.is_ready()? {
         sleep(POLL);
     }
-    let mut table = entrance.start()?;
-    headless::play(&mut table);
-    table.conclude()
+    match entrance.start()? {
+        Occasion::Match(table) => headless::play(table),
+        Occasion::Party(company) => headless::attend(company),
+    }
 }
 
 fn request(online: Online) -> Result<Request, Failure> {

@@ -27,6 +27,11 @@ impl<D: Demo> Players<D> {
         Players { script, sight: None, pilots: Default::default() }
     }
 
+    /// Has the bots start afresh.
+    pub fn clear(&mut self) {
+        (self.sight, self.pilots) = Default::default();
+    }
+
     /// Lets the bots look at the state.
     pub fn prepare<T: Wire>(&mut self, net: &Match<D::Game, T>) {
         if self.script.is_none() && !net.local_seats().is_empty() {

@@ -25,17 +25,22 @@ pub(crate) enum Mode<G: Game> {
     Training(Box<Training<G>>, Option<(Replay, Frame)>),
 }
 
+/// `NAME-NUMBER.EXT`.
+pub(crate) fn numbered(path: &Path, number: u32) -> PathBuf {
+    let mut stem = path.file_stem().unwrap_or_default().to_owned();
+    stem.push(format!("-{number}"));
+    path.with_file_name(stem).with_added_extension(path.extension().unwrap_or_default())
+}
+
 /// Calls `create` with `path`, and then with `NAME-2.EXT` and so on until one is free.
-fn at_free_name<R>(path: &Path, create: impl Fn(&Path) -> io::Result<R>) -> io::Result<(PathBuf, R)> {
+pub(crate) fn at_free_name<R>(path: &Path, create: impl Fn(&Path) -> io::Result<R>) -> io::Result<(PathBuf, R)> {
     let mut name = path.to_owned();
     for number in 2..1000 {
         match create(&name) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             result => return result.map(|made| (name, made)),
         }
-        let mut stem = path.file_stem().unwrap_or_default().to_owned();
-        stem.push(format!("-{number}"));
-        name = path.with_file_name(stem).with_added_extension(path.extension().unwrap_or_default());
+        name = numbered(path, number);
     }
     Err(ErrorKind::AlreadyExists.into())
 }
@@ -89,6 +94,9 @@ pub(crate) fn play<D: Demo, S: Screen<D>>(demo: D, playback: &Playback, options:
         "verified": verified,
         "cut_short": replay.is_cut_short(),
     });
+    if !replay.header().names.is_empty() {
+        report["seats"] = json!(replay.header().names);
+    }
     D::tally(player.state()).into_iter().for_each(|(key, count)| report[key] = count.into());
     Ok(report::print(&report, options.json)?)
 }
@@ -140,12 +148,13 @@ mod tests {
 
     use super::*;
     use crate::Wire;
-    use crate::peer::{News, Peer};
+    use crate::bench::News;
+    use crate::peer::Peer;
 
     impl Wire for Endpoint {}
 
     /// Counts by its own stride, so that two peers differ.
-    #[derive(clap::Args)]
+    #[derive(clap::Args, Clone)]
     struct Counter {
         stride: u32,
     }
@@ -200,7 +209,7 @@ mod tests {
             let (game, wire) = (Counter { stride: me as u32 + 1 }, network.endpoint(me));
             let net = Match::connect(game, Config::default(), wire, &[0, 1], me as usize).unwrap();
             let mut peer = Peer::<Counter, _>::new(net, "peer".into(), None);
-            peer.folder = folder.path().into();
+            peer.bench.folder = folder.path().into();
             peer
         });
         for _ in 0..500 {

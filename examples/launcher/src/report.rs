@@ -6,7 +6,6 @@ use std::io;
 use serde::Serialize;
 use tickback::{Clock, End, Frame, Game, Match, Phase, Reason, Seat, Seats, Time};
 
-use crate::peer::Peer;
 use crate::{Demo, Wire, platform};
 
 /// What the report needs and the engine does not keep.
@@ -67,7 +66,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub fn new<D: Demo, T: Wire>(Peer { net, journal, .. }: &mut Peer<D, T>) -> Report {
+    pub fn new<D: Demo, T: Wire>(net: &mut Match<D::Game, T>, journal: &Journal) -> Report {
         let stats = net.stats();
         let span = |from: Option<Time>, to: Option<Time>| from.zip(to).map_or(0, |(a, b)| b.since(a).as_millis());
         let (end, winners) = match net.phase() {
@@ -108,7 +107,7 @@ pub(crate) fn print(report: &impl Serialize, json: bool) -> io::Result<()> {
     platform::print(&if json { format!("{value}\n") } else { lines.collect() })
 }
 
-fn word(end: &End) -> &'static str {
+pub(crate) fn word(end: &End) -> &'static str {
     match end {
         End::Refused(_) => "refused",
         End::TimedOut

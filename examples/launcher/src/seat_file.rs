@@ -1,6 +1,6 @@
-//! Keeps a seat token, and the room that it is from, so that a restarted process or a reloaded page gets its seat back.
+//! Keeps a seat token, and the room or the peers that it leads to, so that a restarted process or a reloaded page gets its seat back.
 
-use std::io;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use tickback::SeatToken;
@@ -13,6 +13,8 @@ pub(crate) struct SeatFile {
     token: Option<SeatToken>,
     /// The code to be saved with the next token. At first, that of the token that was read.
     pub room: Option<String>,
+    /// Where the others in a party were, since its first host may be gone.
+    pub peers: Vec<SocketAddr>,
 }
 
 impl SeatFile {
@@ -24,26 +26,33 @@ impl SeatFile {
             .trim_start_matches('\u{feff}')
             .split(['\n', '\r'])
             .map(|line| line.split('#').next().unwrap_or_default().trim());
-        let (rooms, token): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("room"));
+        let (rooms, rest): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with("room"));
+        let (peers, token): (Vec<_>, Vec<_>) = rest.into_iter().partition(|line| line.starts_with("peer"));
+        let peers = peers.iter().map(|line| line.trim_start_matches("peer").trim().parse()).collect::<Result<_, _>>();
+        let peers = peers.map_err(|error| refuse(&format!("a `peer` line has an {error}")))?;
         let token =
             (!text.trim().is_empty()).then(|| token.join("\n").parse()).transpose().map_err(|error| refuse(&error))?;
         let room = rooms.first().map(|line| line.trim_start_matches("room").trim());
         // Better to learn now than after a crash.
         platform::may_save(path)
             .map_err(|error| Failure::in_file(path, format!("cannot be written: {}", error.kind())))?;
-        Ok(SeatFile { path: path.into(), token, room: room.map(String::from) })
+        Ok(SeatFile { path: path.into(), token, room: room.map(String::from), peers })
     }
 
     pub fn token(&self) -> Option<SeatToken> {
         self.token.clone()
     }
 
-    /// Saves a token that is new.
-    pub fn keep(&mut self, token: SeatToken) -> io::Result<()> {
-        if self.token.as_ref() == Some(&token) {
-            return Ok(());
+    /// Saves what is new, and returns a notice if that fails.
+    pub fn keep(&mut self, token: SeatToken, mut peers: Vec<SocketAddr>) -> Option<String> {
+        peers.truncate(tickback::limits::SEATS);
+        if self.token.as_ref() == Some(&token) && self.peers == peers {
+            return None;
         }
-        let room = self.room.as_ref().map_or(String::new(), |code| format!("room {code}\n"));
-        platform::save(&self.path, &format!("{}\n{room}", self.token.insert(token)))
+        self.peers = peers;
+        let room = self.room.iter().map(|code| format!("room {code}\n"));
+        let places: String = room.chain(self.peers.iter().map(|peer| format!("peer {peer}\n"))).collect();
+        let saved = platform::save(&self.path, &format!("{}\n{places}", self.token.insert(token)));
+        saved.err().map(|error| format!("cannot save the seat file: {error}"))
     }
 }

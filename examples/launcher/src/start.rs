@@ -1,21 +1,21 @@
 //! Turns a command into the peers of this process.
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
 use tickback::input::Script;
 use tickback::replay::Recorder;
-use tickback::transport::{Conditions, Impaired, Udp};
+use tickback::transport::Conditions;
 use tickback::{Backend, Config, Frame, Match, OnDesync, Setup};
 
 use crate::checks::Plan;
-use crate::cli::{Cli, Command, Destination, DesyncPolicy, LinkOptions, Options, Session, Visit};
+use crate::cli::{Cli, Command, DesyncPolicy, LinkOptions, Options, Session};
 use crate::failure::{Failure, say};
 use crate::peer::Peer;
-use crate::seat_file::SeatFile;
-use crate::{Demo, InputOf, Screen, Table, Wire, headless, lan, replays};
+use crate::premises::{LOOPBACK, Luggage, Premises, approach, bind, find_host, take_seat};
+use crate::table::Fallback;
+use crate::{Demo, InputOf, Screen, Table, Wire, headless, lan, party, replays};
 
 pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let Cli { command, mut demo, options, link } = cli;
@@ -24,11 +24,12 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
     let conditions = conditions(&link, command.is_none())?;
     let script = options.inputs.as_deref().map(read_script::<D>).transpose()?.map(Rc::new);
     let plan = || Plan::new(&demo, endless(&demo, &config), script.as_deref(), &options);
+    let is_party = options.party.is_given() || matches!(command, Some(Command::Referee { parties: Some(_), .. }));
     let recorder = match &command {
         Some(Command::Check | Command::Cost) if options.record.is_some() => {
             return Err(Failure::WrongCall("a check plays no match, so --record has no use".into()));
         }
-        Some(Command::Referee(_)) if options.seat_file.is_some() => {
+        Some(Command::Referee { .. }) if options.seat_file.is_some() => {
             return Err(Failure::WrongCall("a referee has no seat, so --seat-file has no use".into()));
         }
         Some(Command::List) => return lan::list(&demo, options.json),
@@ -44,92 +45,83 @@ pub(crate) fn run<D: Demo, S: Screen<D>>(cli: Cli<D>) -> Result<(), Failure> {
             let setup = endless(&demo, &config);
             return replays::train::<D, S>(demo, &setup, (file.as_deref(), *seek), &options);
         }
+        Some(Command::Offline | Command::Watch(_)) if options.party.is_given() => {
+            return Err(Failure::WrongCall("a party is for `host`, `join`, `referee` and `online`".into()));
+        }
+        None | Some(Command::Host { .. } | Command::Join(_) | Command::Referee { .. }) if is_party => {
+            return party::run::<D, S>(command, Luggage { demo, config, conditions, script }, options);
+        }
+        _ if is_party => None,
         _ => replays::recorder(&options)?,
     };
     let peer = |net, title: String| Peer::<D, _>::new(net, title, script.clone());
-    let take_seat = |config: &mut Config| {
-        // A player at a keyboard sees the lobby first, and says when to start.
-        config.ready = options.headless || options.bots || script.is_some();
-        if options.seat_file.is_some() && config.backend == Backend::Ggrs {
-            return Err(tickback::Error::Unsupported("rejoining, so --seat-file has no use").into());
-        }
-        let file = options.seat_file.as_deref().map(SeatFile::open).transpose()?;
-        config.token = file.as_ref().and_then(SeatFile::token);
-        Ok::<_, Failure>(file)
-    };
+    let mut fallback: Option<Fallback<D, _>> = None;
     let peers = match command {
         Some(Command::Offline) => {
             let net = Match::offline(demo.game(), config)?;
-            return play::<D, S, _>(vec![Peer::new(net, "offline".into(), script)], options, recorder);
+            return play::<D, S, _>(vec![Peer::new(net, "offline".into(), script)], options, recorder, None);
         }
         None => {
-            let loopback = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
-            let (near, far) = (bind(loopback, conditions)?, bind(loopback, Conditions::default())?);
+            let (near, far) = (bind(LOOPBACK, conditions)?, bind(LOOPBACK, Conditions::default())?);
             let address = near.inner().local_addr();
             let host = Match::host(demo.game(), config.clone(), near)?;
             config.local_seats = config.seats - 1;
             vec![peer(host, "host".into()), peer(Match::join(demo.game(), config, far, address)?, "guest".into())]
         }
         Some(Command::Host { opening, generate_password }) => {
-            if generate_password && (options.password.is_some() || options.seat_file.is_some()) {
-                let cause = "--generate-password gives a new one on every run, so it goes with neither --password \
-                             nor --seat-file";
-                return Err(Failure::WrongCall(cause.into()));
-            }
-            let (seat_file, socket) = (take_seat(&mut config)?, bind(opening.listen, conditions)?);
-            let mut invitation = format!("listening on {}", socket.inner().local_addr());
-            if generate_password {
-                invitation += &format!(" with password {}", config.password.insert(tickback::generate_password()?));
-            }
-            let beacon = lan::beacon(&opening, &config, socket.inner().local_addr())?;
+            let Premises { socket, seat_file, beacon, invitation } =
+                Premises::open(&opening, generate_password, conditions, &mut config, &options)?;
             let net = Match::host(demo.game(), config, socket)?;
             say(&invitation);
             vec![peer(net, "host".into()).with_lobby(invitation, seat_file).with_beacon(beacon)]
         }
-        Some(Command::Referee(opening)) => {
-            let socket = bind(opening.listen, conditions)?;
-            let address = socket.inner().local_addr();
-            let beacon = lan::beacon(&opening, &config, address)?;
+        Some(Command::Referee { opening, .. }) => {
+            let Premises { socket, beacon, invitation, .. } =
+                Premises::open(&opening, false, conditions, &mut config, &options)?;
             let net = Match::referee(demo.game(), config, socket)?;
-            say(format_args!("listening on {address}"));
+            say(invitation);
             let referee = peer(net, "referee".into()).with_beacon(beacon);
-            return play::<D, S, _>(vec![referee], Options { headless: true, ..options }, recorder);
+            return play::<D, S, _>(vec![referee], Options { headless: true, ..options }, recorder, None);
         }
         Some(Command::Join(visit)) => {
-            let seat_file = take_seat(&mut config)?;
-            let (socket, host) = approach(visit, conditions, || lan::choose(&demo.game(), &config, false))?;
-            let net = Match::join_any(demo.game(), config, socket, &host.addresses)?;
-            vec![peer(net, "guest".into()).with_lobby(format!("joining {}", host.name), seat_file)]
+            let seat_file = take_seat(&mut config, &options)?;
+            let (listen, host) = (visit.listen, find_host(visit, &demo, &config, seat_file.as_ref(), false)?);
+            let socket = approach(listen, &host, conditions.clone())?;
+            let net = Match::join_any(demo.game(), config.clone(), socket, &host.addresses)?;
+            let guest = peer(net, "guest".into()).with_lobby(format!("joining {}", host.name), seat_file);
+            let luggage = Luggage { demo, config, conditions, script };
+            fallback = Some(Box::new(move |options| party::join(listen, &host, luggage, options)));
+            vec![guest]
         }
         Some(Command::Watch(visit)) => {
-            let (socket, host) = approach(visit, conditions, || lan::choose(&demo.game(), &config, true))?;
-            let net = Match::watch_any(demo.game(), config, socket, &host.addresses)?;
+            let (listen, host) = (visit.listen, find_host(visit, &demo, &config, None, true)?);
+            let net = Match::watch_any(demo.game(), config, approach(listen, &host, conditions)?, &host.addresses)?;
             vec![peer(net, "spectator".into()).with_lobby(format!("watching {}", host.name), None)]
         }
         #[cfg(feature = "online")]
         Some(Command::Online(online)) => {
-            let seat_file = if online.watch { None } else { take_seat(&mut config)? };
-            let luggage = crate::online::Luggage { demo, config, conditions, script, seat_file, options, recorder };
-            return crate::online::play::<D, S>(online, luggage);
+            let seat_file = if online.watch { None } else { take_seat(&mut config, &options)? };
+            let luggage = Luggage { demo, config, conditions, script };
+            return crate::online::play::<D, S>(online, luggage, (seat_file, recorder), options);
         }
         Some(_) => unreachable!("done above"),
     };
-    play::<D, S, _>(peers, options, recorder)
+    play::<D, S, _>(peers, options, recorder, fallback)
 }
 
 fn play<D: Demo, S: Screen<D>, T: Wire>(
     peers: Vec<Peer<D, T>>,
     options: Options,
     recorder: Option<Recorder>,
+    fallback: Option<Fallback<D, T>>,
 ) -> Result<(), Failure> {
-    let mut table = Table::new(peers, options, recorder);
+    let mut table = Table { fallback, ..Table::new(peers, options, recorder) };
     if !table.options.headless {
         let cause;
         (table, cause) = S::show(table);
         headless::explain(&table.options, &cause);
     }
-    headless::play(&mut table);
-    table.conclude()
+    headless::play(table)
 }
 
 fn config<D: Demo>(demo: &D, options: &Options) -> Result<Config, Failure> {
@@ -179,30 +171,6 @@ fn conditions(link: &LinkOptions, bad_by_default: bool) -> Result<Conditions, Fa
     conditions.duplicate = link.duplicate.unwrap_or(0.0);
     conditions.validate().map_err(|error| Failure::WrongCall(error.to_string()))?;
     Ok(conditions)
-}
-
-fn bind(address: SocketAddr, conditions: Conditions) -> Result<Impaired<Udp>, Failure> {
-    impair(Udp::bind(address)?, conditions)
-}
-
-fn impair(socket: Udp, conditions: Conditions) -> Result<Impaired<Udp>, Failure> {
-    // Seeded by its port, so that two impaired peers do not lose the same datagrams.
-    let seed = socket.local_addr().port().into();
-    Impaired::new(socket, conditions, seed).map_err(|error| Failure::WrongCall(error.to_string()))
-}
-
-/// Where a guest or spectator goes, and a socket that reaches it.
-fn approach(
-    visit: Visit,
-    conditions: Conditions,
-    search: impl FnOnce() -> Result<SocketAddr, Failure>,
-) -> Result<(Impaired<Udp>, Destination), Failure> {
-    let host = match visit.address {
-        Some(named) => named,
-        None => search().map(|found| Destination { name: found.to_string(), addresses: vec![found] })?,
-    };
-    let socket = visit.listen.map_or_else(|| Udp::bind_for(&host.addresses), Udp::bind)?;
-    Ok((impair(socket, conditions)?, host))
 }
 
 fn read_script<D: Demo>(path: &Path) -> Result<Script, Failure> {

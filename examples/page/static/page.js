@@ -2,8 +2,10 @@
 import init from "./game.js";
 
 // A link may set these, and nothing that would make the page talk to another server.
-const FLAGS = ["bots", "watch"];
-const VALUES = ["delay", "frames", "mode", "players", "public", "seed", "session", "window"];
+const FLAGS = ["bots", "party", "spectate", "watch"];
+const VALUES = [
+  "delay", "first-to", "frames", "matches", "mode", "name", "players", "public", "rotation", "seed", "session", "window",
+];
 
 const element = (id) => document.getElementById(id);
 const query = new URLSearchParams(location.search);
@@ -34,7 +36,7 @@ globalThis.page = {
   },
   say(line) {
     console.info(line);
-    element("status").textContent = line.replace(/^(player|spectator): /, "");
+    element("status").textContent = line.replace(/^(party|player|spectator): /, "");
     // Selecting the link took the keys away from the game.
     element("glcanvas").focus();
   },
@@ -48,7 +50,8 @@ globalThis.page = {
   },
   report(json) {
     page.result = JSON.parse(json);
-    end(page.result.end === "finished" ? "The match is over." : "You have left the match.");
+    const what = page.result.matches ? "party" : "match";
+    end(page.result.end === "finished" ? `The ${what} is over.` : `You have left the ${what}.`);
   },
   fail(cause) {
     end(`${cause[0].toUpperCase()}${cause.slice(1)}.`);

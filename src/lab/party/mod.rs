@@ -235,23 +235,18 @@ impl Night {
             4 if self.people.len() < MOST_PEOPLE && !self.people[at].excused => self.arrive(),
             5 => {
                 self.note(at, format_args!("freezes for {outage:?}"));
-                self.people[at].frozen_until = now + outage.min(self.longest_outage());
+                self.people[at].frozen_until = now + outage;
             }
             6 | 7 => {
                 let far = if fault == 6 { 0..MOST_PEOPLE } else { other..other + 1 };
                 self.note(at, format_args!("is cut off from {far:?} for {outage:?}"));
                 for (from, to) in far.flat_map(|far| [(at as u64, far as u64), (far as u64, at as u64)]) {
                     self.network.set_cut(from, to, true);
-                    self.cuts.push((from, to, now + outage.min(self.longest_outage())));
+                    self.cuts.push((from, to, now + outage));
                 }
             }
             _ => {}
         }
-    }
-
-    /// A party ends with its referee, so there an outage is one that it outlasts.
-    fn longest_outage(&self) -> Duration {
-        if self.audit.refereed { self.config.timeout * 3 / 2 } else { Duration::MAX }
     }
 
     fn kill(&mut self, at: usize, returns: bool) {
@@ -260,7 +255,7 @@ impl Night {
         // Its socket goes first, so that no goodbye gets out.
         drop(self.network.endpoint(person.address));
         let Some(party) = person.party.take() else { return };
-        person.known = party.addresses();
+        person.known.splice(..0, party.addresses());
         person.restarts = returns.then_some(self.network.time() + delay);
     }
 }

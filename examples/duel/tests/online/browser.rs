@@ -116,8 +116,9 @@ impl Browser {
 
     /// Holds a key for long enough that a slow display sees it.
     pub fn press(&mut self, tab: &Tab, code: &str) {
+        let letter = code.strip_prefix("Key").unwrap_or_default().to_lowercase();
         for kind in ["keyDown", "keyUp"] {
-            self.call(Some(tab), "Input.dispatchKeyEvent", json!({ "type": kind, "code": code }));
+            self.call(Some(tab), "Input.dispatchKeyEvent", json!({ "type": kind, "code": code, "text": letter }));
             std::thread::sleep(std::time::Duration::from_millis(200));
         }
     }

@@ -9,6 +9,7 @@ mod lan;
 mod native;
 mod net;
 mod page;
+mod party;
 mod player;
 mod process;
 mod servers;

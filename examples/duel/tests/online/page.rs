@@ -10,14 +10,14 @@ use crate::process::Process;
 use crate::servers::World;
 use crate::{LISTEN, LOBBY, SILENT, STUN, TURN, assert_agree};
 
-struct Stage {
-    browser: Browser,
+pub struct Stage {
+    pub browser: Browser,
     _servers: [Process; 2],
-    world: World,
+    pub world: World,
 }
 
 impl Stage {
-    fn new() -> Stage {
+    pub fn new() -> Stage {
         Stage::with(&format!("{STUN} {TURN}"))
     }
 

@@ -42,12 +42,17 @@ pub fn hint(words: &str, at: Vec2, size: f32) {
 
 /// Draws centred text over as many lines as `room` demands, and returns the next baseline.
 pub(super) fn paragraph(words: &str, mut at: Vec2, size: f32, room: f32, color: Color) -> f32 {
-    let (font_size, font_scale) = font(size);
-    for line in wrap_text(words, None, font_size, font_scale, room).lines() {
-        text(line.trim_end(), at, size, Align::Center, color);
+    for line in wrap(words, size, room) {
+        text(&line, at, size, Align::Center, color);
         at.y += size;
     }
     at.y
+}
+
+/// The lines that `room` breaks a text into.
+pub(super) fn wrap(words: &str, size: f32, room: f32) -> Vec<String> {
+    let (font_size, font_scale) = font(size);
+    wrap_text(words, None, font_size, font_scale, room).lines().map(|line| line.trim_end().into()).collect()
 }
 
 /// How wide a line is.

@@ -3,11 +3,12 @@
 use macroquad::prelude::*;
 
 use super::canvas::{DIM, focus, hint, paragraph};
-use super::{VIEW, View, main_loop, status};
+use super::{VIEW, View, main_loop, party_loop, status};
 use crate::failure::Failure;
+use crate::online::Occasion;
 use crate::{Demo, Entrance};
 
-/// Waits until the room is full, and plays the match.
+/// Waits until the room is ready, and plays its match or attends its party.
 pub(super) async fn run<D: Demo, V: View<D::Game>>(mut entrance: Entrance<D>, page: Vec2) -> Result<(), Failure> {
     // So that closing the window leaves the room on purpose.
     prevent_quit();
@@ -42,7 +43,8 @@ pub(super) async fn run<D: Demo, V: View<D::Game>>(mut entrance: Entrance<D>, pa
         }
         next_frame().await;
     }
-    let mut table = entrance.start()?;
-    main_loop::play::<D, _, V>(&mut table).await;
-    table.conclude()
+    match entrance.start()? {
+        Occasion::Match(table) => main_loop::play::<D, _, V>(table).await,
+        Occasion::Party(company) => party_loop::attend::<D, _, V>(company).await,
+    }
 }

@@ -8,8 +8,7 @@ use tickback::{Game, Match, PeerInfo, Time};
 
 use super::VIEW;
 use super::canvas::{Align, DIM, text};
-use crate::peer::Peer;
-use crate::{Demo, Wire};
+use crate::Wire;
 
 pub(super) const HEIGHT: f32 = 104.0;
 const PERIOD: Duration = Duration::from_millis(50);
@@ -48,9 +47,8 @@ impl Graphs {
         }
     }
 
-    pub fn draw<D: Demo, T: Wire>(&self, peer: &Peer<D, T>) {
-        let net = &peer.net;
-        text(&peer.title.to_uppercase(), vec2(10.0, 21.0), 22.0, Align::Left, WHITE);
+    pub fn draw<G: Game, T: Wire>(&self, net: &Match<G, T>, title: &str) {
+        text(&title.to_uppercase(), vec2(10.0, 21.0), 22.0, Align::Left, WHITE);
         let predicted = net.frame().since(net.confirmed_frame());
         let figures = format!("frame {}  predicted {predicted}  delay {}", net.frame(), self.delay);
         text(&figures, vec2(VIEW.x - 10.0, 21.0), 22.0, Align::Right, DIM);

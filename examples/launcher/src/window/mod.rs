@@ -1,12 +1,16 @@
 //! The window: each peer's view of the game, with its network figures below.
 
 mod canvas;
+mod column;
 #[cfg(feature = "online")]
 mod entrance;
 mod graphs;
+mod lounge;
 mod main_loop;
+mod party_loop;
 mod status;
 mod studio;
+mod typing;
 mod view;
 
 use std::cell::Cell;
@@ -17,9 +21,10 @@ use std::rc::Rc;
 use macroquad::prelude::*;
 
 use crate::failure::{self, Failure};
-use crate::{Demo, Screen, Studio, Table, Wire};
+use crate::{Company, Demo, Screen, Studio, Table, Wire};
 
 pub use canvas::{Align, DIM, KEY, hint, text, width};
+pub use typing::Typing;
 pub use view::*;
 
 /// The screen that shows each peer through a `V`.
@@ -28,10 +33,11 @@ pub struct Windowed<V>(PhantomData<V>);
 impl<D: Demo, V: View<D::Game> + 'static> Screen<D> for Windowed<V> {
     fn show<T: Wire>(table: Table<D, T>) -> (Table<D, T>, String) {
         let page = main_loop::page(table.peers.len(), V::CONTROLS.len());
-        open::<D, _>(page, table, async |mut table| {
-            main_loop::play::<D, T, V>(&mut table).await;
-            table.conclude()
-        })
+        open::<D, _>(page, table, main_loop::play::<D, T, V>)
+    }
+
+    fn meet<T: Wire>(company: Company<D, T>) -> (Company<D, T>, String) {
+        open::<D, _>(main_loop::page(1, V::CONTROLS.len()), company, party_loop::attend::<D, T, V>)
     }
 
     fn study(studio: Studio<D>) -> String {

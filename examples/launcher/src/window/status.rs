@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use macroquad::prelude::*;
-use tickback::{Phase, Progress, Time};
+use tickback::{Game, Match, Phase, Progress, Time};
 
 use super::canvas::{DIM, hint, paragraph};
 use super::{Layout, VIEW};
-use crate::peer::{Peer, name};
+use crate::bench::{Bench, name};
 use crate::{Demo, Wire, transfer};
 
 const NOTICE_LIFE: Duration = Duration::from_secs(4);
@@ -30,36 +30,36 @@ impl Status {
         self.notices.push_back((now, notice));
     }
 
-    pub fn read_keys<D: Demo, T: Wire>(&mut self, peer: &mut Peer<D, T>, now: Time) {
+    pub fn read_keys<G: Game, T: Wire>(&mut self, net: &mut Match<G, T>, now: Time) {
         if is_key_pressed(KeyCode::Enter) {
-            peer.net.set_ready(true);
+            net.set_ready(true);
         }
-        self.wants_rematch &= matches!(peer.net.phase(), Phase::Finished(_));
+        self.wants_rematch &= matches!(net.phase(), Phase::Finished(_));
         if is_key_pressed(KeyCode::R) {
-            match peer.net.rematch() {
+            match net.rematch() {
                 Ok(()) => self.wants_rematch = true,
                 Err(error) => self.notify(error.to_string(), now),
             }
         }
     }
 
-    pub fn draw<D: Demo, T: Wire>(&mut self, peer: &Peer<D, T>, layout: &Layout, now: Time) {
-        let offline = peer.net.transport().is_none();
-        let top = if matches!(peer.net.phase(), Phase::Finished(_)) { layout } else { &Layout::MIDDLE }.rematch_top;
+    pub fn draw<D: Demo, T: Wire>(&mut self, net: &Match<D::Game, T>, bench: &Bench<D>, layout: &Layout, now: Time) {
+        let offline = net.transport().is_none();
+        let top = if matches!(net.phase(), Phase::Finished(_)) { layout } else { &Layout::MIDDLE }.rematch_top;
         let banner = |words: &str| draw_banner(top, words);
-        let (arriving, others_loading) = (peer.net.transfer(), peer.net.loading() - peer.net.local_seats());
-        match peer.net.phase() {
-            _ if arriving.is_some() && peer.net.state().is_none() => draw_title::<D>(),
+        let (arriving, others_loading) = (net.transfer(), net.loading() - net.local_seats());
+        match net.phase() {
+            _ if arriving.is_some() && net.state().is_none() => draw_title::<D>(),
             _ if arriving.is_some() => {}
-            Phase::Connecting if peer.net.state().is_some() => banner("reconnecting"),
-            Phase::Connecting | Phase::Lobby => draw_lobby(peer),
+            Phase::Connecting if net.state().is_some() => banner("reconnecting"),
+            Phase::Connecting | Phase::Lobby => draw_lobby(net, bench),
             Phase::Joining => banner("catching up"),
             Phase::Waiting(seats, Duration::ZERO) => banner(&format!("waiting for {}", name(seats))),
             Phase::Waiting(seats, left) => {
                 banner(&format!("waiting for {}: {} s", name(seats), left.as_secs_f32().ceil()));
             }
-            Phase::Finished(_) if peer.net.local_seats().is_empty() => {}
-            Phase::Finished(_) if peer.net.peers().iter().all(|it| it.local) && !offline => {
+            Phase::Finished(_) if net.local_seats().is_empty() || bench.in_party => {}
+            Phase::Finished(_) if net.peers().iter().all(|it| it.local) && !offline => {
                 banner("the other side has left");
             }
             Phase::Finished(_) if self.wants_rematch => banner("waiting for everyone to press R"),
@@ -69,7 +69,7 @@ impl Status {
             }
             Phase::Ended(end) => banner(&end.to_string()),
             _ if !others_loading.is_empty() => banner(&format!("loading: {}", name(others_loading))),
-            _ if !peer.interrupted.is_empty() => banner("connection interrupted"),
+            _ if !bench.interrupted.is_empty() => banner("connection interrupted"),
             _ => {}
         }
         if let Some(progress) = arriving {
@@ -104,10 +104,10 @@ pub(super) fn draw_title<D: Demo>() {
     paragraph(&D::NAME.to_uppercase(), vec2(MIDDLE, 70.0), 80.0, ROOM, WHITE);
 }
 
-fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
+fn draw_lobby<D: Demo, T: Wire>(net: &Match<D::Game, T>, bench: &Bench<D>) {
     draw_title::<D>();
-    let top = paragraph(&peer.lobby, vec2(MIDDLE, 190.0), 24.0, ROOM, DIM) + 14.0;
-    let members = peer.net.peers();
+    let top = paragraph(&bench.lobby, vec2(MIDDLE, 190.0), 24.0, ROOM, DIM) + 14.0;
+    let members = net.peers();
     let columns = members.len().div_ceil(9).max(1);
     let rows = members.len().div_ceil(columns);
     let (size, room) = ((180.0 / rows as f32).min(30.0), ROOM / columns as f32);
@@ -119,7 +119,7 @@ fn draw_lobby<D: Demo, T: Wire>(peer: &Peer<D, T>) {
             trip => format!(" ({} ms)", trip.as_millis()),
         };
         let (ready, color) = match member.ready {
-            _ if !(peer.net.loading() & member.seats).is_empty() => ("loading", WHITE),
+            _ if !(net.loading() & member.seats).is_empty() => ("loading", WHITE),
             true => ("ready", GREEN),
             false => ("not ready", WHITE),
         };
