@@ -69,7 +69,9 @@ impl<G: Game, T: Transport> Match<G, T> {
     /// Removes another peer from the lobby or the match, and bans its seat token. Only the host can, or its successor,
     /// or a referee. A new process without the token is a newcomer, whom only a password keeps out.
     pub fn kick(&mut self, peer: PeerId) -> Result<(), Error> {
-        if self.session.kick(&mut self.net, peer) {
+        if self.booked.is_some() {
+            Err(Error::NotNow("in a party, only the party's host can kick"))
+        } else if self.session.kick(&mut self.net, peer) {
             Ok(())
         } else {
             Err(Error::NotNow("only the host or referee can kick, and only another member"))

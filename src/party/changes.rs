@@ -4,28 +4,29 @@ use super::info::{Event, MemberId};
 use super::view::{LINES, OUTCOMES, Stage, View, push_within};
 use crate::Reason;
 
-/// The lines and results that are remembered. Two halves of a party that meet again can each hold a whole view's.
-const REMEMBERED: usize = 2 * (LINES + OUTCOMES);
+/// The ids that are remembered of each kind. Two halves of a party that meet again can each hold a whole view's.
+const REMEMBERED: usize = 2 * if LINES > OUTCOMES { LINES } else { OUTCOMES };
 
 /// The ids of the lines and matches that this peer has met. A view can lose one and get it again, by way of a successor.
 #[derive(Default)]
-pub(super) struct Changes(Vec<u64>);
+pub(super) struct Changes {
+    lines: Vec<u64>,
+    matches: Vec<u64>,
+}
+
+fn is_new(met: &mut Vec<u64>, id: u64) -> bool {
+    let is_new = !met.contains(&id);
+    if is_new {
+        push_within(met, id, REMEMBERED);
+    }
+    is_new
+}
 
 impl Changes {
-    fn is_new(&mut self, id: u64) -> bool {
-        let is_new = !self.0.contains(&id);
-        if is_new {
-            push_within(&mut self.0, id, REMEMBERED);
-        }
-        is_new
-    }
-
     pub fn report(&mut self, old: Option<&View>, new: &View, me: MemberId, events: &mut Vec<Event>) {
-        let (mut news, known) = (Vec::new(), old.map_or((&[][..], &[][..]), |old| (&old.chat, &old.outcomes)));
-        let said = new.chat.iter().filter(|line| known.0.iter().all(|it| it.id != line.id) && self.is_new(line.id));
+        let (mut news, said) = (Vec::new(), new.chat.iter().filter(|line| is_new(&mut self.lines, line.id)));
         news.extend(said.map(|line| Event::Chat { from: line.from, name: line.name.clone(), text: line.text.clone() }));
-        let is_known = |id| known.1.iter().any(|it| it.match_id == id);
-        let finished = new.outcomes.iter().filter(|it| !is_known(it.match_id) && self.is_new(it.match_id));
+        let finished = new.outcomes.iter().filter(|outcome| is_new(&mut self.matches, outcome.match_id));
         news.extend(finished.cloned().map(Event::MatchFinished));
         let Some(old) = old else {
             return events.extend(new.members.iter().map(|entry| Event::Joined(new.member(entry, me))));

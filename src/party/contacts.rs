@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::edition::{Assembly, Edition, Sent};
-use super::message::{Claim, Message, Order, Parting, Stance, Wish};
+use super::message::{Claim, Message, Order, Part, Parting, Stance, Wish};
 use super::port::WRAPPING;
 use super::view::View;
 use crate::codec::{self, Malformed};
-use crate::link::{Addr, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links};
+use crate::link::{Addr, Allowance, Credentials, Identity, Lane, Link, LinkEvent, LinkId, Links};
 use crate::{Offence, Refusal, Time};
 
 /// The time between two probes. No frames go this way, so it can be far longer than in a match.
@@ -16,6 +16,8 @@ const PROBE: Duration = Duration::from_millis(200);
 const LEAST_TIMEOUT: Duration = Duration::from_secs(2);
 /// The packets a second that are read from a contact. It takes some hundreds to carry a match.
 const PACKET_RATE: u32 = 4000;
+/// The same for views, each of which is checked and copied whole.
+const VIEW_RATE: u32 = 1000;
 
 pub(super) struct Contact {
     pub link: LinkId,
@@ -26,6 +28,7 @@ pub(super) struct Contact {
     /// Whether the parts of a view are read from it.
     pub heeded: bool,
     assembly: Assembly,
+    views: Allowance,
     /// The last view that it sent, until that is taken.
     pub view: Option<View>,
     /// What it was last told.
@@ -72,11 +75,20 @@ pub(super) struct Contacts {
     /// One for each link, oldest first.
     pub all: Vec<Contact>,
     pub timeout: Duration,
+    /// Decides which bytes of the others' messages are changed, as by a hostile peer.
+    #[cfg(test)]
+    pub meddling: Option<crate::math::Rng>,
 }
 
 impl Contacts {
     pub fn new(credentials: Credentials, timeout: Duration) -> Contacts {
-        Contacts { links: Links::new(credentials), all: Vec::new(), timeout: timeout.max(LEAST_TIMEOUT) }
+        Contacts {
+            links: Links::new(credentials),
+            all: Vec::new(),
+            timeout: timeout.max(LEAST_TIMEOUT),
+            #[cfg(test)]
+            meddling: None,
+        }
     }
 
     pub fn me(&self) -> Identity {
@@ -148,7 +160,7 @@ impl Contacts {
         link.leave_room(WRAPPING);
         link.limit_packets(PACKET_RATE);
         let (stance, wish, heeded, assembly, view, said, wished, sent, introduced) = Default::default();
-        let identity = link.remote;
+        let (identity, views) = (link.remote, Allowance::new(VIEW_RATE, VIEW_RATE));
         self.all.push(Contact {
             link: id,
             identity,
@@ -156,6 +168,7 @@ impl Contacts {
             wish,
             heeded,
             assembly,
+            views,
             view,
             said,
             wished,
@@ -165,6 +178,8 @@ impl Contacts {
     }
 
     fn read(&mut self, at: usize, bytes: &[u8]) -> Result<Option<News>, Malformed> {
+        #[cfg(test)]
+        let bytes = &self.meddling.as_mut().map_or(bytes.to_vec(), |rng| super::tests::meddle(rng, bytes));
         let contact = &mut self.all[at];
         match Message::read(bytes)? {
             Some(Message::Stance(stance)) => {
@@ -173,6 +188,9 @@ impl Contacts {
             }
             Some(Message::Wish(wish)) => (contact.stance, contact.wish) = (None, Some(*wish)),
             Some(Message::Part(part)) if contact.heeded => {
+                if matches!(part, Part::Summary(_)) && !contact.views.spend(self.links.now.time) {
+                    return Err(Malformed);
+                }
                 contact.view = contact.assembly.add(part)?.or(contact.view.take());
             }
             Some(Message::Order(order)) => return Ok(Some(News::Order(contact.identity, order))),

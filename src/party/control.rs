@@ -37,11 +37,13 @@ impl<G: Game, T: Transport> Party<G, T> {
     /// Says that this peer is ready for the next match, or takes that back. A start and a change of settings clear it.
     pub fn set_ready(&mut self, ready: bool) -> Result<(), Error> {
         self.as_member()?;
-        let view = self.between_matches()?;
-        if ready != self.own.is_ready(view) {
-            self.own.set_ready(ready.then_some(view.summary.epoch));
-            self.upkeep();
+        self.between_matches()?;
+        match &self.membership.view {
+            Some(view) if ready == self.own.is_ready(view) => return Ok(()),
+            Some(view) if ready => self.own.say_ready(view),
+            _ => self.own.take_back(),
         }
+        self.upkeep();
         Ok(())
     }
 
@@ -49,8 +51,7 @@ impl<G: Game, T: Transport> Party<G, T> {
     pub fn set_loadout(&mut self, loadout: &[u8]) -> Result<(), Error> {
         within("loadout (bytes)", loadout.len(), 0, limits::LOADOUT)?;
         if self.own.loadout != loadout {
-            self.own.loadout = loadout.to_vec();
-            self.own.set_ready(None);
+            self.own.set_loadout(loadout);
             self.upkeep();
         }
         Ok(())

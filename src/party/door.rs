@@ -112,7 +112,7 @@ impl<T: Transport> Door<T> {
     }
 
     /// What the match takes over.
-    pub fn into_parts(mut self) -> ((Port<T>, Net), Vec<(LinkId, Message)>) {
+    pub fn into_parts(mut self) -> (Port<T>, Net, Vec<(LinkId, Message)>) {
         let now = self.net.links.now;
         for contact in &self.net.contacts {
             self.net
@@ -121,6 +121,6 @@ impl<T: Transport> Door<T> {
                 .into_iter()
                 .for_each(|link| link.probe.set_interval(now, PROBE_INTERVAL));
         }
-        ((self.port.expect("a door has its port until now"), self.net), self.early)
+        (self.port.expect("a door has its port until now"), self.net, self.early)
     }
 }

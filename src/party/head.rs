@@ -204,7 +204,9 @@ impl Head {
 
         let is_missing = |entry: &&Entry| self.attendance.wish(entry.id()).is_none();
         let all_came = view.members.iter().filter(is_missing).all(|entry| entry.away);
-        self.succession.take_if(|succession| all_came || now >= succession.until);
+        if self.succession.take_if(|succession| all_came || now >= succession.until).is_some() {
+            net.all.iter_mut().for_each(|contact| contact.heeded = false);
+        }
         // They may be following another head, or be one, or have restarted. Their routers open only to those they know.
         let sought = view.members.iter().filter(is_missing).filter(|entry| entry.away || self.succession.is_some());
         net.prune(|contact| contact.wish.is_some());
@@ -272,7 +274,7 @@ impl Head {
     fn publish(&mut self, net: &mut Contacts) -> Option<View> {
         let changed = self.published.as_ref().is_none_or(|(published, _)| *published != self.view);
         if changed {
-            self.view.summary.version = self.view.summary.version.saturating_add(1);
+            self.view.summary.version = self.view.summary.version.wrapping_add(1);
             self.published = Some((self.view.clone(), Edition::of(&self.view)));
         }
         for at in 0..net.all.len() {

@@ -18,7 +18,7 @@ use crate::protocol::message::{Member, Start};
 use crate::replay::Recorder;
 use crate::state::Checksum;
 use crate::transport::Transport;
-use crate::{Config, Frame, Game, Match, PeerId, Phase, Seats};
+use crate::{Config, End, Frame, Game, Match, PeerId, Phase, Seats};
 
 pub(super) type Recording = Box<dyn FnMut(u32) -> io::Result<Recorder> + Send + Sync>;
 
@@ -73,6 +73,7 @@ impl<G: Game, T: Transport> Matches<G, T> {
         };
         match (current.verdict(), current.phase()) {
             (Some(verdict), _) => Step::Finished(verdict),
+            (_, Phase::Ended(End::Left | End::Removed(_))) => Step::Withdrew,
             (_, Phase::Ended(_)) => Step::Failed,
             _ if current.frame() > Frame(0) => Step::Running,
             _ => Step::Loading,
@@ -107,7 +108,11 @@ impl<G: Game, T: Transport> Matches<G, T> {
         self.door = None;
         let Some(id) = self.live else { return };
         let step = self.step_in(id);
-        push_within(&mut self.past, (id, if matches!(step, Step::Finished(_)) { step } else { Step::Failed }), 8);
+        push_within(
+            &mut self.past,
+            (id, if matches!(step, Step::Loading | Step::Running) { Step::Withdrew } else { step }),
+            8,
+        );
         self.live = None;
         if let Some(current) = &mut self.current {
             current.leave();
@@ -138,16 +143,16 @@ impl<G: Game, T: Transport> Matches<G, T> {
         let fixture = view.fixture().filter(|_| self.past.iter().all(|it| it.0 != match_id));
         self.door.iter_mut().for_each(|door| door.upkeep(&fellows));
         let Some(fixture) = fixture else { return };
-        if founds && view.settings().blind_picks && fixture.player(own.id()).is_some() && !own.accepts(fixture) {
+        if founds && fixture.player(own.id()).is_some() && !own.accepts(fixture) {
             tracing::warn!("the head has started a match with other picks than those that were sealed");
             return push_within(&mut self.past, (match_id, Step::Failed), 8);
         }
         if let Some(door) = self.door.take_if(|door| door.is_open(&fellows, view.terms.refereed)) {
             let addresses = if founds { Vec::new() } else { servers(view, &founders, standpoint) };
             let start = Start { rules: fixture.rules.clone(), checksum: Checksum(0), founders, banned: Vec::new() };
-            let (links, early) = door.into_parts();
+            let (port, net, early) = door.into_parts();
             let (check_every, names) = (view.terms.check_every, fixture.by_seat(|player| player.name.clone()));
-            self.begin(links, Appearance { start: Box::new(start), check_every, names, addresses, early });
+            self.begin((port, net), Appearance { start: Box::new(start), check_every, names, addresses, early });
             events.push(Event::MatchOpened);
             events.extend(
                 self.record(view.summary.finished).err().map(|error| Event::RecordingFailed(error.to_string())),
@@ -185,7 +190,7 @@ impl<G: Game, T: Transport> Matches<G, T> {
         let Some(current) = self.current.as_mut().filter(|_| !seats.is_empty()) else { return };
         for peer in current.peers().into_iter().filter(|peer| !(peer.seats & seats).is_empty()) {
             // Only the match's own host or referee can.
-            let _ = current.kick(peer.id);
+            current.session.kick(&mut current.net, peer.id);
         }
     }
 }

@@ -84,7 +84,10 @@ pub(super) enum Step {
     Loading,
     Running,
     Finished(Verdict),
+    /// It broke off, with no result.
     Failed,
+    /// This peer has given it up or was put out of it, and so has no say in its result.
+    Withdrew,
 }
 
 /// A part of a view. The summary comes last, and makes those before it count.

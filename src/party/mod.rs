@@ -71,6 +71,8 @@ mod seeker;
 mod server;
 mod settings;
 mod start;
+#[cfg(test)]
+mod tests;
 mod update;
 mod view;
 
@@ -99,6 +101,8 @@ pub struct Party<G: Game, T: Transport = Udp> {
     wire: port::Tagged<T>,
     detours: detour::Detours,
     events: VecDeque<Event>,
+    /// Whether a server reads the transport for it.
+    served: bool,
     last_poll: Option<Time>,
     upkeep_due: Time,
     /// How far this peer had come in the match at the last upkeep.
@@ -197,6 +201,11 @@ impl<G: Game, T: Transport> Party<G, T> {
     /// Lends the transport, which the party shares with its matches. Do not update either meanwhile.
     pub fn with_transport<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         self.wire.shared.with(work)
+    }
+
+    #[cfg(test)]
+    pub(crate) fn suffer_meddling(&mut self, seed: u64) {
+        self.membership.net.meddling = Some(crate::math::Rng::new(seed));
     }
 
     /// For the lab: whether this peer keeps the view, and the match that it is in.

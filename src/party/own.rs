@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::info::MemberId;
 use super::message::{Step, UNSAID, Wish};
 use super::pick::{self, Pick, Reveal, Salt, Seal};
+use super::settings::Settings;
 use super::view::{Fixture, View, push_within};
 use crate::Time;
 use crate::link::{Allowance, Entropy, PublicKey};
@@ -23,6 +24,10 @@ pub(super) struct Own {
     pub loadout: Vec<u8>,
     salt: Salt,
     ready: Option<u64>,
+    /// The settings to which it last said ready. A head may change them and not the epoch.
+    agreed: Option<Settings>,
+    /// Whether the loadout was chosen under blind picks. It stays secret even if they are turned off.
+    secret: bool,
     declined: Option<u64>,
     plays: (bool, u32),
     /// The picks that it has revealed its own against: now, and of late, since a start may cross a change of mind.
@@ -34,11 +39,26 @@ pub(super) struct Own {
 
 impl Own {
     pub fn new(key: PublicKey, entropy: Entropy, build: Build, name: String, loadout: Vec<u8>) -> Own {
-        let (salt, ready, declined, against, revealed, unsaid) = Default::default();
+        let (salt, ready, agreed, secret, declined, against, revealed, unsaid) = Default::default();
         let (plays, chat) = ((true, 0), chat_allowance());
-        let mut own =
-            Own { key, entropy, build, name, loadout, salt, ready, declined, plays, against, revealed, unsaid, chat };
-        own.set_ready(None);
+        let mut own = Own {
+            key,
+            entropy,
+            build,
+            name,
+            loadout,
+            salt,
+            ready,
+            agreed,
+            secret,
+            declined,
+            plays,
+            against,
+            revealed,
+            unsaid,
+            chat,
+        };
+        own.take_back();
         own
     }
 
@@ -47,18 +67,27 @@ impl Own {
     }
 
     pub fn is_ready(&self, view: &View) -> bool {
-        self.ready == Some(view.summary.epoch)
+        self.ready == Some(view.summary.epoch) && self.agreed.as_ref() == Some(view.settings())
+    }
+
+    pub fn say_ready(&mut self, view: &View) {
+        self.take_back();
+        (self.ready, self.agreed) = (Some(view.summary.epoch), Some(view.settings().clone()));
+        self.secret = view.settings().blind_picks;
     }
 
     /// Each ready has a salt of its own, so that one reveal says nothing of the next pick.
-    pub fn set_ready(&mut self, epoch: Option<u64>) {
-        if epoch.is_none() || epoch != self.ready {
-            (self.ready, self.against, self.salt) = (epoch, None, self.entropy.secret().as_chunks().0[0]);
-        }
+    pub fn take_back(&mut self) {
+        (self.ready, self.against, self.salt) = (None, None, self.entropy.secret().as_chunks().0[0]);
+    }
+
+    pub fn set_loadout(&mut self, loadout: &[u8]) {
+        (self.loadout, self.secret) = (loadout.to_vec(), false);
+        self.take_back();
     }
 
     pub fn decline(&mut self, epoch: u64) {
-        self.set_ready(None);
+        self.take_back();
         self.declined = Some(epoch);
     }
 
@@ -76,14 +105,15 @@ impl Own {
         allowed
     }
 
-    /// Whether this player has agreed to a match with blind picks: they are those that it revealed its own against.
+    /// Whether this player has agreed to a match. Blind picks must be those that it revealed its own against.
     pub fn accepts(&self, fixture: &Fixture) -> bool {
-        self.revealed.contains(&fixture.seals())
+        self.agreed.as_ref().is_some_and(|agreed| !agreed.blind_picks) || self.revealed.contains(&fixture.seals())
     }
 
     /// Takes what a view means for this player's choices.
     pub fn follow(&mut self, view: &View) {
         self.unsaid.retain(|(id, _)| view.chat.iter().all(|line| line.id != *id));
+        self.secret |= view.settings().blind_picks;
         if self.ready.is_none() {
             return;
         }
@@ -92,7 +122,7 @@ impl Own {
         let seals = seals.filter(|_| view.lineup.seat_of(self.id()).is_some());
         // The head has seen a pick that was revealed, so it is void once another player can pick again.
         if !self.is_ready(view) || self.against.is_some_and(|against| Some(against) != seals) {
-            self.set_ready(None);
+            self.take_back();
         } else if let Some(seals) = seals.filter(|_| self.against.is_none()) {
             self.against = Some(seals);
             push_within(&mut self.revealed, seals, 4);
@@ -105,7 +135,7 @@ impl Own {
 
     pub fn wish(&self, view: Option<&View>, progress: (u64, Step)) -> Wish {
         // Until it has seen the settings, a member must take picks to be blind.
-        let blind = view.is_none_or(|view| view.settings().blind_picks);
+        let blind = self.secret || view.is_none_or(|view| view.settings().blind_picks);
         Wish {
             build: self.build.clone(),
             name: self.name.clone(),

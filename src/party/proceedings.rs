@@ -14,7 +14,7 @@ use crate::protocol::Rules;
 use crate::{Seats, Setup, Time};
 
 /// How long a result waits for those who are still watching the last frames.
-const GRACE: Duration = Duration::from_secs(2);
+pub(super) const GRACE: Duration = Duration::from_secs(2);
 
 /// The match that the seated members are ready for, if they are. `wish` gives that of one who is within reach.
 pub(super) fn fixture<'a>(view: &View, wish: impl Fn(MemberId) -> Option<&'a Wish>) -> Option<Fixture> {
@@ -99,34 +99,41 @@ impl Proceedings {
     pub fn rule(&mut self, view: &View, referee: Option<Step>, now: Time, loading: Duration) -> Option<Ruling> {
         let fixture = view.fixture()?;
         let is_running = |id| view.is_present(id) && self.step(id) == Step::Running;
-        let steps = match referee {
-            Some(Step::Running) => return None,
-            Some(step) => vec![step],
-            None if fixture.players.iter().any(|player| is_running(player.id())) => return None,
-            None => fixture.players.iter().map(|player| self.step(player.id())).collect(),
-        };
-        let verdicts: Vec<_> =
-            steps.iter().filter_map(|step| if let Step::Finished(it) = step { Some(*it) } else { None }).collect();
-        if !verdicts.is_empty() {
-            let watched = view.members.iter().any(|entry| is_running(entry.id()));
-            let waits = watched && now < *self.decided.get_or_insert(now) + GRACE;
-            return (!waits).then(|| plurality(&verdicts).map_or(Ruling::Abandoned, Ruling::Finished));
-        }
         let is_there =
             |it: &Player| view.entry(it.id()).is_some_and(|entry| !entry.away && entry.identity == it.identity);
+        // The word of one who is there counts against a result too, or a player could claim any as it quit or began.
+        let word = |player: &Player| match self.step(player.id()) {
+            Step::Finished(verdict) => Some(Some(verdict)),
+            Step::Failed | Step::Loading if is_there(player) => Some(None),
+            _ => None,
+        };
+        let words: Vec<Option<Verdict>> = match referee {
+            Some(Step::Finished(verdict)) => vec![Some(verdict)],
+            Some(Step::Running) => return None,
+            Some(_) => Vec::new(),
+            None if fixture.players.iter().any(|player| is_running(player.id())) => return None,
+            None => fixture.players.iter().filter_map(word).collect(),
+        };
+        if let Some(verdict) = plurality(&words).filter(|it| (it.winners - Seats::first(fixture.seats())).is_empty()) {
+            let watched = view.members.iter().any(|entry| is_running(entry.id()));
+            return (!watched || now >= *self.decided.get_or_insert(now) + GRACE).then_some(Ruling::Finished(verdict));
+        }
+        let steps =
+            referee.map_or_else(|| fixture.players.iter().map(|it| self.step(it.id())).collect(), |own| vec![own]);
+        let is_there_to_begin = fixture.players.iter().all(is_there) && steps.contains(&Step::Loading);
+        let may_begin = is_there_to_begin && now.since(self.since) <= loading;
         // One that is out of the head's reach may be playing on, and come back with the result.
         let may_return = |it: &Player| view.entry(it.id()).is_some() && self.step(it.id()) == Step::Running;
-        let may_begin = fixture.players.iter().all(is_there) && now.since(self.since) <= loading;
-        let hopeful = !steps.contains(&Step::Failed) && (may_begin || fixture.players.iter().any(may_return));
-        (!hopeful).then_some(Ruling::Abandoned)
+        let has_failed = steps.iter().any(|step| matches!(step, Step::Failed | Step::Withdrew));
+        (has_failed || !(may_begin || fixture.players.iter().any(may_return))).then_some(Ruling::Abandoned)
     }
 }
 
-/// The verdict that more players have given than any other.
-fn plurality(verdicts: &[Verdict]) -> Option<Verdict> {
-    let count = |verdict: &Verdict| verdicts.iter().filter(|it| *it == verdict).count();
-    let best = verdicts.iter().max_by_key(|it| count(it))?;
-    verdicts.iter().all(|it| it == best || count(it) < count(best)).then_some(*best)
+/// The result that more players have given than any other, or than have none.
+fn plurality(words: &[Option<Verdict>]) -> Option<Verdict> {
+    let count = |word: &Option<Verdict>| words.iter().filter(|it| *it == word).count();
+    let best = words.iter().max_by_key(|it| count(it))?;
+    best.filter(|_| words.iter().all(|it| it == best || count(it) < count(best)))
 }
 
 /// Ends the match that is on, and scores it.

@@ -16,6 +16,8 @@ use crate::{Config, Error, Game, Time};
 const CAPACITY: usize = 256;
 /// A party that has been empty for this long is closed.
 const IDLE: Duration = Duration::from_secs(10);
+/// After this long an empty one makes way for a new one. That is time enough to link up.
+const OPENING: Duration = Duration::from_secs(2);
 const SWEEP: Duration = Duration::from_secs(1);
 /// A referee steers its clients by when it reads their packets.
 const POLL: Duration = Duration::from_millis(4);
@@ -42,6 +44,7 @@ impl<G: Game + Clone, T: Transport> Server<G, T> {
     /// A server whose parties each have a clone of `game`, and `config` as a [referee](Party::referee) takes it.
     pub fn new(game: G, config: Config, transport: T) -> Result<Self, Error> {
         start::validate(&game, &config, &transport)?;
+        within("lend", config.lend, false, false)?;
         let (parties, homes, last_poll, sweep_due) = Default::default();
         let (settings, entropy, shared) = (Settings::new(&config), config.entropy()?, Shared::new(transport));
         let (capacity, openings) = (CAPACITY, Allowance::new(50, 50));
@@ -58,7 +61,7 @@ impl<G: Game + Clone, T: Transport> Server<G, T> {
         within("capacity", parties, 1, 1 << 16).map(|()| self.capacity = parties)
     }
 
-    /// The parties that are open, for their events, their matches and their recordings.
+    /// The parties that are open, for their events, their matches and their recordings. The server updates them.
     pub fn parties(&mut self) -> impl Iterator<Item = &mut Party<G, T>> {
         self.parties.values_mut().map(|(party, _)| party)
     }
@@ -92,13 +95,15 @@ impl<G: Game + Clone, T: Transport> Server<G, T> {
         // A spectator from outside, or a player who expects no party, can mean only the one with no code.
         let tag = own.map(|it| *it.0).or(self.homes.get(&from).copied()).unwrap_or_else(|| port::tag(""));
         if !self.parties.contains_key(&tag)
-            && self.parties.len() < self.capacity
             && link::is_hello(own.map_or(datagram, |it| it.1))
+            && self.openings.has_room(self.shared.now())
+            && self.make_room(now)
             && self.openings.spend(self.shared.now())
         {
             let (entropy, part) = (Entropy::new(self.entropy.secret()), Part::Referee(self.settings.clone()));
             let mut party =
                 Party::new(self.game.clone(), self.config.clone(), entropy, (self.shared.clone(), tag), part);
+            party.served = true;
             party.elapse(now);
             self.parties.insert(tag, (party, now));
         }
@@ -109,10 +114,21 @@ impl<G: Game + Clone, T: Transport> Server<G, T> {
         }
     }
 
+    /// Returns whether another party fits. A hello that leads to nothing must not keep a place from one that would.
+    fn make_room(&mut self, now: Time) -> bool {
+        if self.parties.len() >= self.capacity {
+            let unused =
+                self.parties.iter().filter(|(_, (party, used))| party.is_empty() && now.since(*used) > OPENING);
+            let Some(&oldest) = unused.min_by_key(|(_, (_, used))| *used).map(|(tag, _)| tag) else { return false };
+            self.parties.remove(&oldest);
+        }
+        true
+    }
+
     fn sweep(&mut self, now: Time) {
         self.sweep_due = now + SWEEP;
         self.parties.retain(|_, (party, used)| {
-            *used = if party.view().is_some_and(|view| !view.members.is_empty()) { now } else { *used };
+            *used = if party.is_empty() { *used } else { now };
             now.since(*used) < IDLE && !party.is_over()
         });
         let homes = self.parties.iter().flat_map(|(tag, (party, _))| party.followers().map(|address| (address, *tag)));
@@ -121,6 +137,10 @@ impl<G: Game + Clone, T: Transport> Server<G, T> {
 }
 
 impl<G: Game, T: Transport> Party<G, T> {
+    fn is_empty(&self) -> bool {
+        self.view().is_none_or(|view| view.members.is_empty())
+    }
+
     fn followers(&self) -> impl Iterator<Item = Addr> {
         let net = &self.membership.net;
         net.all.iter().filter(|contact| contact.wish.is_some()).map(|contact| net.link(contact).address)

@@ -1,6 +1,7 @@
 //! The ways into a party.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::Party;
 use super::contacts::Contacts;
@@ -10,6 +11,7 @@ use super::matches::Matches;
 use super::membership::{Membership, Role};
 use super::own::Own;
 use super::port::{self, Shared, Tag, Tagged};
+use super::proceedings::GRACE;
 use super::seeker::Seeker;
 use super::settings::Settings;
 use super::view::{Summary, Terms, View};
@@ -27,6 +29,8 @@ pub(super) enum Part {
 pub(super) fn validate<T: Transport>(game: &impl Game, config: &Config, transport: &T) -> Result<(), Error> {
     config.validate(game, limits::SEATS)?;
     within("local_seats", config.local_seats, 1, 1)?;
+    // A result waits only so long for those who watch.
+    within("playback_delay", config.playback_delay, Duration::ZERO, GRACE / 2)?;
     within("name (bytes)", config.name.len(), 0, limits::NAME)?;
     within("Transport::max_datagram", transport.max_datagram(), limits::MIN_DATAGRAM, usize::MAX)?;
     if !text::is_plain(&config.name) {
@@ -106,6 +110,7 @@ impl<G: Game, T: Transport> Party<G, T> {
             wire: Tagged { shared, tag },
             detours: Detours::new(),
             events: VecDeque::new(),
+            served: false,
             last_poll: None,
             upkeep_due: Time::ZERO,
             reported: Default::default(),

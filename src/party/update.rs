@@ -19,6 +19,10 @@ const ROUNDS: usize = 6;
 
 impl<G: Game, T: Transport> Party<G, T> {
     /// Does all that is due at `now`, and [updates](crate::Match::update) the current match with `input`.
+    ///
+    /// # Panics
+    ///
+    /// With [`Config::lend`](crate::Config::lend), once there is a match. Such a game [polls](Party::poll) instead.
     pub fn update(&mut self, now: Time, input: G::Input) {
         self.poll(now);
         if let Some(current) = self.current_mut() {
@@ -30,6 +34,9 @@ impl<G: Game, T: Transport> Party<G, T> {
     /// Does all that is due in the party, but leaves its match alone. Update [that](Party::current_mut) right after,
     /// in any of a match's ways, and with the same clock. A referee needs only `update`.
     pub fn poll(&mut self, now: Time) {
+        if self.served {
+            return self.settle();
+        }
         let elapsed = self.last_poll.map_or(Duration::ZERO, |last| now.since(last));
         self.elapse(now);
         let (shared, tag) = (self.wire.shared.clone(), self.wire.tag);

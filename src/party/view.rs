@@ -10,7 +10,7 @@ use super::pick::{self, Pick, Salt, Seal};
 use super::settings::Settings;
 use crate::link::{Addr, Identity, PublicKey};
 use crate::protocol::Rules;
-use crate::{Reason, Seat, limits, text};
+use crate::{Reason, Seat, Seats, limits, text};
 
 /// How many of the last results, lines of chat, departures and bans are kept.
 pub(super) const OUTCOMES: usize = 100;
@@ -126,6 +126,10 @@ impl Player {
 }
 
 impl Fixture {
+    pub fn seats(&self) -> usize {
+        self.rules.setup.seats()
+    }
+
     pub fn player(&self, id: MemberId) -> Option<&Player> {
         self.players.iter().find(|player| player.id() == id)
     }
@@ -133,7 +137,7 @@ impl Fixture {
     /// Something of each seat's player.
     pub fn by_seat<T: Default>(&self, of: impl Fn(&Player) -> T) -> Vec<T> {
         let at = |seat| self.players.iter().find(|player| player.seat.index() == seat);
-        (0..self.rules.setup.seats()).map(|seat| at(seat).map(&of).unwrap_or_default()).collect()
+        (0..self.seats()).map(|seat| at(seat).map(&of).unwrap_or_default()).collect()
     }
 
     pub fn loadout(&self, player: &Player) -> &[u8] {
@@ -148,7 +152,7 @@ impl Fixture {
 
     fn is_valid(&self) -> bool {
         self.rules.is_valid()
-            && self.players.last().is_some_and(|last| last.seat.index() < self.rules.setup.seats())
+            && self.players.last().is_some_and(|last| last.seat.index() < self.seats())
             && self.players.is_sorted_by(|one, next| one.seat < next.seat)
             && self.players.iter().all(|it| text::is_name(&it.name) && self.player(it.id()) == Some(it))
     }
@@ -162,6 +166,7 @@ impl Outcome {
     pub(super) fn is_valid(&self) -> bool {
         let seats = self.members.len();
         seats <= limits::SEATS
+            && ((self.winners | self.set_winners) - Seats::first(seats)).is_empty()
             && (self.names.len(), self.score.len()) == (seats, seats)
             && self.names.iter().all(|name| text::is_name(name))
     }

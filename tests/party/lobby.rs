@@ -94,6 +94,11 @@ fn a_blind_pick_leaves_its_machine_only_once_all_are_fixed() {
         [room.sees(0, 1).loadout, room.sees(2, 0).loadout, room.sees(1, 1).loadout],
         [None, None, Some(picks[1].into())]
     );
+    for blind in [false, true] {
+        room.change(0, |it| it.blind_picks = blind);
+        room.run(ms(300));
+        assert!(!room.has_sent(1, picks[1]));
+    }
     room.begin(2);
     assert!(room.has_sent(1, picks[1]) && room.sees(2, 1).loadout.as_deref() == Some(picks[1]));
     assert!((0..3).all(|at| room.party(at).current().unwrap().setup().unwrap().loadouts == picks));

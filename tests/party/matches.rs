@@ -136,6 +136,7 @@ fn a_match_that_is_stopped_or_deserted_does_not_count() {
     room.run(ms(1000));
     room.begin(0);
     assert!(room.at(1).stop_match().is_err() && room.at(0).set_ready(true).is_err());
+    assert!(room.at(0).current_mut().unwrap().kick(tickback::PeerId(1)).unwrap_err().to_string().contains("party"));
     room.at(0).stop_match().unwrap();
     room.run(ms(300));
     room.begin(0);

@@ -85,10 +85,14 @@ impl Night {
         self.log.push(format!("{:>6} ms  {at}: {words}", Duration::from(self.network.time()).as_millis()));
     }
 
-    fn play(&mut self) -> Result<(), String> {
+    fn open(&mut self) {
         self.people.push(Person::new(0, true, Vec::new()));
         self.start(0);
         (0..self.dice.range(2, 4)).for_each(|_| self.arrive());
+    }
+
+    fn play(&mut self) -> Result<(), String> {
+        self.open();
         while self.network.time() < TURMOIL.into() {
             self.stir();
             self.step(6)?;
@@ -268,6 +272,22 @@ fn has_company(party: &Party<Bout, Echoing>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_message_from_a_head_or_a_member_makes_a_peer_panic() {
+        for seed in 0..60 {
+            let mut night = Night::new(seed);
+            night.open();
+            for frame in 0..200 {
+                for party in night.people.iter_mut().filter_map(|it| it.party.as_mut()).filter(|_| frame % 50 == 10) {
+                    party.suffer_meddling(night.dice.0.next_u64());
+                }
+                night.stir();
+                // Those who are lied to break the lab's rules, and only a panic counts.
+                let _ = night.step(3);
+            }
+        }
+    }
 
     #[test]
     fn generated_parties_pass_and_repeat_exactly() {

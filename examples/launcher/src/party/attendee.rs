@@ -63,8 +63,9 @@ impl<D: Demo, T: Wire> Attendee<D, T> {
             party.set_playing(false);
         }
         if let Some(path) = options.record.clone() {
-            party
-                .record(move |number| Ok(at_free_name(&numbered(&path, number + 1), |name| Recorder::create(name))?.1));
+            party.record(move |number| {
+                Ok(at_free_name(&numbered(&path, number.saturating_add(1)), |name| Recorder::create(name))?.1)
+            });
         }
         let mut attendee = Attendee::extra(party, script);
         (attendee.unattended, attendee.goal) = (options.is_unattended(), options.party.matches);
@@ -84,7 +85,7 @@ impl<D: Demo, T: Wire> Attendee<D, T> {
 
     /// Whether the party has played the matches that this process has come for.
     pub fn has_finished(&self) -> bool {
-        self.goal.is_some_and(|goal| self.party.outcomes().last().is_some_and(|last| last.number + 1 >= goal))
+        self.goal.is_some_and(|goal| self.party.outcomes().last().is_some_and(|last| last.number >= goal - 1))
     }
 
     /// Updates the party and its match to `now`. `keys` gives the input of a seat that a person plays.

@@ -162,14 +162,15 @@ fn draw_member(member: &Member, baseline: f32, page_width: f32, first_to: u32) {
         Member { ready: true, .. } => ("ready", READY),
         _ => ("not ready", DIM),
     };
-    let roles = [(member.local, "you"), (member.host, "host")].into_iter().filter_map(|(is, role)| is.then_some(role));
+    let roles =
+        [(member.local, "(you)"), (member.host, "(host)")].into_iter().filter_map(|(is, role)| is.then_some(role));
     let wins = if seated && first_to > 1 { format!("{} of {first_to}", member.wins) } else { String::new() };
     let ping = if member.ping.is_zero() { String::new() } else { format!("{} ms", member.ping.as_millis()) };
     let (name_at, right) = (MARGIN + 110.0, page_width - MARGIN - 10.0);
     let cell = |words: &str, x, align, color| text(words, vec2(x, baseline), SIZE, align, color);
     cell(&place, MARGIN + 10.0, Align::Left, if seated { WHITE } else { DIM });
     cell(&member.name, name_at, Align::Left, if member.local { KEY } else { WHITE });
-    cell(&Vec::from_iter(roles).join(", "), name_at + width(&member.name, SIZE) + 10.0, Align::Left, DIM);
+    cell(&Vec::from_iter(roles).join(" "), name_at + width(&member.name, SIZE) + 10.0, Align::Left, DIM);
     cell(&wins, right - 170.0, Align::Right, WHITE);
     cell(state, right - 158.0, Align::Left, color);
     cell(&ping, right, Align::Right, DIM);
@@ -177,7 +178,7 @@ fn draw_member(member: &Member, baseline: f32, page_width: f32, first_to: u32) {
 
 pub(super) fn draw_chat_over_play(remarks: &VecDeque<Remark>, draft: Option<&str>, now: Time) {
     let fresh = remarks.iter().filter(|remark| draft.is_some() || now.since(remark.at) < LIFE);
-    draw_chat(fresh, draft, Rect::new(4.0, 150.0, VIEW.x * 0.6, 5.0 * SIZE), true);
+    draw_chat(fresh, draft, Rect::new(4.0, 104.0, VIEW.x * 0.6, 4.0 * SIZE), true);
 }
 
 /// Draws the newest lines that fit in `area`, from its bottom up.
