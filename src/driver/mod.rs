@@ -6,6 +6,7 @@ mod dispute;
 mod error;
 mod event;
 mod first;
+mod ggpo;
 mod loads;
 mod recording;
 mod rematch;

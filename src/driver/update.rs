@@ -154,7 +154,7 @@ impl<G: Game, T: Transport> Match<G, T> {
     }
 
     #[cold]
-    fn finish_loading(&mut self) {
+    pub(super) fn finish_loading(&mut self) {
         let origin = self.running.as_ref().map_or(Frame(0), |running| running.timeline.round().origin);
         self.session.choose(|local| local.loaded = origin + 1);
         self.loading = false;

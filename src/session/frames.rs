@@ -28,6 +28,8 @@ pub(crate) struct Frames {
     pub finished: bool,
     /// The bytes of a recent saved state, once the timeline has said.
     pub state_size: Option<usize>,
+    /// Whether spectators get a frame before every member is known to have confirmed it.
+    pub feeds_early: bool,
     /// This peer's own last votes, oldest first.
     pub(super) votes: VecDeque<(Frame, u32)>,
 }
@@ -42,6 +44,7 @@ impl Frames {
             applied: first,
             finished: false,
             state_size: None,
+            feeds_early: false,
             votes: VecDeque::with_capacity(VOTES),
             rules,
         }

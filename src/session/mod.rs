@@ -418,6 +418,10 @@ impl Session {
         self.act(net, |role, _, net, out| role.kick(net, out, peer)) == Some(true)
     }
 
+    pub fn disconnect(&mut self, net: &mut Net, peer: PeerId) {
+        self.act(net, |role, _, net, out| role.disconnect(net, out, peer));
+    }
+
     /// Sends the round and state at [`Frames::applied`] to the followers that wait for one.
     pub fn provide_state(&mut self, net: &mut Net, round: &[u8], state: Vec<u8>, baseline: &Arc<Baseline>) {
         if let Some((feed, frames)) = self.state.active().and_then(|role| role.feed_mut()) {
@@ -556,6 +560,11 @@ impl Session {
 
     pub fn has_shared(&self, net: &Net, frame: Frame, compared: bool) -> bool {
         self.state.role().has_shared(net, frame, compared)
+    }
+
+    /// Whether the follower on `link` has its state, and has asked for frames.
+    pub fn feeds(&self, link: LinkId) -> bool {
+        self.state.role().feed().is_some_and(|feed| feed.feeds(link))
     }
 
     /// Whether every follower has the frames before `frame`.

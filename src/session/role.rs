@@ -200,6 +200,9 @@ pub(super) trait Role {
     /// Offers this peer's vote on the state at `frame` for comparison.
     fn vote(&mut self, frame: Frame, vote: u32) {}
 
+    /// Removes another member of a mesh, whoever is the host.
+    fn disconnect(&mut self, net: &mut Net, out: &mut Outbox, peer: PeerId) {}
+
     /// Removes a player. Returns false unless this peer is the host or referee, and `peer` another player.
     fn kick(&mut self, net: &mut Net, out: &mut Outbox, peer: PeerId) -> bool {
         false

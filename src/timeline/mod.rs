@@ -219,6 +219,16 @@ impl<G: Game> Timeline<G> {
         self.scheme.ring
     }
 
+    pub fn oldest_snapshot(&self) -> Option<Frame> {
+        self.snapshots.frame(0)
+    }
+
+    /// Forgets what has been measured of a state that cannot be duplicated.
+    pub fn restart_scheme(&mut self, wanted: Snapshots, small: bool) {
+        let traits = Traits { copies: false, tracked: false, small };
+        self.scheme = Scheme::new(wanted, traits, self.options.window, self.options.hash_all);
+    }
+
     /// Says how many frames may be predicted, those that are run ahead included.
     pub fn set_window(&mut self, window: u32) {
         self.scheme.play.full = u64::from(window) + 1;

@@ -51,6 +51,10 @@ impl FeedServer {
         self.subscribers.iter().find(|subscriber| subscriber.link == link)
     }
 
+    pub fn feeds(&self, link: LinkId) -> bool {
+        self.subscriber(link).is_some_and(|subscriber| subscriber.asking)
+    }
+
     fn subscriber_mut(&mut self, link: LinkId) -> Option<&mut Subscriber> {
         self.subscribers.iter_mut().find(|subscriber| subscriber.link == link)
     }

@@ -299,7 +299,8 @@ impl Role for Mesh {
             let in_step = self.is_in_step();
             self.exchange.send((&self.roster, &self.paths, &self.streams), &self.frames, in_step, net, wire);
         }
-        self.feed.send(net, wire, &self.frames, self.streams.stable);
+        let fed = if self.frames.feeds_early { self.frames.log.confirmed() } else { self.streams.stable };
+        self.feed.send(net, wire, &self.frames, fed);
     }
 
     fn command(&mut self, command: Command) {
@@ -310,6 +311,10 @@ impl Role for Mesh {
         if self.own().start < frame {
             self.streams.outbox.push_back(Record::Check(frame, vote));
         }
+    }
+
+    fn disconnect(&mut self, net: &mut Net, out: &mut Outbox, peer: PeerId) {
+        self.roster.find_open(peer).into_iter().for_each(|at| self.close(net, out, at, Reason::Kicked));
     }
 
     fn kick(&mut self, net: &mut Net, out: &mut Outbox, peer: PeerId) -> bool {
