@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::line::Line;
 use super::request::LobbyUrl;
 use super::{ClientId, Error, Ice, Request, RoomCode, WebRtc, Wish, platform};
-use crate::transport::Transport;
+use crate::transport::{Address, Transport};
 use crate::{Backend, Clock, Config, Game, Match, Time, limits};
 
 /// What a [`Room`] waits for.
@@ -104,8 +104,9 @@ impl Room {
         self.start_wrapped(game, config, |transport| transport)
     }
 
-    /// The same, with the transport inside another, such as an [`Impaired`](crate::transport::Impaired).
-    pub fn start_wrapped<G: Game, T: Transport<Address = ClientId>>(
+    /// The same, with the transport inside another, such as an [`Impaired`](crate::transport::Impaired). Its addresses
+    /// must have the bytes of the [`ClientId`]s.
+    pub fn start_wrapped<G: Game, T: Transport>(
         self,
         game: G,
         mut config: Config,
@@ -115,14 +116,15 @@ impl Room {
         let (plan, part) = plan.zip(self.part()).ok_or(crate::Error::NotNow("the room is not ready"))?;
         config.seats = plan.terms.size.into();
         let mut transport = WebRtc::new(self.line, self.ice);
+        let named = |ids: &[ClientId]| Vec::from_iter(ids.iter().filter_map(|id| Address::from_bytes(&id.to_bytes())));
         Ok(match part {
             Part::Founder(peers, me) => {
                 // The engine would dial the other guests only after the host, which costs a second set-up in turn.
                 peers.iter().for_each(|&peer| transport.want(Time::ZERO, peer));
-                Match::connect(game, Config { token: None, ..config }, wrap(transport), &peers, me)
+                Match::connect(game, Config { token: None, ..config }, wrap(transport), &named(&peers), me)
             }
-            Part::Latecomer(players) if self.spectator => Match::watch_any(game, config, wrap(transport), &players),
-            Part::Latecomer(players) => Match::join_any(game, config, wrap(transport), &players),
+            Part::Latecomer(players) if self.spectator => Match::watch_any(game, config, wrap(transport), &named(&players)),
+            Part::Latecomer(players) => Match::join_any(game, config, wrap(transport), &named(&players)),
         }?)
     }
 }
