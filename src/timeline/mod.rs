@@ -83,6 +83,8 @@ pub(crate) struct Timeline<G: Game> {
     unpredicted: u32,
     /// The snapshots that this advance has taken.
     saves: u64,
+    /// The steps and snapshots of a rollback that no new frame has followed yet.
+    polled: (u64, u64),
     /// Whether the caller is running the frame that the live state is at.
     open: bool,
     effects: Effects<G::Effect>,
@@ -119,6 +121,7 @@ impl<G: Game> Timeline<G> {
             digester: Digester::new(if options.is_live { options.check_every } else { 0 }),
             unpredicted: 0,
             saves: 0,
+            polled: (0, 0),
             open: false,
             effects: Effects::new(),
             heard: Frame(0),

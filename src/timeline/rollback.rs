@@ -57,10 +57,19 @@ impl<G: Game> Timeline<G> {
         if let Some(frame) = back_to {
             self.rewind(log, frame, witness);
         }
-        let steps = goal.target.since(self.frame);
+        // A rollback in a poll is part of the tick whose new frame follows it.
+        let (mut steps, reached) = (goal.target.since(self.frame), self.reached);
+        if back_to.is_none() {
+            (steps, self.saves) = (steps + self.polled.0, self.saves + self.polled.1);
+        }
         while self.frame < goal.target && self.round.origin < self.cleared && self.stop.is_none() && !self.open {
             self.save_if_due(log, steps, back_to.is_some());
             self.run_frame(log, goal, witness);
+        }
+        if self.reached != reached {
+            self.polled = (0, 0);
+        } else if back_to.is_some() {
+            self.polled = (steps, self.saves);
         }
     }
 

@@ -44,6 +44,25 @@ fn a_tick_that_rolls_back_eight_frames_saves_a_costly_state_once_and_loads_it_on
 }
 
 #[test]
+fn a_rollback_in_a_poll_and_the_frame_after_it_share_one_save() {
+    let restless = |seat: Seat, frame: Frame| u16::from(seat.0) * (frame.0 % 250) as u16;
+    let costly = |at| Console { save_time: 400 * MICROS * at, step_time: 20 * MICROS * at, ..console(LARGE) };
+    let mut table = table(2, 250, |at, _| costly(u32::from(at == 0)));
+    table.run_until(restless, |table| table.peers[0].net.frame().0 >= 70);
+    let mut saves = Vec::new();
+    for _ in 0..100 {
+        table.pass(FRAME);
+        let net = &mut table.peers[0].net;
+        *net.game().notes() = Notes::default();
+        net.poll(table.now);
+        net.tick(table.now, restless);
+        saves.extend(Some(net.game().notes().clone()).filter(|it| it.steps.len() == 9).map(|it| it.saves));
+        table.peers[1].net.update_with(table.now, restless);
+    }
+    assert!(saves.len() > 50 && saves.iter().all(|&saves| saves == 1), "{saves:?}");
+}
+
+#[test]
 fn right_guesses_cost_a_costly_state_few_saves() {
     let mut table = table(2, 100, |_, config| {
         config.snapshots = Snapshots::Trailing;
