@@ -1,5 +1,7 @@
 //! Sockets that fail, addresses that change, and real UDP on loopback.
 
+use std::time::Duration;
+
 use tickback::transport::{Transport, Udp};
 use tickback::{Absence, Clock, End, Event, Frame, Match, PeerId, Phase, Reason, Seat, Time};
 
@@ -30,6 +32,49 @@ fn every_packet_between_connection_resets_is_read() {
         (table.finish(busy), table.now, table.peers[0].net.stats().depths)
     };
     assert_eq!(play(true), play(false));
+}
+
+/// Without a precise timer, Windows ends a sleep only on one of its 64 ticks a second.
+#[test]
+fn a_loop_whose_sleeps_end_only_every_15_6_ms_keeps_the_tick_rate() {
+    const TICK: Duration = Duration::from_micros(15_625);
+    let (mut table, mut wake) = (Table::of(2, link(60, 0.0), limit(1200)), Time::ZERO);
+    let mut starts = None;
+    while table.peers[0].net.frame() < Frame(1100) {
+        table.peers[0].alive = table.now >= wake;
+        table.step(TICK / 25, busy);
+        if table.peers[0].alive {
+            let due = table.peers[0].net.next_update().max(table.now + TICK / 25).since(Time::ZERO);
+            wake = (TICK * due.as_nanos().div_ceil(TICK.as_nanos()) as u32).into();
+        }
+        starts = starts.or((table.peers[0].net.frame() >= Frame(200)).then_some(table.now));
+    }
+    let rate = 900.0 / table.now.since(starts.unwrap()).as_secs_f64();
+    assert!((59.7..60.3).contains(&rate), "{rate}");
+    assert!(table.peers.iter().flat_map(|peer| peer.net.peers()).all(|peer| peer.stalls.count == 0));
+    table.peers[0].alive = true;
+    assert_eq!(table.finish(busy), offline(2, 1200, busy));
+}
+
+#[test]
+fn a_dual_stack_host_plays_a_guest_of_either_family() {
+    // Some machines have no IPv6 at all, which binding says.
+    for ip in ["127.0.0.1", "::1"].into_iter().filter(|_| Udp::bind("[::1]:0").is_ok()) {
+        let (host, guest) = (Udp::bind("[::]:0").unwrap(), Udp::bind((ip, 0)).unwrap());
+        let address = (guest.local_addr().ip(), host.local_addr().port()).into();
+        play_over_udp(host, guest, address).unwrap();
+    }
+}
+
+#[test]
+fn an_oversized_datagram_is_cut_to_fit_and_a_closed_port_is_no_error() {
+    for address in ["127.0.0.1:0", "0.0.0.0:0"] {
+        let (mut socket, other) = (Udp::bind(address).unwrap(), std::net::UdpSocket::bind("127.0.0.1:0").unwrap());
+        let closed = Udp::bind("127.0.0.1:0").unwrap().local_addr();
+        socket.send(Time::ZERO, &closed, b"anyone?").unwrap();
+        other.send_to(&[7; 9000], ("127.0.0.1", socket.local_addr().port())).unwrap();
+        assert_eq!(receive(&mut socket, 1), [other.local_addr().unwrap()]);
+    }
 }
 
 fn play_over_udp(host: Udp, guest: Udp, address: std::net::SocketAddr) -> Result<(), tickback::Error> {

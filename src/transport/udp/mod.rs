@@ -1,5 +1,6 @@
 //! UDP over IPv4 and IPv6.
 
+mod inbox;
 #[cfg(any(unix, windows))]
 mod sources;
 #[cfg(any(unix, windows))]
@@ -8,6 +9,7 @@ mod wildcard;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6, ToSocketAddrs, UdpSocket};
 
+use self::inbox::{Inbox, Run};
 use super::{Address, Transport};
 use crate::Time;
 
@@ -20,6 +22,7 @@ pub struct Udp {
     socket: UdpSocket,
     local: SocketAddr,
     dual_stack: bool,
+    inbox: Inbox,
     #[cfg(any(unix, windows))]
     wildcard: Option<Box<wildcard::Wildcard>>,
 }
@@ -43,6 +46,7 @@ impl Udp {
                             .map(Box::new),
                         socket,
                         dual_stack,
+                        inbox: Inbox::new(),
                     });
                 }
                 Err(error) => failure = io::Error::new(error.kind(), format!("cannot bind {address}: {error}")),
@@ -144,16 +148,13 @@ impl Transport for Udp {
     }
 
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(SocketAddr, usize)>> {
-        let read = match self {
+        self.inbox.take(buffer, |room| {
             #[cfg(any(unix, windows))]
-            Udp { wildcard: Some(wildcard), socket, .. } => wildcard.receive(socket, now, buffer),
-            Udp { socket, .. } => socket.recv_from(buffer),
-        };
-        match read {
-            Ok((length, from)) => Ok(Some((canonical(from), length))),
-            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(None),
-            Err(error) => Err(error),
-        }
+            if let Some(wildcard) = &mut self.wildcard {
+                return wildcard.receive(&self.socket, now, room);
+            }
+            self.socket.recv_from(room).map(|(length, from)| Run { from, length, stride: length })
+        })
     }
 
     /// The IPv4 address, or the IPv6 /56 that a home is commonly given.

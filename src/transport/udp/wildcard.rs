@@ -9,17 +9,13 @@ use std::net::{SocketAddr, UdpSocket};
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 
 use super::canonical;
+use super::inbox::Run;
 use super::sources::Sources;
 use crate::Time;
 
 pub(super) struct Wildcard {
     state: UdpSocketState,
     sources: Sources,
-    /// `quinn_udp` lets Linux join a run of one sender's datagrams into one read, of up to 64 KiB.
-    run: Box<[u8]>,
-    meta: [RecvMeta; 1],
-    /// How much of that run has been handed out.
-    taken: usize,
 }
 
 impl Wildcard {
@@ -27,8 +23,7 @@ impl Wildcard {
     pub fn new(socket: &UdpSocket) -> Option<Wildcard> {
         let state = UdpSocketState::new(socket.into())
             .inspect_err(|error| tracing::warn!(%error, "answers will leave from the address that the system picks"));
-        let (run, meta) = (vec![0; 1 << 16].into(), [RecvMeta::default()]);
-        Some(Wildcard { state: state.ok()?, sources: Sources::new(), run, meta, taken: 0 })
+        Some(Wildcard { state: state.ok()?, sources: Sources::new() })
     }
 
     pub fn send(&mut self, socket: &UdpSocket, now: Time, to: SocketAddr, datagram: &[u8]) -> io::Result<()> {
@@ -46,19 +41,12 @@ impl Wildcard {
         }
     }
 
-    pub fn receive(&mut self, socket: &UdpSocket, now: Time, buffer: &mut [u8]) -> io::Result<(usize, SocketAddr)> {
-        if self.taken >= self.meta[0].len {
-            self.state.recv(socket.into(), &mut [IoSliceMut::new(&mut self.run)], &mut self.meta)?;
-            self.taken = 0;
-            if let Some(local) = self.meta[0].dst_ip {
-                self.sources.hear(now, canonical(self.meta[0].addr), local);
-            }
-        }
-        let [meta] = &self.meta;
-        let length = meta.stride.min(meta.len - self.taken).min(buffer.len());
-        buffer[..length].copy_from_slice(&self.run[self.taken..][..length]);
-        self.taken += meta.stride.max(1);
-        Ok((length, meta.addr))
+    pub fn receive(&mut self, socket: &UdpSocket, now: Time, room: &mut [u8]) -> io::Result<Run> {
+        let mut meta = [RecvMeta::default()];
+        self.state.recv(socket.into(), &mut [IoSliceMut::new(room)], &mut meta)?;
+        let [RecvMeta { addr, len, stride, dst_ip, .. }] = meta;
+        dst_ip.into_iter().for_each(|local| self.sources.hear(now, canonical(addr), local));
+        Ok(Run { from: addr, length: len, stride })
     }
 }
 
