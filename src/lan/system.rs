@@ -18,6 +18,13 @@ pub(super) struct Subnet {
 }
 
 impl Subnet {
+    /// It goes by the prefix, since on Windows `if_addrs` gives a mask of zeros where it finds none. Those, or the 255 with
+    /// which Windows marks an unknown prefix, must not make the whole internet a neighbour.
+    #[cfg(any(unix, windows))]
+    fn new(own: Ipv4Addr, prefix: u8) -> Option<Subnet> {
+        (1..=32).contains(&prefix).then(|| Subnet { own, mask: Ipv4Addr::from_bits(u32::MAX << (32 - prefix)) })
+    }
+
     pub fn contains(&self, ip: IpAddr) -> bool {
         matches!(ip, IpAddr::V4(ip) if ip & self.mask == self.own & self.mask)
     }
@@ -79,7 +86,7 @@ pub(super) fn shared_socket(port: u16) -> io::Result<UdpSocket> {
 #[cfg(any(unix, windows))]
 fn subnets() -> io::Result<Vec<Subnet>> {
     let subnet = |interface: if_addrs::Interface| match interface.addr {
-        if_addrs::IfAddr::V4(it) => Some(Subnet { own: it.ip, mask: it.netmask }),
+        if_addrs::IfAddr::V4(it) => Subnet::new(it.ip, it.prefixlen),
         if_addrs::IfAddr::V6(_) => None,
     };
     Ok(if_addrs::get_if_addrs()?.into_iter().filter_map(subnet).collect())
@@ -93,4 +100,16 @@ pub(super) fn shared_socket(port: u16) -> io::Result<UdpSocket> {
 #[cfg(not(any(unix, windows)))]
 fn subnets() -> io::Result<Vec<Subnet>> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "this platform has no access to the local network"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_network_follows_from_its_prefix_and_one_with_none_is_left_out() {
+        let broadcast =
+            |prefix| Subnet::new([10, 1, 2, 3].into(), prefix).map(|it| it.broadcast().map(|ip| ip.octets()));
+        assert_eq!([20, 32, 0, 255].map(broadcast), [Some(Some([10, 1, 15, 255])), Some(None), None, None]);
+    }
 }
