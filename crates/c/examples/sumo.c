@@ -1,15 +1,12 @@
 // Two wrestlers shove each other along a line, for five seconds. sumo.rs is the same game in Rust, and they can meet.
 //
-//     sumo offline | host ADDRESS | join ADDRESS
-
-#define _POSIX_C_SOURCE 200809L
+//     sumo offline | host ADDRESS | join ADDRESS | room LOBBY [CODE]
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tickback.h>
-#include <time.h>
 
 enum { LEFT = 1, RIGHT = 2 };
 
@@ -65,9 +62,26 @@ static void check(TbResult result) {
     }
 }
 
-static void sleep_until(uint64_t moment) {
-    uint64_t now = tb_now(), left = moment > now ? moment - now : 0;
-    nanosleep(&(struct timespec){(time_t)(left / 1000000000), (long)(left % 1000000000)}, NULL);
+// Meets the other player in a lobby's room: a new one, unless there is a code.
+static TbMatch *meet(const TbGame *game, const TbConfig *config, const char *lobby, const char *code) {
+    TbRequest request = {.size = sizeof request, .lobby = lobby, .code = code};
+    request.wish = code ? TB_WISH_JOIN : TB_WISH_PRIVATE;
+    TbRoom *room;
+    check(tb_room_open(game, config, &request, &room));
+
+    TbRoomStatus status = {.size = sizeof status};
+    while (status.phase != TB_ROOM_READY && status.phase != TB_ROOM_FAILED) {
+        tb_sleep_until(tb_now() + 10000000);
+        bool was_in = status.phase == TB_ROOM_WAITING;
+        check(tb_room_poll(room, &status));
+        if (status.phase == TB_ROOM_WAITING && !was_in) fprintf(stderr, "code %s\n", status.code);
+    }
+
+    TbMatch *match = NULL;
+    if (status.phase == TB_ROOM_FAILED) fprintf(stderr, "%s\n", status.text);
+    else check(tb_room_start(room, game, config, &match));
+    tb_room_free(room);
+    return match;
 }
 
 int main(int count, char **words) {
@@ -91,8 +105,11 @@ int main(int count, char **words) {
         size_t found;
         check(tb_udp_addresses(words[2], host, TB_MAX_ADDRESSES, &found));
         check(tb_match_join_any(&game, &config, NULL, host, found, &match));
+    } else if ((count == 3 || count == 4) && !strcmp(words[1], "room")) {
+        match = meet(&game, &config, words[2], words[3]);
+        if (!match) return 1;
     } else {
-        fprintf(stderr, "usage: sumo offline | host ADDRESS | join ADDRESS\n");
+        fprintf(stderr, "usage: sumo offline | host ADDRESS | join ADDRESS | room LOBBY [CODE]\n");
         return 2;
     }
 
@@ -111,7 +128,7 @@ int main(int count, char **words) {
             }
         }
         check(tb_match_status(match, &status));
-        sleep_until(status.next_update);
+        tb_sleep_until(status.next_update);
     }
 
     uint64_t checksum;

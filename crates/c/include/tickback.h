@@ -18,7 +18,7 @@
 #define TB_API_VERSION 1
 
 // Rises with each release that adds to this header. The first had no such number.
-#define TB_API_REVISION 2
+#define TB_API_REVISION 3
 
 // A buffer of this size holds a seat token or a generated password.
 #define TB_TEXT_CAPACITY 256
@@ -37,6 +37,30 @@
 
 // In place of a peer's id, where there is none.
 #define TB_NO_PEER 4294967295
+
+// Bad links, clocks and hitches, and spectators.
+#define TB_FAULTS_NETWORK 1
+
+// Those, and outages, crashes, returns, newcomers and desyncs.
+#define TB_FAULTS_ROSTER 2
+
+// Either under a referee, with lagging and flooding clients.
+#define TB_FAULTS_REFEREE 3
+
+// Any room that waits for the same game, version, mode and number of seats.
+#define TB_WISH_MATCHMAKING 0
+
+// A new room, for those who are given its code.
+#define TB_WISH_PRIVATE 1
+
+// A new room, listed under `name`.
+#define TB_WISH_PUBLIC 2
+
+// The room with `code`, to play. With a `TbConfig.token` its match may be running.
+#define TB_WISH_JOIN 3
+
+// The room with `code`, to spectate.
+#define TB_WISH_WATCH 4
 
 // The most bytes in an effect.
 #define TB_MAX_EFFECT 64
@@ -68,10 +92,12 @@ enum TbResult
     TB_ERROR_IO = -3,
     // The file is no replay of this game, or is damaged.
     TB_ERROR_REPLAY = -4,
-    // The game does not repeat itself: a sync test or the check of a replay has failed.
+    // The game does not repeat itself: a sync test, the lab or the check of a replay has failed.
     TB_ERROR_MISMATCH = -5,
     // The engine met a bug of its own, or a game that broke its contract. The handle can now only be freed.
     TB_ERROR_PANIC = -6,
+    // This build of the library has no WebRTC.
+    TB_ERROR_UNSUPPORTED = -7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -173,12 +199,41 @@ enum TbCause
     TB_CAUSE_LOADING = 17,
     // The game could not save its state.
     TB_CAUSE_STATE = 18,
+    // No room has this code, or has it any longer.
+    TB_CAUSE_NO_ROOM = 19,
+    // The room's match has started, and can only be watched.
+    TB_CAUSE_STARTED = 20,
+    // The lobby has too much to do, in all or from this address.
+    TB_CAUSE_BUSY = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum TbCause TbCause;
 #else
 typedef int32_t TbCause;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a room waits for.
+enum TbRoomPhase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The lobby. If an attempt has failed, `text` says why, and the next follows by itself.
+    TB_ROOM_CONNECTING = 0,
+    // Players.
+    TB_ROOM_WAITING = 1,
+    // Nothing: call `tb_room_start`.
+    TB_ROOM_READY = 2,
+    // There will be no match, for a `cause`.
+    TB_ROOM_FAILED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbRoomPhase TbRoomPhase;
+#else
+typedef int32_t TbRoomPhase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -211,14 +266,29 @@ typedef int32_t TbPhase;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// A list of public rooms on its way from a lobby.
+typedef struct TbListing TbListing;
+
 // One peer's match, online or offline, from the lobby to the last rematch.
 typedef struct TbMatch TbMatch;
 
 // A game at some frame of a replay. It has no clock: step it as often as the speed asks for.
 typedef struct TbReplay TbReplay;
 
+// A place in a lobby's room, until the match starts. Threads of the library's own do the waiting, and call no callback.
+typedef struct TbRoom TbRoom;
+
+// A moment of a training to go back to.
+typedef struct TbSaveSlot TbSaveSlot;
+
+// The matches of every game on this machine's networks.
+typedef struct TbSearch TbSearch;
+
 // The engine's side of a step.
 typedef struct TbStepper TbStepper;
+
+// A game with every seat at this machine, and with undo, redo and save slots. It has no clock: step it once a frame.
+typedef struct TbTraining TbTraining;
 
 // Where `TbGame.save` puts a state.
 typedef struct TbWriter TbWriter;
@@ -244,7 +314,7 @@ typedef struct TbSetup {
     const struct TbBytes *loadouts;
 } TbSetup;
 
-// A small message from a seat, on a frame.
+// A small message from a seat, on a frame. These come in arrays, so it never grows.
 typedef struct TbCommand {
     uint64_t frame;
     uint8_t seat;
@@ -384,7 +454,7 @@ typedef struct TbConfig {
 // Fills in a seat's input for a frame. `input` starts as the neutral one.
 typedef void (*TbInputFn)(void *user, uint8_t seat, uint64_t frame, void *input, size_t length);
 
-// The match that a sync test plays. Zero it, and set `size` and what differs.
+// The match that a sync test or a budget plays. Zero it, and set `size` and what differs.
 typedef struct TbTrial {
     size_t size;
     // Gives the seats, tick rate, window, seed, settings and every seat's loadout. May be null.
@@ -398,6 +468,29 @@ typedef struct TbTrial {
     const struct TbCommand *commands;
     size_t command_count;
 } TbTrial;
+
+// What a game costs on this machine, in this build.
+typedef struct TbBudget {
+    size_t size;
+    // The frames that were played, and the bytes of the largest saved state.
+    uint64_t frames;
+    uint64_t state_bytes;
+    // The mean step, and the slowest.
+    uint64_t step;
+    uint64_t slowest_step;
+    // The mean time to take a snapshot, to go back to one, and to hash the state.
+    uint64_t save;
+    uint64_t restore;
+    uint64_t checksum;
+    // The slowest tick when every tick rolls back by the whole window, without the network.
+    uint64_t worst_tick;
+    // The time that one frame has at the trial's tick rate.
+    uint64_t frame_time;
+    // The deepest rollback that fits in `frame_time` if every step is the slowest, or -1 if not even a tick does.
+    int64_t deepest;
+    // All of this in English, on several lines.
+    char text[512];
+} TbBudget;
 
 // Something that happened. What it points to lasts until the next call of `tb_match_next_event`.
 typedef struct TbEvent {
@@ -415,6 +508,99 @@ typedef struct TbEvent {
     // The cause or the report in English, or "". It may quote another peer: escape it before showing it.
     const char *text;
 } TbEvent;
+
+// How one peer's match went in the lab.
+typedef struct TbReport {
+    size_t size;
+    // "peer", "spectator" or "referee", and which of those it is, from 0.
+    const char *role;
+    uint32_t index;
+    // The input delay in force at the end.
+    uint32_t delay;
+    // "finished", or why not: "refused", "timed_out", "left", "killed" or "desync".
+    const char *end;
+    // The frames that it confirmed, and the state's checksum after them.
+    uint64_t frames;
+    uint64_t checksum;
+    // As in `TbStats`.
+    uint64_t rollbacks;
+    uint32_t max_depth;
+    double mean_depth;
+    uint64_t packets_sent;
+    uint64_t bytes_sent;
+    uint64_t desyncs;
+    uint64_t repairs;
+    uint64_t substituted;
+    // From its first packet until it was in play, and from there to its last frame.
+    uint64_t start_time;
+    uint64_t play_time;
+} TbReport;
+
+// A run of the lab. Zero it, and set `size` and one of `path`, `text` and `faults`.
+typedef struct TbLab {
+    size_t size;
+    // A scenario file, as docs/lab.md describes it.
+    const char *path;
+    // What such a file would hold.
+    const char *text;
+    // One of `TB_FAULTS_`, for the scenario that `seed` generates. It has from `least_seats` to `most_seats`, and 2 if
+    // those are 0.
+    uint32_t faults;
+    uint8_t least_seats;
+    uint8_t most_seats;
+    uint64_t seed;
+    // The first argument of the callbacks here, each of which may be null.
+    void *user;
+    // It must give the same answer whenever it is asked the same. Without it the scenario gives the inputs.
+    TbInputFn input;
+    // For a game that keeps its own state, since every peer needs one. What this makes is the `user` of `start`, `step`,
+    // `save`, `load`, `checksum` and `validate`.
+    void *(*make_world)(void *user);
+    void (*free_world)(void *user, void *world);
+    // After the run, gets a line for each fault and event.
+    void (*log)(void *user, const char *line);
+    // After that, gets each peer's report.
+    void (*report)(void *user, const struct TbReport *report);
+} TbLab;
+
+// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
+// peer, and zeros the rest. Peers pass these on to each other, so one must mean the same on every machine, and `send`
+// must be ready for any bytes.
+typedef struct TbAddress {
+    uint8_t bytes[32];
+} TbAddress;
+
+// A match on the local network, as its host describes it. Anyone on that network can claim anything.
+typedef struct TbFound {
+    size_t size;
+    // Where to join or watch it.
+    struct TbAddress address;
+    // That address as text, the game's id, and the name that the host gave. They last until the next `tb_search_found`.
+    const char *address_text;
+    const char *game;
+    const char *name;
+    uint32_t version;
+    uint32_t seats;
+    uint32_t free_seats;
+    bool needs_password;
+    // Whether it has left its lobby.
+    bool started;
+} TbFound;
+
+// A public room. Its texts last until the next `tb_listing_room`.
+typedef struct TbPublicRoom {
+    size_t size;
+    // The code to join or watch it by.
+    const char *code;
+    // What its creator typed: escape it before showing it.
+    const char *name;
+    const char *mode;
+    uint32_t version;
+    uint32_t taken;
+    uint32_t seats;
+    // Whether its match has started, so that it can only be watched.
+    bool playing;
+} TbPublicRoom;
 
 // A fixed-point number with 32 bits on each side of the point. Compare these as integers, but compute with the
 // `tb_fx_` calls: they saturate, also on a division by zero, and round toward zero, so that left mirrors right.
@@ -442,12 +628,76 @@ typedef struct TbReplayStatus {
     double exact_tick_rate;
 } TbReplayStatus;
 
-// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
-// peer, and zeros the rest. Peers pass these on to each other, so one must mean the same on every machine, and `send`
-// must be ready for any bytes.
-typedef struct TbAddress {
-    uint8_t bytes[32];
-} TbAddress;
+// What to ask of which lobby. Zero it, and set `size`, `lobby` and what differs.
+typedef struct TbRequest {
+    size_t size;
+    // The lobby's URL, which starts with http://, https://, ws:// or wss://. A room's link will do.
+    const char *lobby;
+    // One of `TB_WISH_`.
+    uint32_t wish;
+    // A room's code or its link, as it was typed or pasted.
+    const char *code;
+    const char *name;
+    // Matchmaking pairs only equal modes.
+    const char *mode;
+    // The room that `TbConfig.token` is from. If its match is still on, this peer returns there whatever its wish.
+    const char *former_code;
+    // Up to 8 servers to use in place of those that the lobby names, such as "stun:example.org:3478".
+    const char *const *ice_urls;
+    size_t ice_count;
+    // For the TURN servers among them.
+    const char *ice_username;
+    const char *ice_password;
+} TbRequest;
+
+// Where a room stands. Its texts are never null, and last until the next poll.
+typedef struct TbRoomStatus {
+    size_t size;
+    TbRoomPhase phase;
+    TbCause cause;
+    // While it waits for players: the seats that are taken, and all of them.
+    uint32_t taken;
+    uint32_t seats;
+    // The code and the link to share, or "" until this peer is in. Keep the code with the seat token.
+    const char *code;
+    const char *link;
+    // What has gone wrong, in English, or "".
+    const char *text;
+} TbRoomStatus;
+
+// How a match from a room is connected.
+typedef struct TbPaths {
+    size_t size;
+    // False while the lobby is out of reach. Play goes on without it, but nobody can enter.
+    bool lobby;
+    // The peers that are reached directly, and through a TURN server.
+    uint32_t direct;
+    uint32_t relayed;
+} TbPaths;
+
+// A point or a direction in the plane. Angles go from the x axis toward the y axis, in whole turns.
+typedef struct TbVec2 {
+    TbFx x;
+    TbFx y;
+} TbVec2;
+
+// A box with its sides along the axes. It is empty unless `min` is below `max` in both coordinates.
+typedef struct TbRect {
+    struct TbVec2 min;
+    struct TbVec2 max;
+} TbRect;
+
+// A disc. It is empty unless its radius is positive.
+typedef struct TbCircle {
+    struct TbVec2 center;
+    TbFx radius;
+} TbCircle;
+
+// The path of a point, which is at `from` at time 0 and at `to` at time 1. One that only touches a shape does not hit.
+typedef struct TbRay {
+    struct TbVec2 from;
+    struct TbVec2 to;
+} TbRay;
 
 // What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
 typedef struct TbTransport {
@@ -550,6 +800,19 @@ typedef struct TbPeer {
     uint64_t stalled;
 } TbPeer;
 
+// Where a training stands.
+typedef struct TbTrainingStatus {
+    size_t size;
+    // The state, if the engine keeps it. It lasts until the training next moves.
+    const void *state;
+    uint64_t frame;
+    uint32_t seats;
+    uint32_t tick_rate;
+    // Whether the match has a result, and who won. An undo takes it back.
+    bool finished;
+    uint16_t winners;
+} TbTrainingStatus;
+
 // What a game with a fixed step should do to keep pace with the other peers.
 typedef struct TbAdvice {
     size_t size;
@@ -574,6 +837,9 @@ uint32_t tb_api_version(void);
 
 // The `TB_API_REVISION` of the library that is loaded.
 uint32_t tb_api_revision(void);
+
+// Plays a trial several times over, and measures the game. Build both with optimisation for it.
+TbResult tb_budget(const struct TbGame *game, const struct TbTrial *trial, struct TbBudget *out);
 
 // Plays a game with a rollback of every depth, and a save and load, on every frame. `TB_ERROR_MISMATCH` names the first
 // frame and the bytes that do not repeat.
@@ -637,11 +903,47 @@ const char *tb_error_message(void);
 // Takes the oldest event, or returns `TB_DONE`.
 TbResult tb_match_next_event(struct TbMatch *match, struct TbEvent *event);
 
+// Plays the game on many peers in virtual time, under a scenario's faults, and checks every frame.
+// `TB_ERROR_MISMATCH` names the first check that failed, and then gives the scenario's file.
+TbResult tb_lab_play(const struct TbGame *game, const struct TbLab *lab);
+
+// Lists the match on the local network, under a `name` of up to 64 bytes. Its updates then answer searches, until a call
+// with null. It needs UDP, on an address that another machine can reach.
+TbResult tb_match_announce(struct TbMatch *match,
+                           const char *name);
+
+// Opens a search. Nothing is sent before the first poll.
+TbResult tb_search_open(struct TbSearch **out);
+
+// Asks and listens, and lists the matches that have answered in the last 3 s. Call it once a display frame.
+TbResult tb_search_poll(struct TbSearch *search, uint64_t now);
+
+// Describes the `index`th match of the last poll, in the order found, or returns `TB_DONE`.
+TbResult tb_search_found(struct TbSearch *search, size_t index, struct TbFound *found);
+
+// Frees the search. Null is fine.
+TbResult tb_search_free(struct TbSearch *search);
+
+// Asks `lobby` for up to 100 of this game's public rooms, those that wait first.
+TbResult tb_listing_open(const struct TbGame *game, const char *lobby, struct TbListing **out);
+
+// Says whether the list has arrived. `TB_ERROR_IO` says why it has not.
+TbResult tb_listing_poll(struct TbListing *listing, bool *arrived);
+
+// Describes the `index`th room of a list that has arrived, or returns `TB_DONE`.
+TbResult tb_listing_room(struct TbListing *listing, size_t index, struct TbPublicRoom *room);
+
+// Frees the listing. Null is fine.
+TbResult tb_listing_free(struct TbListing *listing);
+
 // A whole number.
 TbFx tb_fx_int(int32_t value);
 
 // The number nearest to a decimal such as "-0.35" or "1e-3". Halves go to an even number of steps.
 TbResult tb_fx_parse(const char *text, TbFx *number);
+
+// Writes the shortest decimal that `tb_fx_parse` reads as this number. 32 bytes hold any.
+TbResult tb_fx_format(TbFx a, char *buffer, size_t capacity);
 
 // The number nearest to a float, rounded likewise. It is for loading assets: a float that was computed may differ
 // between machines.
@@ -674,6 +976,9 @@ TbFx tb_fx_floor(TbFx a);
 // The nearest whole number. Halves go away from zero.
 TbFx tb_fx_round(TbFx a);
 
+// -1, 0 or 1.
+TbFx tb_fx_signum(TbFx a);
+
 // The square root, rounded down. That of a negative number is 0.
 TbFx tb_fx_sqrt(TbFx a);
 
@@ -682,6 +987,9 @@ TbFx tb_fx_toward(TbFx a, TbFx target, TbFx step);
 
 // `a` at `amount` 0, and `b` at 1.
 TbFx tb_fx_lerp(TbFx a, TbFx b, TbFx amount);
+
+// The angle nearest to this many degrees, in whole turns from -0.5 up to but not including 0.5.
+TbFx tb_fx_degrees(int32_t degrees);
 
 // The sine of an angle in whole turns.
 TbFx tb_fx_sin(TbFx turns);
@@ -713,6 +1021,10 @@ TbResult tb_replay_step(struct TbReplay *replay);
 // Gives the `index`th effect of the last step, or returns `TB_DONE`. It lasts until the replay next moves.
 TbResult tb_replay_effect(struct TbReplay *replay, size_t index, struct TbBytes *effect);
 
+// Writes the input that `seat` played on `frame`, or returns `TB_DONE` if the replay has none. `length` is the game's
+// `input_size`.
+TbResult tb_replay_input(struct TbReplay *replay, uint8_t seat, uint64_t frame, void *input, size_t length);
+
 // Goes to `frame`, or to the nearest before it that the replay has, or else to the start.
 TbResult tb_replay_seek(struct TbReplay *replay, uint64_t frame);
 
@@ -728,6 +1040,79 @@ TbResult tb_replay_checksum(struct TbReplay *replay, uint64_t *checksum);
 
 // Frees the replay. Null is fine.
 TbResult tb_replay_free(struct TbReplay *replay);
+
+// Whether this build has rooms. Without them, opening one gives `TB_ERROR_UNSUPPORTED`.
+bool tb_has_webrtc(void);
+
+// Starts to look for a room. A new one has `config`'s seats, and starts when they are taken.
+TbResult tb_room_open(const struct TbGame *game,
+                      const struct TbConfig *config,
+                      const struct TbRequest *request,
+                      struct TbRoom **out);
+
+// Says where the room stands. Call it once a display frame.
+TbResult tb_room_poll(struct TbRoom *room, struct TbRoomStatus *status);
+
+// Starts the match of a room that is ready, which can then only be freed. The room's creator is the host.
+TbResult tb_room_start(struct TbRoom *room,
+                       const struct TbGame *game,
+                       const struct TbConfig *config,
+                       struct TbMatch **out);
+
+// Leaves the room, unless its match has started, and frees it. Null is fine.
+TbResult tb_room_free(struct TbRoom *room);
+
+// Says how a match from a room is connected, or returns `TB_DONE` for any other.
+TbResult tb_match_paths(struct TbMatch *match, struct TbPaths *paths);
+
+// The box that reaches `half` each way from `center`.
+struct TbRect tb_rect_around(struct TbVec2 center, struct TbVec2 half);
+
+// The middle.
+struct TbVec2 tb_rect_center(struct TbRect a);
+
+// The box moved by `offset`.
+struct TbRect tb_rect_moved(struct TbRect a, struct TbVec2 offset);
+
+// The box's image across the y axis, as for a character who faces left.
+struct TbRect tb_rect_mirrored(struct TbRect a);
+
+// Whether `point` is inside or on the edge.
+bool tb_rect_contains(struct TbRect a, struct TbVec2 point);
+
+// Whether the boxes share any area. If so it is written to `shared`, which may be null.
+bool tb_rect_overlaps(struct TbRect a, struct TbRect b, struct TbRect *shared);
+
+// Whether `a`, moved by `travel` from time 0 to time 1, comes to overlap `b`. If so, and here as below, `time` gets the
+// last moment at which it does not. It is 0 for an overlap from the start, and may be null.
+bool tb_rect_sweep(struct TbRect a, struct TbVec2 travel, struct TbRect b, TbFx *time);
+
+// Whether `point` is inside or on the edge.
+bool tb_circle_contains(struct TbCircle a, struct TbVec2 point);
+
+// Whether the discs share any area.
+bool tb_circle_overlaps(struct TbCircle a, struct TbCircle b);
+
+// Whether the disc and the box share any area.
+bool tb_circle_overlaps_rect(struct TbCircle a, struct TbRect b);
+
+// Like `tb_rect_sweep`. A disc that is moved by `travel * time` can leave again.
+bool tb_circle_sweep(struct TbCircle a, struct TbVec2 travel, struct TbCircle b, TbFx *time);
+
+// Where the point is at `time`.
+struct TbVec2 tb_ray_at(struct TbRay a, TbFx time);
+
+// The least box that contains the path.
+struct TbRect tb_ray_bounds(struct TbRay a);
+
+// Whether the path enters the box, and when.
+bool tb_ray_hit_rect(struct TbRay a, struct TbRect b, TbFx *time);
+
+// Whether the path enters the disc, and when.
+bool tb_ray_hit_circle(struct TbRay a, struct TbCircle b, TbFx *time);
+
+// A cheaper `tb_ray_hit_circle`, for a shot that ends where it hits. The point at `time` may lie just inside.
+bool tb_ray_hit_circle_roughly(struct TbRay a, struct TbCircle b, TbFx *time);
 
 // A match with every seat at this machine. Here and below, a null `config` gives the defaults, and `*out` is null
 // after a failure.
@@ -836,6 +1221,55 @@ TbResult tb_tick_hints(const struct TbTick *tick, uint32_t *hints);
 // Makes this frame the last of the match. No winners means a draw.
 TbResult tb_tick_finish(const struct TbTick *tick, uint16_t winners);
 
+// Starts at frame 0. `config` gives the seats, tick rate, seed, settings and every seat's loadout, and may be null.
+TbResult tb_training_open(const struct TbGame *game, const struct TbConfig *config, struct TbTraining **out);
+
+// Plays on from `frame` of the replay at `path`. `tb_replay_input` lets a seat go on as it was recorded.
+TbResult tb_training_take_over(const struct TbGame *game, const char *path, uint64_t frame, struct TbTraining **out);
+
+// Runs one frame, with an array of every seat's input, or neutral ones if `length` is 0. After a result it does
+// nothing. `TB_ERROR_IO` says that a recording has stopped, and the frame has then been run.
+TbResult tb_training_step(struct TbTraining *training, const void *inputs, size_t length);
+
+// Gives the `index`th effect of the last step, or returns `TB_DONE`. It lasts until the training next moves.
+TbResult tb_training_effect(struct TbTraining *training, size_t index, struct TbBytes *effect);
+
+// Sends a command on the next frame.
+TbResult tb_training_send_command(struct TbTraining *training, uint8_t seat, const void *data, size_t length);
+
+// Says which seats have a player from the next step on.
+TbResult tb_training_set_present(struct TbTraining *training, uint16_t seats);
+
+// Goes back by up to `frames`, or returns `TB_DONE` if it cannot go back at all. The history holds 64 MiB.
+TbResult tb_training_undo(struct TbTraining *training, uint32_t frames);
+
+// Plays up to `frames` of what was undone, or returns `TB_DONE` if there is none.
+TbResult tb_training_redo(struct TbTraining *training, uint32_t frames);
+
+// Saves this moment in a new slot, which may outlast the training.
+TbResult tb_training_save(struct TbTraining *training, struct TbSaveSlot **out);
+
+// Goes to a saved moment, and starts the history afresh there. If the game refuses the state, nothing changes.
+TbResult tb_training_load(struct TbTraining *training, const struct TbSaveSlot *slot);
+
+// Frees the slot. Null is fine.
+TbResult tb_save_slot_free(struct TbSaveSlot *slot);
+
+// Records from here on to a new file, in place of any earlier recording. Frames that are undone do not show in it.
+TbResult tb_training_record(struct TbTraining *training, const char *path);
+
+// Closes the recording, and waits until it is written.
+TbResult tb_training_stop_recording(struct TbTraining *training);
+
+// Says where the training stands.
+TbResult tb_training_status(struct TbTraining *training, struct TbTrainingStatus *status);
+
+// The checksum of the state.
+TbResult tb_training_checksum(struct TbTraining *training, uint64_t *checksum);
+
+// Closes any recording, and frees the training. Null is fine.
+TbResult tb_training_free(struct TbTraining *training);
+
 // Looks up an address such as "example.org:7000" or "[::1]:7000". For a name this may block, and it gives only the
 // first of `tb_udp_addresses`.
 TbResult tb_udp_address(const char *text, struct TbAddress *address);
@@ -846,6 +1280,9 @@ TbResult tb_udp_addresses(const char *text, struct TbAddress *addresses, size_t 
 
 // A steady clock that starts at its first call, for games that have none.
 uint64_t tb_now(void);
+
+// Sleeps until `tb_now` reaches `moment`. On Windows 10 and later it is not bound to the 15.6 ms steps of `Sleep`.
+void tb_sleep_until(uint64_t moment);
 
 // Does all that is due at `now`, which is on any steady clock. Call it once a display frame. `inputs` is an array with
 // one for each local seat; with a `length` of 0 they are neutral.
@@ -861,6 +1298,42 @@ TbResult tb_match_tick(struct TbMatch *match, uint64_t now, const void *inputs, 
 // Keeps the links alive and takes in corrections, but runs no new frame. For loading screens, and for a referee.
 // After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 TbResult tb_match_poll(struct TbMatch *match, uint64_t now);
+
+// a + b.
+struct TbVec2 tb_vec2_add(struct TbVec2 a, struct TbVec2 b);
+
+// a - b.
+struct TbVec2 tb_vec2_sub(struct TbVec2 a, struct TbVec2 b);
+
+// a * factor.
+struct TbVec2 tb_vec2_mul(struct TbVec2 a, TbFx factor);
+
+// a / divisor.
+struct TbVec2 tb_vec2_div(struct TbVec2 a, TbFx divisor);
+
+// The dot product. Each of its two products is rounded, but only their sum saturates.
+TbFx tb_vec2_dot(struct TbVec2 a, struct TbVec2 b);
+
+// The cross product: positive if `b` lies at a larger angle, by less than half a turn.
+TbFx tb_vec2_cross(struct TbVec2 a, struct TbVec2 b);
+
+// The length, rounded down.
+TbFx tb_vec2_length(struct TbVec2 a);
+
+// The distance between two points, rounded down.
+TbFx tb_vec2_distance(struct TbVec2 a, struct TbVec2 b);
+
+// The vector of length 1 that points the same way. The zero vector stays zero.
+struct TbVec2 tb_vec2_normalized(struct TbVec2 a);
+
+// The vector of length 1 at this angle. `tb_fx_atan2` is the way back.
+struct TbVec2 tb_vec2_from_angle(TbFx turns);
+
+// The vector turned by an angle.
+struct TbVec2 tb_vec2_rotated(struct TbVec2 a, TbFx turns);
+
+// `a` at `amount` 0, and `b` at 1.
+struct TbVec2 tb_vec2_lerp(struct TbVec2 a, struct TbVec2 b, TbFx amount);
 
 // Lends the world to a match that has `TbConfig.lend`: the game's callbacks get `world` as their `user`, until a call
 // with null takes it back. In between the world may move or be busy, and a call that needs it fails.

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::ptr;
 use std::time::Duration;
 
-use tickback::{Absence, Config, Frame, OnDesync, limits};
+use tickback::{Absence, Config, Frame, OnDesync, Setup, limits};
 
 use crate::error::{Failure, Fallible, TbResult, guard};
 use crate::raw::{self, SizedOut, TbBytes};
@@ -186,4 +186,14 @@ pub(crate) unsafe fn read(given: *const TbConfig) -> Fallible<Config> {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_generate_password(buffer: *mut c_char, capacity: usize) -> TbResult {
     guard(|| unsafe { raw::put_text(&tickback::generate_password()?, buffer, capacity) })
+}
+
+/// What a match with every seat at this machine starts from. With no seed that is 0.
+pub(crate) fn setup(config: Config) -> Setup {
+    let mut setup = Setup::new(0);
+    (setup.seed, setup.tick_rate) = (config.seed.unwrap_or_default(), config.tick_rate);
+    (setup.settings, setup.loadouts) = (config.settings, config.loadouts);
+    // One too many is enough to be refused.
+    setup.loadouts.resize(config.seats.min(limits::SEATS + 1), Vec::new());
+    setup
 }

@@ -2,12 +2,12 @@
 
 use std::ffi::{c_char, c_void};
 
-use tickback::replay::Recorder;
 use tickback::{PeerId, Seat, limits};
 
 use crate::error::{Failure, TbResult};
 use crate::handle::Opaque;
 use crate::raw::{self, TbBytes};
+use crate::replay::recorder;
 use crate::start::{Net, TbMatch};
 
 /// Makes a call on the match that cannot fail.
@@ -116,13 +116,7 @@ pub unsafe extern "C" fn tb_match_seat_token(r#match: *mut TbMatch, buffer: *mut
 /// Records the confirmed frames from now on to a new file. A thread of its own writes it, and calls no callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_record(r#match: *mut TbMatch, path: *const c_char) -> TbResult {
-    unsafe {
-        TbMatch::with(r#match, |live| {
-            let path = raw::text("path", path)?;
-            live.net.record(Recorder::create(path).map_err(|error| Failure::from(error).about(path))?);
-            Ok(())
-        })
-    }
+    unsafe { TbMatch::with(r#match, |live| recorder(path).map(|recorder| live.net.record(recorder))) }
 }
 
 /// Closes every recording, waits until it is written, and returns the first failure.

@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
 
+use tickback::state::InvalidState;
 use tickback::{check, replay};
 
 use crate::raw;
@@ -27,10 +28,12 @@ pub enum TbResult {
     TB_ERROR_IO = -3,
     /// The file is no replay of this game, or is damaged.
     TB_ERROR_REPLAY = -4,
-    /// The game does not repeat itself: a sync test or the check of a replay has failed.
+    /// The game does not repeat itself: a sync test, the lab or the check of a replay has failed.
     TB_ERROR_MISMATCH = -5,
     /// The engine met a bug of its own, or a game that broke its contract. The handle can now only be freed.
     TB_ERROR_PANIC = -6,
+    /// This build of the library has no WebRTC.
+    TB_ERROR_UNSUPPORTED = -7,
 }
 
 pub(crate) struct Failure(pub TbResult, pub String);
@@ -44,6 +47,12 @@ impl Failure {
 
     pub fn not_now(cause: &str) -> Failure {
         Failure(TbResult::TB_ERROR_NOT_NOW, cause.into())
+    }
+
+    /// Makes it what `tb_error_message` gives.
+    pub fn report(&self) {
+        // A C++ destructor can call in after this thread's storage has gone.
+        let _ = MESSAGE.try_with(|kept| kept.replace(raw::c_text(&self.1)));
     }
 
     pub fn about(self, subject: &str) -> Failure {
@@ -65,6 +74,12 @@ impl From<tickback::Error> for Failure {
             _ => TbResult::TB_ERROR_NOT_NOW,
         };
         Failure(code, error.to_string())
+    }
+}
+
+impl From<InvalidState> for Failure {
+    fn from(error: InvalidState) -> Failure {
+        Failure(TbResult::TB_ERROR_ARGUMENT, error.to_string())
     }
 }
 
@@ -108,17 +123,18 @@ impl Success for bool {
 
 thread_local!(static MESSAGE: RefCell<CString> = RefCell::default());
 
+/// Turns a panic into a failure.
+#[inline]
+pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Fallible<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Failure(TbResult::TB_ERROR_PANIC, message.unwrap_or("a panic with no message").into())
+    })
+}
+
 /// Runs the work behind a call.
 pub(crate) fn guard<S: Success>(work: impl FnOnce() -> Fallible<S>) -> TbResult {
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure(TbResult::TB_ERROR_PANIC, message.unwrap_or("a panic with no message").into()))
-    });
-    outcome.map(S::code).unwrap_or_else(|Failure(code, message)| {
-        // A C++ destructor can call in after this thread's storage has gone.
-        let _ = MESSAGE.try_with(|kept| kept.replace(raw::c_text(&message)));
-        code
-    })
+    catch(work).flatten().inspect_err(Failure::report).map_or_else(|failure| failure.0, S::code)
 }
 
 /// Why this thread's last failed call failed. It is never null, and lasts until the thread's next failure.

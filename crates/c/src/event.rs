@@ -100,6 +100,12 @@ pub enum TbCause {
     TB_CAUSE_LOADING = 17,
     /// The game could not save its state.
     TB_CAUSE_STATE = 18,
+    /// No room has this code, or has it any longer.
+    TB_CAUSE_NO_ROOM = 19,
+    /// The room's match has started, and can only be watched.
+    TB_CAUSE_STARTED = 20,
+    /// The lobby has too much to do, in all or from this address.
+    TB_CAUSE_BUSY = 21,
 }
 
 impl TbCause {

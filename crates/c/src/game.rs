@@ -9,7 +9,7 @@ use tickback_watched::Watched;
 
 use crate::error::{Failure, Fallible};
 use crate::raw::{self, TbBytes};
-use crate::state::{Keeper, Memory, User};
+use crate::state::{Keeper, Maker, Memory, User};
 use crate::tick::{Spark, TbTick};
 use crate::writer::TbWriter;
 
@@ -117,6 +117,7 @@ impl Input for Pad {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct CGame {
     /// Its `id`, `neutral` and `user` may dangle.
     calls: TbGame,
@@ -126,6 +127,8 @@ pub(crate) struct CGame {
     start: unsafe extern "C" fn(*mut c_void, *mut c_void, *const TbSetup),
     step: unsafe extern "C" fn(*mut c_void, *mut c_void, *const TbTick),
     keeper: Option<Keeper>,
+    /// With one, each state of a game that keeps its own is a new world.
+    pub maker: Option<Maker>,
 }
 
 impl CGame {
@@ -142,7 +145,7 @@ impl CGame {
         }
         let keeper = match (state_size, calls.save, calls.load) {
             (0, ..) if calls.watch => return Err(Failure::argument("watch", "it needs `state_size`")),
-            (0, Some(save), Some(load)) => Some(Keeper { user: user.clone(), save, load, checksum }),
+            (0, Some(save), Some(load)) => Some(Keeper { user: user.clone(), save, load, checksum, _made: None }),
             (1.., None, None) if checksum.is_none() => None,
             _ => {
                 return Err(Failure::argument(
@@ -161,6 +164,7 @@ impl CGame {
             start: calls.start.ok_or_else(|| raw::null("start"))?,
             step: calls.step.ok_or_else(|| raw::null("step"))?,
             keeper,
+            maker: None,
         })
     }
 
@@ -168,10 +172,17 @@ impl CGame {
         self.keeper.is_some()
     }
 
+    /// The first argument of a callback that is about `state`.
+    fn user_of(&self, state: &Memory) -> *mut c_void {
+        if let Memory::Own(keeper, _) = state { keeper.user.get() } else { self.user.get() }
+    }
+
     fn blank_state(&self) -> Memory {
         let size = self.calls.state_size;
         match &self.keeper {
-            Some(keeper) => Memory::Own(keeper.clone(), Vec::new()),
+            Some(keeper) => {
+                Memory::Own(self.maker.map_or_else(|| keeper.clone(), |it| keeper.of_new_world(it)), Vec::new())
+            }
             None if self.calls.watch => Memory::Watched(Watched::zeroed(size).expect("there is memory for the state")),
             None => Memory::zeroed(size),
         }
@@ -206,12 +217,14 @@ impl Game for CGame {
             settings: TbBytes::of(&setup.settings),
             loadouts: loadouts.as_ptr(),
         };
-        unsafe { (self.start)(self.user.get(), state.as_mut_ptr(), &setup) };
+        unsafe { (self.start)(self.user_of(&state), state.as_mut_ptr(), &setup) };
         state
     }
 
     fn step(&self, state: &mut Memory, tick: &mut Tick<'_, CGame>) {
-        TbTick::lend(tick, self.input_size(), |tick| unsafe { (self.step)(self.user.get(), state.as_mut_ptr(), tick) });
+        TbTick::lend(tick, self.input_size(), |tick| unsafe {
+            (self.step)(self.user_of(state), state.as_mut_ptr(), tick)
+        });
     }
 
     fn neutral(&self) -> Pad {
@@ -241,7 +254,7 @@ impl Game for CGame {
     }
 
     fn validate(&self, state: &Memory) -> Result<(), InvalidState> {
-        let sound = self.calls.validate.is_none_or(|validate| unsafe { validate(self.user.get(), state.as_ptr()) });
+        let sound = self.calls.validate.is_none_or(|validate| unsafe { validate(self.user_of(state), state.as_ptr()) });
         sound.then_some(()).ok_or_else(|| InvalidState::new("`validate` refused it"))
     }
 

@@ -37,16 +37,19 @@ pub(crate) trait Opaque: Sized {
     }
 
     unsafe fn with<S: Success>(this: *mut Self, work: impl FnOnce(&mut Self::Value) -> Fallible<S>) -> TbResult {
-        guard(|| {
-            let handle = unsafe { this.as_ref() }.ok_or_else(|| raw::null(Self::NAME))?.handle();
-            let mut value = handle.value.try_borrow_mut().map_err(|_| busy())?;
-            if handle.broken.replace(true) {
-                return Err(Failure(TbResult::TB_ERROR_PANIC, "an earlier call on this handle panicked".into()));
-            }
-            let outcome = value.as_mut().map_or_else(|| Err(busy()), work);
-            handle.broken.set(false);
-            outcome
-        })
+        guard(|| unsafe { Self::borrow(this, work) })
+    }
+
+    /// The same, within a call that already has a guard.
+    unsafe fn borrow<R>(this: *const Self, work: impl FnOnce(&mut Self::Value) -> Fallible<R>) -> Fallible<R> {
+        let handle = unsafe { this.as_ref() }.ok_or_else(|| raw::null(Self::NAME))?.handle();
+        let mut value = handle.value.try_borrow_mut().map_err(|_| busy())?;
+        if handle.broken.replace(true) {
+            return Err(Failure(TbResult::TB_ERROR_PANIC, "an earlier call on this handle panicked".into()));
+        }
+        let outcome = value.as_mut().map_or_else(|| Err(busy()), work);
+        handle.broken.set(false);
+        outcome
     }
 
     unsafe fn free(this: *mut Self) -> TbResult {
@@ -58,6 +61,21 @@ pub(crate) trait Opaque: Sized {
         })
     }
 }
+
+/// Makes a struct around a [`Handle`] opaque, and names its parameter.
+macro_rules! opaque {
+    ($handle:ty, $value:ty, $name:literal) => {
+        impl $crate::handle::Opaque for $handle {
+            type Value = $value;
+            const NAME: &str = $name;
+
+            fn handle(&self) -> &$crate::handle::Handle<$value> {
+                &self.0
+            }
+        }
+    };
+}
+pub(crate) use opaque;
 
 fn busy() -> Failure {
     Failure::not_now("a callback called the handle that was calling it")

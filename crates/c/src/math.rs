@@ -17,7 +17,7 @@ pub type TbRng = u64;
 /// 1.
 pub const TB_FX_ONE: TbFx = 4_294_967_296;
 
-const fn fx(bits: TbFx) -> Fx {
+pub(crate) const fn fx(bits: TbFx) -> Fx {
     Fx::from_bits(bits)
 }
 
@@ -35,6 +35,12 @@ pub unsafe extern "C" fn tb_fx_parse(text: *const c_char, number: *mut TbFx) -> 
         out.put(text.parse::<Fx>().map_err(|error| Failure::argument("text", error))?.to_bits());
         Ok(())
     })
+}
+
+/// Writes the shortest decimal that `tb_fx_parse` reads as this number. 32 bytes hold any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_fx_format(a: TbFx, buffer: *mut c_char, capacity: usize) -> TbResult {
+    guard(|| unsafe { raw::put_text(&fx(a).to_string(), buffer, capacity) })
 }
 
 /// The number nearest to a float, rounded likewise. It is for loading assets: a float that was computed may differ
@@ -103,6 +109,12 @@ pub extern "C" fn tb_fx_round(a: TbFx) -> TbFx {
     fx(a).round().to_bits()
 }
 
+/// -1, 0 or 1.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_signum(a: TbFx) -> TbFx {
+    fx(a).signum().to_bits()
+}
+
 /// The square root, rounded down. That of a negative number is 0.
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_fx_sqrt(a: TbFx) -> TbFx {
@@ -119,6 +131,12 @@ pub extern "C" fn tb_fx_toward(a: TbFx, target: TbFx, step: TbFx) -> TbFx {
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_fx_lerp(a: TbFx, b: TbFx, amount: TbFx) -> TbFx {
     fx(a).lerp(fx(b), fx(amount)).to_bits()
+}
+
+/// The angle nearest to this many degrees, in whole turns from -0.5 up to but not including 0.5.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_fx_degrees(degrees: i32) -> TbFx {
+    Angle::degrees(degrees).to_turns().to_bits()
 }
 
 /// The sine of an angle in whole turns.

@@ -62,6 +62,23 @@ pub(crate) fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
+/// Keeps the texts that a struct for C points to.
+#[derive(Default)]
+pub(crate) struct Texts(Vec<CString>);
+
+impl Texts {
+    /// Lets go of those of the last struct.
+    pub fn clear(&mut self) -> &mut Texts {
+        self.0.clear();
+        self
+    }
+
+    pub fn keep(&mut self, text: &str) -> *const c_char {
+        self.0.push(c_text(text));
+        self.0[self.0.len() - 1].as_ptr()
+    }
+}
+
 pub(crate) unsafe fn put_text(text: &str, buffer: *mut c_char, capacity: usize) -> Fallible {
     let text = c_text(text);
     match text.as_bytes_with_nul().len() {

@@ -2,25 +2,18 @@
 
 use std::ffi::{c_char, c_void};
 
-use tickback::replay::{Player, Replay};
-use tickback::{Frame, Seats};
+use tickback::replay::{Player, Recorder, Replay};
+use tickback::{Frame, Game, Seat, Seats};
 
-use crate::error::{Failure, TbResult};
+use crate::error::{Failure, Fallible, TbResult};
 use crate::game::{CGame, TbGame};
-use crate::handle::{Handle, Opaque};
+use crate::handle::{Handle, Opaque, opaque};
 use crate::raw::{self, Out, SizedOut, TbBytes};
 
 /// A game at some frame of a replay. It has no clock: step it as often as the speed asks for.
 pub struct TbReplay(Handle<Player<CGame>>);
 
-impl Opaque for TbReplay {
-    type Value = Player<CGame>;
-    const NAME: &str = "replay";
-
-    fn handle(&self) -> &Handle<Player<CGame>> {
-        &self.0
-    }
-}
+opaque!(TbReplay, Player<CGame>, "replay");
 
 /// Where a replay stands. Its frames count on through a rematch.
 #[repr(C)]
@@ -42,16 +35,20 @@ pub struct TbReplayStatus {
     pub exact_tick_rate: f64,
 }
 
+pub(crate) unsafe fn recorder(path: *const c_char) -> Fallible<Recorder> {
+    let path = unsafe { raw::text("path", path) }?;
+    Recorder::create(path).map_err(|error| Failure::from(error).about(path))
+}
+
+pub(crate) unsafe fn player(game: *const TbGame, path: *const c_char) -> Fallible<Player<CGame>> {
+    let (game, path) = unsafe { (CGame::read(game)?, raw::text("path", path)?) };
+    Replay::open(path).and_then(|replay| Player::new(game, &replay)).map_err(|error| Failure::from(error).about(path))
+}
+
 /// Opens a replay at its start. One that was cut short opens as far as it goes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_replay_open(game: *const TbGame, path: *const c_char, out: *mut *mut TbReplay) -> TbResult {
-    unsafe {
-        TbReplay::create(out, || {
-            let (game, path) = (CGame::read(game)?, raw::text("path", path)?);
-            let player = Replay::open(path).and_then(|replay| Player::new(game, &replay));
-            Ok(TbReplay(Handle::new(player.map_err(|error| Failure::from(error).about(path))?)))
-        })
-    }
+    unsafe { TbReplay::create(out, || Ok(TbReplay(Handle::new(player(game, path)?)))) }
 }
 
 /// Moves on by one frame, or returns `TB_DONE` at the end.
@@ -67,6 +64,31 @@ pub unsafe extern "C" fn tb_replay_effect(replay: *mut TbReplay, index: usize, e
         TbReplay::with(replay, |player| {
             let out = Out::new("effect", effect)?;
             Ok(player.effects().get(index).map(|spark| out.put(spark.bytes())).is_some())
+        })
+    }
+}
+
+/// Writes the input that `seat` played on `frame`, or returns `TB_DONE` if the replay has none. `length` is the game's
+/// `input_size`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_replay_input(
+    replay: *mut TbReplay,
+    seat: u8,
+    frame: u64,
+    input: *mut c_void,
+    length: usize,
+) -> TbResult {
+    unsafe {
+        TbReplay::with(replay, |player| {
+            let size = player.game().input_size();
+            if input.is_null() {
+                return Err(raw::null("input"));
+            } else if length != size {
+                return Err(Failure::argument("length", format!("it is {length}, and an input has {size} bytes")));
+            }
+            let played = player.replay().inputs(Frame(frame));
+            let bytes = played.as_ref().and_then(|played| played.bytes(Seat(seat)));
+            Ok(bytes.map(|bytes| input.copy_from_nonoverlapping(bytes.as_ptr().cast(), size)).is_some())
         })
     }
 }

@@ -6,7 +6,8 @@ use crate::config::{self, TbConfig};
 use crate::error::{Failure, Fallible, TbResult};
 use crate::event::Inbox;
 use crate::game::{CGame, TbGame};
-use crate::handle::{Handle, Opaque};
+use crate::handle::{Handle, Opaque, opaque};
+use crate::lan::Announcer;
 use crate::raw::{self, TbBytes};
 use crate::state::Memory;
 use crate::tick::OpenTick;
@@ -24,26 +25,20 @@ pub(crate) struct Live {
     /// With `Config::lend`, the state between loans.
     pub lent: Option<Memory>,
     /// The frame that the caller is running.
-    pub open: Option<OpenTick>,
+    pub open: OpenTick,
+    pub announcer: Announcer,
     pub inbox: Inbox,
     /// What the last `TbPeer` points into.
     pub peer: (PeerInfo, Vec<TbBytes>),
 }
 
-impl Opaque for TbMatch {
-    type Value = Live;
-    const NAME: &str = "match";
-
-    fn handle(&self) -> &Handle<Live> {
-        &self.0
-    }
-}
+opaque!(TbMatch, Live, "match");
 
 impl TbMatch {
-    fn new(
+    pub(crate) fn new(
         (game, config): (CGame, Config),
         local_seats: usize,
-        start: impl FnOnce(CGame, Config) -> Result<Net, Error>,
+        start: impl FnOnce(CGame, Config) -> Fallible<Net>,
     ) -> Fallible<TbMatch> {
         let lent = config.lend.then(Memory::default);
         if config.lend && !game.keeps_own_state() {
@@ -51,8 +46,9 @@ impl TbMatch {
         } else if config.lend {
             game.user.set(std::ptr::null_mut());
         }
-        let (net, inbox) = (start(game, config)?, Inbox::default());
-        Ok(TbMatch(Handle::new(Live { net, local_seats, lent, open: None, inbox, peer: Default::default() })))
+        let (announcer, (inbox, peer)) = (Announcer::new(&config), Default::default());
+        let net = start(game, config)?;
+        Ok(TbMatch(Handle::new(Live { net, local_seats, lent, open: OpenTick::new(), announcer, inbox, peer })))
     }
 
     unsafe fn online(
@@ -61,7 +57,7 @@ impl TbMatch {
     ) -> Fallible<TbMatch> {
         let (game, config, wire) = unsafe { (CGame::read(game)?, config::read(config)?, Wire::open(transport)?) };
         let local_seats = config.local_seats;
-        TbMatch::new((game, config), local_seats, |game, config| start(game, config, wire))
+        TbMatch::new((game, config), local_seats, |game, config| Ok(start(game, config, wire)?))
     }
 
     unsafe fn visit(
@@ -73,7 +69,7 @@ impl TbMatch {
         let (game, config, wire) =
             unsafe { (CGame::read(game)?, config::read(config)?, Wire::open_for(transport, addresses)?) };
         let local_seats = config.local_seats;
-        TbMatch::new((game, config), local_seats, |game, config| start(game, config, wire, addresses))
+        TbMatch::new((game, config), local_seats, |game, config| Ok(start(game, config, wire, addresses)?))
     }
 }
 
@@ -93,7 +89,7 @@ pub unsafe extern "C" fn tb_match_offline(
         TbMatch::create(out, || {
             let (game, config) = (CGame::read(game)?, config::read(config)?);
             let seats = config.seats;
-            TbMatch::new((game, config), seats, Match::offline_generic)
+            TbMatch::new((game, config), seats, |game, config| Ok(Match::offline_generic(game, config)?))
         })
     }
 }

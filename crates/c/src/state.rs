@@ -27,9 +27,34 @@ pub(crate) struct Keeper {
     pub save: unsafe extern "C" fn(*mut c_void, *mut TbWriter),
     pub load: unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> bool,
     pub checksum: Option<unsafe extern "C" fn(*mut c_void) -> u64>,
+    /// What frees `user`, if that was made for this state alone.
+    pub _made: Option<Rc<Made>>,
+}
+
+/// The calls that make and free a game's worlds, where many are needed at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Maker {
+    pub user: *mut c_void,
+    pub make: unsafe extern "C" fn(*mut c_void) -> *mut c_void,
+    pub free: unsafe extern "C" fn(*mut c_void, *mut c_void),
+}
+
+pub(crate) struct Made(Maker, *mut c_void);
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        unsafe { (self.0.free)(self.0.user, self.1) }
+    }
 }
 
 impl Keeper {
+    /// The same calls, on a new world.
+    pub fn of_new_world(&self, maker: Maker) -> Keeper {
+        let world = unsafe { (maker.make)(maker.user) };
+        assert!(!world.is_null(), "`make_world` gave null");
+        Keeper { user: User::new(world.into()), _made: Some(Rc::new(Made(maker, world))), ..*self }
+    }
+
     fn save(&self, out: &mut Vec<u8>, start: usize) -> Result<(), SaveFailed> {
         TbWriter::fill(out, start, |writer| unsafe { (self.save)(self.user.get(), writer) })
     }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::c_void;
+use std::ptr;
 use std::rc::Rc;
 
 use bytemuck::Zeroable;
@@ -22,7 +23,7 @@ pub const TB_HINT_FIRST_RUN: u32 = 1;
 /// A hint that this is the last frame before the state is drawn, so that any other can skip its picture.
 pub const TB_HINT_SHOWN: u32 = 2;
 
-/// A small message from a seat, on a frame.
+/// A small message from a seat, on a frame. These come in arrays, so it never grows.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct TbCommand {
@@ -82,6 +83,7 @@ impl Arrays {
         for (place, input) in inputs.chunks_mut(input_size).zip(tick.inputs()) {
             place.copy_from_slice(&input.0[..input_size]);
         }
+        self.commands.clear();
         self.commands.extend(commands.map(|(seat, it)| TbCommand { frame, seat: seat.0, bytes: TbBytes::of(it) }));
         TbTick {
             size: size_of::<TbTick>(),
@@ -91,37 +93,46 @@ impl Arrays {
             inputs: TbBytes::of(inputs),
             commands: self.commands.as_ptr(),
             command_count: self.commands.len(),
-            stepper: std::ptr::null_mut(),
+            stepper: ptr::null_mut(),
         }
     }
 }
 
-/// A tick that outlasts the call that made it. Its parts are shared, so that C's pointers to them stay good.
+/// A tick that outlasts the call that made it. It is shared, so that C's pointers to it stay good.
 pub(crate) struct OpenTick {
-    pub state: *mut c_void,
-    tick: Rc<TbTick>,
-    _arrays: Rc<RefCell<Arrays>>,
-    _stepper: Rc<RefCell<TbStepper<'static, 'static>>>,
-    _commands: Vec<(Seat, Vec<u8>)>,
+    /// Its state, while it is open.
+    pub state: Option<*mut c_void>,
+    parts: Rc<RefCell<Parts>>,
+}
+
+struct Parts {
+    tick: Option<TbTick>,
+    arrays: Arrays,
+    stepper: TbStepper<'static, 'static>,
+    /// The bytes of all commands, in order.
+    commands: Vec<u8>,
 }
 
 impl OpenTick {
-    pub fn new(owner: *mut TbMatch, state: *mut c_void, tick: &Tick<'_, CGame>, input_size: usize) -> OpenTick {
-        let (arrays, stepper) =
-            (Rc::new(RefCell::new(Arrays::new())), Rc::new(RefCell::new(TbStepper(Runner::Caller(owner)))));
-        let commands = Vec::from_iter(tick.commands().map(|(seat, bytes)| (seat, bytes.to_vec())));
-        let tick = arrays.borrow_mut().describe(tick, input_size, commands.iter().map(|(seat, it)| (*seat, &it[..])));
-        OpenTick {
-            state,
-            tick: Rc::new(TbTick { stepper: stepper.as_ptr(), ..tick }),
-            _arrays: arrays,
-            _stepper: stepper,
-            _commands: commands,
-        }
+    pub fn new() -> OpenTick {
+        let stepper = TbStepper(Runner::Caller(ptr::null_mut()));
+        let parts = Parts { tick: None, arrays: Arrays::new(), stepper, commands: Vec::new() };
+        OpenTick { state: None, parts: Rc::new(RefCell::new(parts)) }
+    }
+
+    pub fn open(&mut self, owner: *mut TbMatch, state: *mut c_void, tick: &Tick<'_, CGame>, input_size: usize) {
+        let Parts { tick: described, arrays, stepper, commands } = &mut *self.parts.borrow_mut();
+        commands.clear();
+        tick.commands().for_each(|(_, bytes)| commands.extend_from_slice(bytes));
+        let mut rest = &commands[..];
+        let kept = tick.commands().filter_map(|(seat, bytes)| Some((seat, rest.split_off(..bytes.len())?)));
+        *stepper = TbStepper(Runner::Caller(owner));
+        *described = Some(TbTick { stepper, ..arrays.describe(tick, input_size, kept) });
+        self.state = Some(state);
     }
 
     pub fn tick(&self) -> *const TbTick {
-        Rc::as_ptr(&self.tick)
+        self.parts.borrow().tick.as_ref().map_or(ptr::null(), ptr::from_ref)
     }
 }
 
@@ -129,7 +140,7 @@ impl TbTick {
     pub(crate) fn lend(tick: &mut Tick<'_, CGame>, input_size: usize, step: impl FnOnce(&TbTick)) {
         let mut arrays = Arrays::new();
         let described = arrays.describe(tick, input_size, tick.commands());
-        step(&TbTick { stepper: std::ptr::from_mut(&mut TbStepper(Runner::Engine(tick))).cast(), ..described });
+        step(&TbTick { stepper: ptr::from_mut(&mut TbStepper(Runner::Engine(tick))).cast(), ..described });
     }
 
     unsafe fn with(this: *const TbTick, work: impl FnOnce(&mut Tick<'_, CGame>) -> Fallible) -> TbResult {

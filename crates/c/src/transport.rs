@@ -1,4 +1,4 @@
-//! UDP, or the game's own way of moving datagrams.
+//! UDP, a room's WebRTC, or the game's own way of moving datagrams.
 
 use std::ffi::{c_char, c_void};
 use std::io;
@@ -9,6 +9,7 @@ use tickback::transport::{Address, Transport, Udp};
 
 use crate::error::{Failure, Fallible, TbResult, guard};
 use crate::raw::{self, Out};
+use crate::webrtc::RoomWire;
 
 /// Names a peer. For UDP, `tb_udp_address` makes one. A custom transport puts in its own name for the
 /// peer, and zeros the rest. Peers pass these on to each other, so one must mean the same on every machine, and `send`
@@ -30,7 +31,7 @@ impl Address for TbAddress {
 }
 
 impl TbAddress {
-    fn of(address: SocketAddr) -> TbAddress {
+    pub(crate) fn of(address: SocketAddr) -> TbAddress {
         TbAddress { bytes: address.to_bytes() }
     }
 
@@ -106,6 +107,7 @@ pub struct TbTransport {
 
 pub(crate) enum Wire {
     Udp(Udp),
+    Room(Box<RoomWire>),
     Custom {
         calls: TbTransport,
         send: unsafe extern "C" fn(*mut c_void, *const TbAddress, *const c_void, usize),
@@ -145,6 +147,7 @@ impl Transport for Wire {
     fn send(&mut self, now: Time, to: &TbAddress, datagram: &[u8]) -> io::Result<()> {
         match self {
             Wire::Udp(udp) => udp.send(now, &to.socket()?, datagram),
+            Wire::Room(room) => room.send(now, to, datagram),
             Wire::Custom { calls, send, .. } => {
                 unsafe { send(calls.user, to, datagram.as_ptr().cast(), datagram.len()) };
                 Ok(())
@@ -155,6 +158,7 @@ impl Transport for Wire {
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> io::Result<Option<(TbAddress, usize)>> {
         match self {
             Wire::Udp(udp) => Ok(udp.receive(now, buffer)?.map(|(from, length)| (TbAddress::of(from), length))),
+            Wire::Room(room) => room.receive(now, buffer),
             Wire::Custom { calls, receive, .. } => {
                 let mut from = TbAddress { bytes: [0; _] };
                 let length = unsafe { receive(calls.user, &mut from, buffer.as_mut_ptr().cast(), buffer.len()) };
@@ -167,12 +171,17 @@ impl Transport for Wire {
     fn max_datagram(&self) -> usize {
         match self {
             Wire::Custom { calls, .. } if calls.max_datagram > 0 => calls.max_datagram,
+            Wire::Room(room) => room.max_datagram(),
             _ => tickback::limits::DATAGRAM,
         }
     }
 
     fn is_secure(&self) -> bool {
-        matches!(self, Wire::Custom { calls, .. } if calls.secure)
+        match self {
+            Wire::Udp(udp) => udp.is_secure(),
+            Wire::Room(room) => room.is_secure(),
+            Wire::Custom { calls, .. } => calls.secure,
+        }
     }
 
     fn origin(&self, address: &TbAddress) -> TbAddress {

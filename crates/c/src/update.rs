@@ -9,7 +9,7 @@ use tickback::{Advice, Clock, Frame, Game, Seat, Seats, Time};
 
 use crate::config::nanos;
 use crate::error::{Failure, Fallible, TbResult};
-use crate::game::Pad;
+use crate::game::{CGame, Pad};
 use crate::handle::Opaque;
 use crate::raw::{self, SizedOut, TbBytes};
 use crate::start::{Live, Net, TbMatch};
@@ -31,14 +31,21 @@ pub struct TbAdvice {
     pub advanced: bool,
 }
 
+static CLOCK: LazyLock<Clock> = LazyLock::new(Clock::start);
+
 /// A steady clock that starts at its first call, for games that have none.
 #[unsafe(no_mangle)]
 pub extern "C" fn tb_now() -> u64 {
-    static CLOCK: LazyLock<Clock> = LazyLock::new(Clock::start);
     nanos(CLOCK.now().into())
 }
 
-fn time(now: u64) -> Time {
+/// Sleeps until `tb_now` reaches `moment`. On Windows 10 and later it is not bound to the 15.6 ms steps of `Sleep`.
+#[unsafe(no_mangle)]
+pub extern "C" fn tb_sleep_until(moment: u64) {
+    CLOCK.sleep_until(time(moment));
+}
+
+pub(crate) fn time(now: u64) -> Time {
     Duration::from_nanos(now).into()
 }
 
@@ -57,18 +64,28 @@ pub(crate) fn ask<G: Game<Input = Pad>>(
 
 /// Deals an array of inputs out to the local seats.
 unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat) -> Pad + use<'a>> {
-    let (neutral, size, seats) = (live.net.game().neutral(), live.net.game().input_size(), live.local_seats);
+    let nth = unsafe { split(live.net.game(), live.local_seats, inputs) }?;
+    // The seats may become known only within this update, but they are first asked for in rising order.
+    let mut local = live.net.local_seats();
+    Ok(move |seat: Seat| {
+        local.insert(seat);
+        nth((local & Seats::first(seat.index())).len())
+    })
+}
+
+/// Gives the `n`th of an array of inputs for so many seats. If the array is empty, all are neutral.
+pub(crate) unsafe fn split<'a>(
+    game: &CGame,
+    seats: usize,
+    inputs: TbBytes,
+) -> Fallible<impl Fn(usize) -> Pad + use<'a>> {
+    let (neutral, size) = (game.neutral(), game.input_size());
     if inputs.length != 0 && Some(inputs.length) != seats.checked_mul(size) {
         let problem = format!("it is {}, and this peer has {seats} inputs of {size} bytes", inputs.length);
         return Err(Failure::argument("length", problem));
     }
     let inputs: &'a [u8] = unsafe { inputs.get("inputs", inputs.length) }?;
-    // The seats may become known only within this update, but they are first asked for in rising order.
-    let mut local = live.net.local_seats();
-    Ok(move |seat: Seat| {
-        local.insert(seat);
-        inputs.chunks(size).nth((local & Seats::first(seat.index())).len()).and_then(Pad::decode).unwrap_or(neutral)
-    })
+    Ok(move |index| inputs.chunks(size).nth(index).and_then(Pad::decode).unwrap_or(neutral))
 }
 
 /// Does all that is due at `now`, which is on any steady clock. Call it once a display frame. `inputs` is an array with
@@ -83,7 +100,7 @@ pub unsafe extern "C" fn tb_match_update(
     unsafe {
         TbMatch::with(r#match, |live| {
             let inputs = deal(live, TbBytes { data: inputs, length })?;
-            live.drive(|net| net.update_each(time(now), inputs))
+            live.update(now, |net, now| net.update_each(now, inputs))
         })
     }
 }
@@ -100,7 +117,7 @@ pub unsafe extern "C" fn tb_match_update_with(
     unsafe {
         TbMatch::with(r#match, |live| {
             let input = ask(live.net.game(), input, user).ok_or_else(|| raw::null("input"))?;
-            live.drive(|net| net.update_with(time(now), input))
+            live.update(now, |net, now| net.update_with(now, input))
         })
     }
 }
@@ -131,7 +148,8 @@ pub(crate) unsafe fn advise(
 ) -> Fallible {
     let out = (!advice.is_null()).then(|| unsafe { SizedOut::new("advice", advice) }).transpose()?;
     let mut inputs = unsafe { deal(live, TbBytes { data, length }) }?;
-    let Advice { speed, ticks, advanced, .. } = live.drive(|net| run(net, time(now), &mut |seat, _| inputs(seat)))?;
+    let Advice { speed, ticks, advanced, .. } =
+        live.update(now, |net, now| run(net, now, &mut |seat, _| inputs(seat)))?;
     out.into_iter().for_each(|out| out.put(TbAdvice { size: 0, speed, ticks, advanced }));
     Ok(())
 }
@@ -140,5 +158,5 @@ pub(crate) unsafe fn advise(
 /// After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| live.drive(|net| net.poll(time(now)))) }
+    unsafe { TbMatch::with(r#match, |live| live.update(now, Net::poll)) }
 }

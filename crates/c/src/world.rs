@@ -2,32 +2,44 @@
 
 use std::ffi::c_void;
 
-use tickback::Game;
+use tickback::{Game, Time};
 
 use crate::error::{Failure, Fallible, TbResult};
 use crate::handle::Opaque;
 use crate::raw::Out;
 use crate::start::{Live, Net, TbMatch};
-use crate::tick::{OpenTick, TbTick};
-use crate::update::{TbAdvice, advise};
+use crate::state::Memory;
+use crate::tick::TbTick;
+use crate::update::{TbAdvice, advise, time};
+
+fn lend<R>(net: &mut Net, lent: &mut Option<Memory>, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
+    match lent {
+        None => Ok(work(net)),
+        Some(_) if net.game().user.get().is_null() => Err(Failure::not_now("call `tb_match_lend` first")),
+        Some(world) => Ok(net.lend(world, work)),
+    }
+}
 
 impl Live {
     /// Does what needs the state, if the match has it.
     pub(crate) fn with_world<R>(&mut self, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-        match &mut self.lent {
-            None => Ok(work(&mut self.net)),
-            Some(_) if self.net.game().user.get().is_null() => Err(Failure::not_now("call `tb_match_lend` first")),
-            Some(world) => Ok(self.net.lend(world, work)),
-        }
+        lend(&mut self.net, &mut self.lent, work)
     }
 
     /// The same, for what may not come between the two ends of a frame.
     pub(crate) fn drive<R>(&mut self, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-        if self.open.is_some() {
+        if self.open.state.is_some() {
             Err(Failure::not_now("call `tb_match_end_frame` first"))
         } else {
             self.with_world(work)
         }
+    }
+
+    /// The same, for an update at `now`.
+    pub(crate) fn update<R>(&mut self, now: u64, work: impl FnOnce(&mut Net, Time) -> R) -> Fallible<R> {
+        let done = self.drive(|net| work(net, time(now)))?;
+        self.announcer.poll(time(now), &self.net);
+        Ok(done)
     }
 }
 
@@ -58,10 +70,12 @@ pub unsafe extern "C" fn tb_match_begin_frame(
         TbMatch::with(r#match, |live| {
             advise(live, now, (inputs, length), advice, |net, now, input| net.begin_frame(now, input))?;
             let size = live.net.game().input_size();
-            live.open = live.with_world(|net| {
-                net.open_frame().map(|(state, tick)| OpenTick::new(r#match, state.as_mut_ptr(), &tick, size))
-            })?;
-            Ok(())
+            let Live { net, lent, open, .. } = live;
+            lend(net, lent, |net| {
+                net.open_frame()
+                    .into_iter()
+                    .for_each(|(state, tick)| open.open(r#match, state.as_mut_ptr(), &tick, size))
+            })
         })
     }
 }
@@ -77,9 +91,9 @@ pub unsafe extern "C" fn tb_match_open_frame(
     unsafe {
         TbMatch::with(r#match, |live| {
             let out = Out::new("tick", tick)?;
-            let Some(open) = &live.open else { return Ok(false) };
-            out.put(open.tick());
-            Out::new("state", state).into_iter().for_each(|out| out.put(open.state));
+            let Some(open) = live.open.state else { return Ok(false) };
+            out.put(live.open.tick());
+            Out::new("state", state).into_iter().for_each(|out| out.put(open));
             Ok(true)
         })
     }
@@ -88,5 +102,5 @@ pub unsafe extern "C" fn tb_match_open_frame(
 /// Says that the open frame has been run. It does nothing if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_end_frame(r#match: *mut TbMatch) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| live.with_world(Net::end_frame).map(|()| live.open = None)) }
+    unsafe { TbMatch::with(r#match, |live| live.with_world(Net::end_frame).map(|()| live.open.state = None)) }
 }

@@ -23,7 +23,8 @@ static void maths(void) {
     rng = 0;
     EXPECT(tb_rng_between(&rng, one, 2 * one) == one + 0xe220a839 && tb_rng_chance(&rng, half) && !tb_rng_chance(NULL, half));
     uint64_t before = tb_now();
-    EXPECT(tb_now() > before);
+    tb_sleep_until(before + MILLISECOND);
+    EXPECT(tb_now() > before + MILLISECOND / 2);
 }
 
 static void wrong_calls_are_named(void) {

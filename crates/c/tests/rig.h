@@ -1,19 +1,6 @@
 // A small game, and peers that play it in virtual time over a transport of the test's own.
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <tickback.h>
-
-#define EXPECT(claim) ((claim) ? (void)0 : fail(__FILE__, __LINE__, #claim))
-#define OK(call) EXPECT((call) == TB_OK)
-#define FAILS(call, code, words) EXPECT((call) == (code) && strstr(tb_error_message(), words))
-#define RUN(test) test(), clear(), puts("ok: " #test)
-
-static void fail(const char *file, int line, const char *claim) {
-    fprintf(stderr, "%s:%d: %s\nthe last error: %s\n", file, line, claim, tb_error_message());
-    exit(1);
-}
+#include "expect.h"
 
 enum { PEERS = 4, LETTERS = 1024, LATENCY = 3, KINDS = 32, MILLISECOND = 1000000 };
 
@@ -115,7 +102,7 @@ static TbGame plain(int peer) {
                     .state_size = sizeof(World), .start = start, .step = step};
 }
 
-static TbGame own(int peer) {
+static inline TbGame own(int peer) {
     TbGame game = plain(peer);
     game.state_size = 0, game.save = save, game.load = load;
     return game;
@@ -153,7 +140,7 @@ static size_t collect(void *user, TbAddress *from, void *buffer, size_t capacity
     return length;
 }
 
-static TbTransport wire(int peer) {
+static inline TbTransport wire(int peer) {
     return (TbTransport){.size = sizeof(TbTransport), .user = &peers[peer], .send = post, .receive = collect};
 }
 
@@ -188,24 +175,24 @@ static void play(int frames) {
     }
 }
 
-static void open_with(TbResult how(const TbGame *, const TbConfig *, const TbTransport *, TbMatch **), TbGame game, TbConfig config) {
+static inline void open_with(TbResult how(const TbGame *, const TbConfig *, const TbTransport *, TbMatch **), TbGame game, TbConfig config) {
     TbTransport transport = wire(0);
     OK(how(&game, &config, &transport, &peers[0].match));
 }
 
-static void visit(int peer, bool watch, TbGame game, TbConfig config) {
+static inline void visit(int peer, bool watch, TbGame game, TbConfig config) {
     TbTransport transport = wire(peer);
     TbAddress host = address(0);
     OK((watch ? tb_match_watch : tb_match_join)(&game, &config, &transport, &host, &peers[peer].match));
 }
 
-static uint64_t checksum(int peer) {
+static inline uint64_t checksum(int peer) {
     uint64_t sum;
     OK(tb_match_checksum(peers[peer].match, &sum));
     return sum;
 }
 
-static TbStats stats(int peer) {
+static inline TbStats stats(int peer) {
     TbStats all = {.size = sizeof all};
     OK(tb_match_stats(peers[peer].match, &all));
     return all;
