@@ -1,8 +1,13 @@
+# shellcheck shell=bash disable=SC2034
 # Sourced by the other scripts. They run as root on x86-64 Debian with micromamba, and install what they lack.
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/tickback"
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$cache/target}" CARGO_INCREMENTAL="${CARGO_INCREMENTAL:-0}"
-arm=aarch64-unknown-linux-gnu wasm=wasm32-unknown-unknown windows=x86_64-pc-windows-msvc
+apple=aarch64-apple-darwin arm=aarch64-unknown-linux-gnu wasm=wasm32-unknown-unknown windows=x86_64-pc-windows-msvc
+
+# One selection for all that needs WebRTC, so that nothing is built twice.
+online=(--workspace --features "duel/online,arena/online,tickback-c/webrtc")
+strict=(-g -Wall -Wextra -Wpedantic -Werror -Wno-unused-parameter)
 
 debian_packages() {
     if [ "$(dpkg-query -Wf '${db:Status-Status}\n' "$@" 2>&1 | sort -u)" != installed ]; then
@@ -16,11 +21,11 @@ debian_packages() {
 cross_toolchain() {
     local rust=1.94.0
     local toolchain="$cache/rust-$rust"
-    if [ ! -e "$toolchain/complete" ]; then
-        rm -rf "$toolchain"
-        MAMBA_ROOT_PREFIX="$cache/mamba" micromamba create -q -y -p "$toolchain" --override-channels -c conda-forge \
-            "rust=$rust" "rust-std-$arm=$rust" "rust-std-$wasm=$rust" "rust-std-$windows=$rust"
-        touch "$toolchain/complete"
+    local parts=(rust rust-src rust-std-{"$apple","$arm","$wasm","$windows"}) verb=install
+    if [ "$(cat "$toolchain/complete" 2>/dev/null)" != "${parts[*]}" ]; then
+        [ -e "$toolchain/complete" ] || { rm -rf "$toolchain"; verb=create; }
+        MAMBA_ROOT_PREFIX="$cache/mamba" micromamba "$verb" -q -y -p "$toolchain" --override-channels -c conda-forge "${parts[@]/%/=$rust}"
+        echo "${parts[*]}" >"$toolchain/complete"
     fi
     export PATH="$toolchain/bin:$PATH" CARGO_TARGET_DIR="$cache/targets"
     export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=/usr/bin/cc
@@ -34,4 +39,25 @@ cargo_tool() {
         CARGO_TARGET_DIR="$cache/tools/build" cargo install --quiet --debug --locked --root "$root" "$1@$2" \
             --config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
     export PATH="$root/bin:$PATH"
+}
+
+# Runs a command in a network of its own, which has only loopback.
+isolated() {
+    PATH="$PATH:/usr/sbin" unshare --net sh -c 'ip link set lo up && exec "$@"' isolated "$@"
+}
+
+# Makes a git repository of the files as they are now, committed or not, with nothing beside it.
+copy_repository() {
+    mkdir "$1"
+    git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$1"
+    git -C "$1" init -q
+    git -C "$1" add .
+    git -C "$1" -c user.name=ci -c user.email=ci@localhost commit -qm copy
+}
+
+# Builds the programs and the C library with WebRTC, and installs that under a prefix.
+install_online() {
+    # With a benchmark among them, the dependencies are those that the tests have built.
+    cargo build --quiet "${online[@]}" --lib --bin duel --bench load
+    make -s -C crates/c install PROFILE=dev PREFIX="$1"
 }
