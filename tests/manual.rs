@@ -11,6 +11,7 @@ fn quoted_code_is_in_its_program() {
         ("docs/guide.md", "```rust\n", "tests/matches/results.rs"),
         ("docs/bevy.md", "```rust\n", "crates/bevy/examples/darts.rs"),
         ("docs/c.md", "```c\n", "crates/c/examples/sumo.c"),
+        ("docs/cpp.md", "```cpp\n", "crates/c/examples/race.cpp"),
     ] {
         let [text, code] = [page, program].map(|path| trimmed(&read_to_string(path).unwrap()));
         assert!(text.contains(fence), "{page}");

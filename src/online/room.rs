@@ -123,7 +123,9 @@ impl Room {
                 peers.iter().for_each(|&peer| transport.want(Time::ZERO, peer));
                 Match::connect(game, Config { token: None, ..config }, wrap(transport), &named(&peers), me)
             }
-            Part::Latecomer(players) if self.spectator => Match::watch_any(game, config, wrap(transport), &named(&players)),
+            Part::Latecomer(players) if self.spectator => {
+                Match::watch_any(game, config, wrap(transport), &named(&players))
+            }
             Part::Latecomer(players) => Match::join_any(game, config, wrap(transport), &named(&players)),
         }?)
     }
