@@ -191,9 +191,9 @@ impl DropIn {
         DropIn([0, 1].map(|me| unsafe {
             let mut session = ptr::null_mut();
             assert_eq!(ggpo_start_session(&mut session, callbacks.as_ptr(), c"bench".as_ptr(), 2, 2, ports[me]), 0);
-            for at in 0..2 {
+            for (at, port) in ports.into_iter().enumerate() {
                 assert_eq!(
-                    ggpo_add_player(session, &Player(0, (at != me).into(), at as c_int + 1, ip, ports[at]), &mut 0),
+                    ggpo_add_player(session, &Player(0, (at != me).into(), at as c_int + 1, ip, port), &mut 0),
                     0
                 );
             }
