@@ -83,6 +83,8 @@ pub(crate) struct Timeline<G: Game> {
     unpredicted: u32,
     /// The snapshots that this advance has taken.
     saves: u64,
+    /// The steps and snapshots of a rollback that no new frame has followed yet.
+    polled: (u64, u64),
     /// Whether the caller is running the frame that the live state is at.
     open: bool,
     effects: Effects<G::Effect>,
@@ -119,6 +121,7 @@ impl<G: Game> Timeline<G> {
             digester: Digester::new(if options.is_live { options.check_every } else { 0 }),
             unpredicted: 0,
             saves: 0,
+            polled: (0, 0),
             open: false,
             effects: Effects::new(),
             heard: Frame(0),
@@ -216,6 +219,16 @@ impl<G: Game> Timeline<G> {
 
     pub fn uses_ring(&self) -> bool {
         self.scheme.ring
+    }
+
+    pub fn oldest_snapshot(&self) -> Option<Frame> {
+        self.snapshots.frame(0)
+    }
+
+    /// Forgets what has been measured of a state that cannot be duplicated.
+    pub fn restart_scheme(&mut self, wanted: Snapshots, small: bool) {
+        let traits = Traits { copies: false, tracked: false, small };
+        self.scheme = Scheme::new(wanted, traits, self.options.window, self.options.hash_all);
     }
 
     /// Says how many frames may be predicted, those that are run ahead included.
