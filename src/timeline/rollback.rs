@@ -38,7 +38,8 @@ impl<G: Game> Timeline<G> {
         let wrong = log.take_changed();
         let right = wrong.map_or(log.confirmed(), |(frame, _)| frame.min(log.confirmed()));
         self.saves = 0;
-        self.scheme.play.depth = goal.target.since(log.confirmed());
+        // A poll plans for the frame that will follow it.
+        self.scheme.play.depth = goal.target.max(self.frame + 1).since(log.confirmed());
         while self.confirmed < right.min(self.frame) && self.stop.is_none() && self.pass_snapshot(log) {
             self.confirm(log, witness);
         }
