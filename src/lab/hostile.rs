@@ -88,6 +88,7 @@ impl Table {
 pub fn packet(data: &[u8]) {
     let Some((&width, data)) = data.split_first() else { return };
     parsers::parse_all(data, width);
+    crate::party::parsers::parse_all(data);
     let mut table = Table::new(2);
     let (mut stranger, mut buffer) = (table.network.endpoint(9), [0; 1200]);
     // The second copy has a right hash, to get past the test for damage.

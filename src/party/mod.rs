@@ -64,6 +64,8 @@ mod matches;
 mod membership;
 mod message;
 mod own;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod parsers;
 mod pick;
 mod port;
 mod proceedings;

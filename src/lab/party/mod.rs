@@ -132,7 +132,9 @@ impl Night {
         };
         let Some(first) = self.stayers().next().map(picture) else { return true };
         let is_listed = |party: &Party<_, _>| party.members().iter().all(|member| !(member.local && member.away));
-        let heads = self.people.iter().filter(|it| it.party.as_ref().is_some_and(|party| party.standing().0));
+        // A host that was kicked while it restarted is never told, and heads a party of its own.
+        let belongs = |party: &Party<_, _>| party.members().iter().any(|it| first.0.iter().any(|one| one.0 == it.id));
+        let heads = self.people.iter().filter_map(|it| it.party.as_ref()).filter(|it| it.standing().0 && belongs(it));
         self.people.iter().all(|person| person.restarts.is_none())
             && heads.count() == 1
             && self
