@@ -47,6 +47,21 @@
 // Either under a referee, with lagging and flooding clients.
 #define TB_FAULTS_REFEREE 3
 
+// In place of a seat: the member only watches.
+#define TB_NO_SEAT 255
+
+// After a set, everyone keeps their seat.
+#define TB_ROTATION_FIXED 0
+
+// After a set, its losers go to the back of the queue.
+#define TB_ROTATION_WINNER_STAYS 1
+
+// After a set, its winners do.
+#define TB_ROTATION_LOSER_STAYS 2
+
+// After a set, all its players do.
+#define TB_ROTATION_IN_TURN 3
+
 // Any room that waits for the same game, version, mode and number of seats.
 #define TB_WISH_MATCHMAKING 0
 
@@ -61,6 +76,15 @@
 
 // The room with `code`, to spectate.
 #define TB_WISH_WATCH 4
+
+// A new room holds one match and its rematches.
+#define TB_GATHERING_MATCH 0
+
+// It holds a party, with this peer as its first host.
+#define TB_GATHERING_PARTY 1
+
+// It holds a party, with this peer as its referee.
+#define TB_GATHERING_REFEREED_PARTY 2
 
 // The most bytes in an effect.
 #define TB_MAX_EFFECT 64
@@ -205,12 +229,105 @@ enum TbCause
     TB_CAUSE_STARTED = 20,
     // The lobby has too much to do, in all or from this address.
     TB_CAUSE_BUSY = 21,
+    // One side is a party, and the other asked for a single match.
+    TB_CAUSE_PARTY = 22,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum TbCause TbCause;
 #else
 typedef int32_t TbCause;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What happened, and the fields of `TbPartyEvent` that say more. Skip a kind that you do not know.
+enum TbPartyEventKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A `member` with a `name` has come. A peer that has just come itself is told of everyone.
+    TB_PARTY_EVENT_JOINED = 1,
+    // A `member` with a `name` has gone, for a `cause`.
+    TB_PARTY_EVENT_LEFT = 2,
+    // Something of a `member` with a `name` has changed, other than its ping.
+    TB_PARTY_EVENT_CHANGED = 3,
+    // A `member` with a `name` has become the host.
+    TB_PARTY_EVENT_HOST_CHANGED = 4,
+    // The settings have changed, so nobody is ready.
+    TB_PARTY_EVENT_SETTINGS_CHANGED = 5,
+    // A `member` with a `name` has said `text`. It may be this peer.
+    TB_PARTY_EVENT_CHAT = 6,
+    // A `member` who played the last match asks for a rematch.
+    TB_PARTY_EVENT_REMATCH_REQUESTED = 7,
+    // That `member` takes it back.
+    TB_PARTY_EVENT_REMATCH_WITHDRAWN = 8,
+    // A `member` declines, and everyone is back in the lobby.
+    TB_PARTY_EVENT_REMATCH_DECLINED = 9,
+    // `TbPartyStatus.current` is a new match, to play or to watch.
+    TB_PARTY_EVENT_MATCH_OPENED = 10,
+    // A match has its `outcome`, and the seats have rotated.
+    TB_PARTY_EVENT_MATCH_FINISHED = 11,
+    // A match was stopped, or broke off, or its players differ on the result. It does not count.
+    TB_PARTY_EVENT_MATCH_ABANDONED = 12,
+    // The current match could not be recorded, and `text` says why.
+    TB_PARTY_EVENT_RECORDING_FAILED = 13,
+    // Someone was not let in, for a `cause`.
+    TB_PARTY_EVENT_REFUSED = 14,
+    // This peer is out of the party for good, for a `cause`.
+    TB_PARTY_EVENT_ENDED = 15,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbPartyEventKind TbPartyEventKind;
+#else
+typedef int32_t TbPartyEventKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The part of its life that a party is in.
+enum TbPartyPhase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Looking for the party.
+    TB_PARTY_CONNECTING = 0,
+    // Before or between matches. The next starts when the seats are taken and their players ready.
+    TB_PARTY_LOBBY = 1,
+    // A match is on.
+    TB_PARTY_PLAYING = 2,
+    // Like the lobby, but the last match's players still have their seats, and none has declined a rematch.
+    TB_PARTY_FINISHED = 3,
+    // This peer is out of the party for good.
+    TB_PARTY_ENDED = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbPartyPhase TbPartyPhase;
+#else
+typedef int32_t TbPartyPhase;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a member is.
+enum TbPlace
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It only watches.
+    TB_PLACE_SPECTATOR = 0,
+    // It plays, and its `position` is its seat.
+    TB_PLACE_SEAT = 1,
+    // It watches, and waits for a seat behind `position` others.
+    TB_PLACE_QUEUE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum TbPlace TbPlace;
+#else
+typedef int32_t TbPlace;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -224,7 +341,7 @@ enum TbRoomPhase
     TB_ROOM_CONNECTING = 0,
     // Players.
     TB_ROOM_WAITING = 1,
-    // Nothing: call `tb_room_start`.
+    // Nothing: call `tb_room_start`, or `tb_room_start_party` if it holds a `party`.
     TB_ROOM_READY = 2,
     // There will be no match, for a `cause`.
     TB_ROOM_FAILED = 3,
@@ -272,6 +389,10 @@ typedef struct TbListing TbListing;
 // One peer's match, online or offline, from the lobby to the last rematch.
 typedef struct TbMatch TbMatch;
 
+// One peer's place among up to 64 who stay linked before, during and after their matches. It and its match count as
+// one handle: only one thread may use them at a time, and a callback may call neither.
+typedef struct TbParty TbParty;
+
 // A game at some frame of a replay. It has no clock: step it as often as the speed asks for.
 typedef struct TbReplay TbReplay;
 
@@ -283,6 +404,9 @@ typedef struct TbSaveSlot TbSaveSlot;
 
 // The matches of every game on this machine's networks.
 typedef struct TbSearch TbSearch;
+
+// The referee of a party for each `TbConfig.party_code` that its players give. One opens when the first comes.
+typedef struct TbServer TbServer;
 
 // The engine's side of a step.
 typedef struct TbStepper TbStepper;
@@ -449,6 +573,10 @@ typedef struct TbConfig {
     bool host_may_load;
     // For a game's own state: whether callbacks run only while `tb_match_lend` has given them a world.
     bool lend;
+    // What this player is called in a party: one line of up to 32 bytes. May be null.
+    const char *name;
+    // Tells the parties of one `TbServer` apart. All in a party give the same. May be null.
+    const char *party_code;
 } TbConfig;
 
 // Fills in a seat's input for a frame. `input` starts as the neutral one.
@@ -609,6 +737,128 @@ typedef int64_t TbFx;
 // Seeded random numbers. Assign any seed, and keep it in the state. A draw from null gives what seed 0 would.
 typedef uint64_t TbRng;
 
+// What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
+typedef struct TbTransport {
+    size_t size;
+    // The address to bind, such as "0.0.0.0:7000". Port 0 takes any that is free, and "[::]" serves both families.
+    const char *udp;
+    // The first argument of the callbacks. It must outlast the match, which says goodbye as it is freed.
+    void *user;
+    // Sends a datagram, or loses it. It must not block.
+    void (*send)(void *user, const struct TbAddress *to, const void *data, size_t length);
+    // Copies the next waiting datagram into `buffer`, cut to fit, and sets `from`, which starts as zeros. It returns
+    // the bytes copied, or 0 if none is waiting. It must not block.
+    size_t (*receive)(void *user, struct TbAddress *from, void *buffer, size_t capacity);
+    // The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
+    size_t max_datagram;
+    // Whether `send` already encrypts and authenticates. If both ends say so, the engine does not, unless the match
+    // has a password.
+    bool secure;
+} TbTransport;
+
+// Names the new file for the match that will have this `TbOutcome.number`. The path is read before the call into the
+// party goes on.
+typedef const char *(*TbPathFn)(void *user, uint32_t number);
+
+// A match that was played to its result.
+typedef struct TbOutcome {
+    size_t size;
+    // How many the party had finished before it.
+    uint32_t number;
+    // The length of the three arrays.
+    uint32_t seats;
+    // For each seat that was `taken`: its member, that member's name, and its wins in the set with this match.
+    const uint32_t *members;
+    const char *const *names;
+    const uint32_t *score;
+    uint16_t taken;
+    // The winners, as the game named them, and those of the set, if this match decided it.
+    uint16_t winners;
+    uint16_t set_winners;
+    // Its length, and the checksum of its last state.
+    uint64_t frames;
+    uint64_t checksum;
+} TbOutcome;
+
+// Something that happened in a party. What it points to lasts until the next event is taken.
+typedef struct TbPartyEvent {
+    size_t size;
+    TbPartyEventKind kind;
+    TbCause cause;
+    uint32_t member;
+    // What other people typed, or the cause in English, or "". Show them only as text.
+    const char *name;
+    const char *text;
+    // Null for the other kinds.
+    const struct TbOutcome *outcome;
+} TbPartyEvent;
+
+// Where a party stands.
+typedef struct TbPartyStatus {
+    size_t size;
+    TbPartyPhase phase;
+    // Why it ended, if it has.
+    TbCause cause;
+    // This peer's id as a member. A referee is none.
+    uint32_t id;
+    // The UDP port that is bound, or 0.
+    uint16_t port;
+    // Whether it has ended, and this peer has said all that it had to.
+    bool over;
+    // The match that this peer plays or watches, or null before the first. It stays after its end, to be drawn, and
+    // the same pointer then stands for the next. The party frees it.
+    struct TbMatch *current;
+    // When the next update has work, for a loop that can sleep.
+    uint64_t next_update;
+} TbPartyStatus;
+
+// One person in a party. What it points to lasts until the next call of `tb_party_member`.
+typedef struct TbMember {
+    size_t size;
+    // The same on every machine, and after a return with its token.
+    uint32_t id;
+    // Its wins in this set.
+    uint32_t wins;
+    TbPlace place;
+    uint32_t position;
+    // What it typed: show it only as text. Two members can have the same.
+    const char *name;
+    // Empty while it is `secret`, as with blind picks.
+    struct TbBytes loadout;
+    bool secret;
+    // Whether it is ready for the next match. After a result, that is its request for a rematch.
+    bool ready;
+    // Whether it is out of reach. It is kept for a minute.
+    bool away;
+    // Whether it changes the settings, seats people and kicks.
+    bool host;
+    // Whether it is this peer.
+    bool local;
+    // Its round trip to the party's host or referee.
+    uint64_t ping;
+} TbMember;
+
+// What the host decides between matches, and every member sees.
+typedef struct TbPartySettings {
+    size_t size;
+    // Seats in a match. A member takes one.
+    uint32_t seats;
+    // A match may start once this many are taken. With 0, all.
+    uint32_t start_with;
+    // `TbSetup.settings`, up to 4,096 bytes.
+    struct TbBytes game;
+    // One of `TB_ROTATION_`.
+    uint32_t rotation;
+    // The wins that decide a set, from 1 to 99.
+    uint32_t first_to;
+    // Whether a match with no winners counts for the player who has been seated longest.
+    bool challenger_loses_draws;
+    // Whether loadouts stay secret, even from the host's machine, until every player's is fixed.
+    bool blind_picks;
+    // Under a referee, whether the member who has been there longest is the host, or nobody is.
+    bool has_host;
+} TbPartySettings;
+
 // Where a replay stands. Its frames count on through a rematch.
 typedef struct TbReplayStatus {
     size_t size;
@@ -648,6 +898,8 @@ typedef struct TbRequest {
     // For the TURN servers among them.
     const char *ice_username;
     const char *ice_password;
+    // One of `TB_GATHERING_`.
+    uint32_t gathering;
 } TbRequest;
 
 // Where a room stands. Its texts are never null, and last until the next poll.
@@ -663,6 +915,8 @@ typedef struct TbRoomStatus {
     const char *link;
     // What has gone wrong, in English, or "".
     const char *text;
+    // Whether it holds a party, once this peer is in.
+    bool party;
 } TbRoomStatus;
 
 // How a match from a room is connected.
@@ -698,25 +952,6 @@ typedef struct TbRay {
     struct TbVec2 from;
     struct TbVec2 to;
 } TbRay;
-
-// What moves datagrams. Zero it, and set `size`, and either `udp` or `send` and `receive`.
-typedef struct TbTransport {
-    size_t size;
-    // The address to bind, such as "0.0.0.0:7000". Port 0 takes any that is free, and "[::]" serves both families.
-    const char *udp;
-    // The first argument of the callbacks. It must outlast the match, which says goodbye as it is freed.
-    void *user;
-    // Sends a datagram, or loses it. It must not block.
-    void (*send)(void *user, const struct TbAddress *to, const void *data, size_t length);
-    // Copies the next waiting datagram into `buffer`, cut to fit, and sets `from`, which starts as zeros. It returns
-    // the bytes copied, or 0 if none is waiting. It must not block.
-    size_t (*receive)(void *user, struct TbAddress *from, void *buffer, size_t capacity);
-    // The largest datagram that `send` carries, at least 256. With 0, it is 1,200.
-    size_t max_datagram;
-    // Whether `send` already encrypts and authenticates. If both ends say so, the engine does not, unless the match
-    // has a password.
-    bool secure;
-} TbTransport;
 
 // Where a match stands.
 typedef struct TbStatus {
@@ -1012,6 +1247,122 @@ TbFx tb_rng_between(TbRng *rng, TbFx low, TbFx high);
 // True with this probability.
 bool tb_rng_chance(TbRng *rng, TbFx probability);
 
+// Opens a party for others to join. The host's settings of `config` hold for all its matches, whoever hosts later.
+TbResult tb_party_host(const struct TbGame *game,
+                       const struct TbConfig *config,
+                       const struct TbTransport *transport,
+                       struct TbParty **out);
+
+// Opens a party as the referee of all its matches. It is no member, and the party ends with it.
+TbResult tb_party_referee(const struct TbGame *game,
+                          const struct TbConfig *config,
+                          const struct TbTransport *transport,
+                          struct TbParty **out);
+
+// Joins the back of a party's queue, through whichever of its members' or its referee's `addresses` answers. A null
+// `transport` is as for `tb_match_join_any`.
+TbResult tb_party_join(const struct TbGame *game,
+                       const struct TbConfig *config,
+                       const struct TbTransport *transport,
+                       const struct TbAddress *addresses,
+                       size_t count,
+                       struct TbParty **out);
+
+// Does all that is due at `now`, in the party and in its match. Call it once a display frame. With a `length` of 0
+// the input is neutral.
+TbResult tb_party_update(struct TbParty *party, uint64_t now, const void *input, size_t length);
+
+// Does all that is due in the party, but leaves its match alone. Update `TbPartyStatus.current` right after, with any
+// of a match's calls and the same clock.
+TbResult tb_party_poll(struct TbParty *party, uint64_t now);
+
+// Lists the party on the local network, as `tb_match_announce` does a match.
+TbResult tb_party_announce(struct TbParty *party, const char *name);
+
+// Says goodbye, and frees the party with its match. Null is fine.
+TbResult tb_party_free(struct TbParty *party);
+
+// Says that this peer is ready for the next match, or takes that back. A start and a change of settings clear it.
+TbResult tb_party_set_ready(struct TbParty *party, bool ready);
+
+// Sets this peer's loadout for its next match, of up to 256 bytes. A change takes its ready back.
+TbResult tb_party_set_loadout(struct TbParty *party, const void *data, size_t length);
+
+// Joins the back of the queue, or gives up this peer's seat or place in it. A player keeps its seat to the end of a match.
+TbResult tb_party_set_playing(struct TbParty *party,
+                              bool playing);
+
+// Asks for a rematch in `TB_PARTY_FINISHED`, or withdraws that. It starts once all its players have asked.
+TbResult tb_party_request_rematch(struct TbParty *party, bool wanted);
+
+// Turns a rematch down, which takes everyone back to the lobby.
+TbResult tb_party_decline_rematch(struct TbParty *party);
+
+// Says one line of up to 256 bytes to all members, at any time. A member may say one a second, and five at once.
+TbResult tb_party_say(struct TbParty *party, const char *line);
+
+// Gives a member a seat between matches, or `TB_NO_SEAT`. Whoever had that seat gets the member's own, or else the
+// front of the queue. Only the host or referee can.
+TbResult tb_party_seat(struct TbParty *party, uint32_t member, uint8_t seat);
+
+// Removes another member, and bans its token. Only the host or referee can.
+TbResult tb_party_kick(struct TbParty *party, uint32_t member);
+
+// Abandons the match that is on, and takes everyone back to the lobby. Only the host or referee can.
+TbResult tb_party_stop_match(struct TbParty *party);
+
+// Records each match that opens from now on, with its players' names. One that is abandoned leaves its number to the
+// next, which needs another path.
+TbResult tb_party_record(struct TbParty *party, TbPathFn path, void *user);
+
+// Writes what lets a new process come back as this member, as `TbConfig.token`. Keep it secret, and keep the party's
+// addresses with it. There is one once this peer is in.
+TbResult tb_party_seat_token(struct TbParty *party, char *buffer, size_t capacity);
+
+// Says goodbye, to the match too. Keep updating until `TbPartyStatus.over`, so that it gets through a bad link.
+TbResult tb_party_leave(struct TbParty *party);
+
+// Takes the party's oldest event, or returns `TB_DONE`. A match's own come from `tb_match_next_event`.
+TbResult tb_party_next_event(struct TbParty *party, struct TbPartyEvent *event);
+
+// Says where the party stands.
+TbResult tb_party_status(struct TbParty *party, struct TbPartyStatus *status);
+
+// Describes the `index`th member in the order in which they came, or returns `TB_DONE`.
+TbResult tb_party_member(struct TbParty *party, size_t index, struct TbMember *member);
+
+// Describes the `index`th of the party's last 100 results, oldest first, or returns `TB_DONE`. What it points to lasts
+// until the next such call.
+TbResult tb_party_outcome(struct TbParty *party, size_t index, struct TbOutcome *outcome);
+
+// Gives the `index`th address that leads to the party, the host's or referee's first, or returns `TB_DONE`. The host
+// may have left by the time that a new process joins with this peer's token.
+TbResult tb_party_address(struct TbParty *party, size_t index, struct TbAddress *address);
+
+// Opens a server for up to `capacity` parties, or with 0 for 256. They begin with `settings`, which may be null. All
+// their matches share `game`, so the engine must keep its state.
+TbResult tb_server_open(const struct TbGame *game,
+                        const struct TbConfig *config,
+                        const struct TbTransport *transport,
+                        const struct TbPartySettings *settings,
+                        size_t capacity,
+                        struct TbServer **out);
+
+// Does all that is due at `now` in every party, and says when the next poll has work.
+TbResult tb_server_poll(struct TbServer *server, uint64_t now, uint64_t *next_update);
+
+// Takes an event of any of its parties, such as a result, or returns `TB_DONE`. Each party's come in their order.
+TbResult tb_server_next_event(struct TbServer *server, struct TbPartyEvent *event);
+
+// Ends every party, and frees the server. Null is fine.
+TbResult tb_server_free(struct TbServer *server);
+
+// Gives the settings, or returns `TB_DONE` until this peer is in. Their `game` lasts until the next such call.
+TbResult tb_party_settings(struct TbParty *party, struct TbPartySettings *settings);
+
+// Changes the settings between matches, which clears everyone's ready and the score. Only the host or referee can.
+TbResult tb_party_set_settings(struct TbParty *party, const struct TbPartySettings *settings);
+
 // Opens a replay at its start. One that was cut short opens as far as it goes.
 TbResult tb_replay_open(const struct TbGame *game, const char *path, struct TbReplay **out);
 
@@ -1024,6 +1375,12 @@ TbResult tb_replay_effect(struct TbReplay *replay, size_t index, struct TbBytes 
 // Writes the input that `seat` played on `frame`, or returns `TB_DONE` if the replay has none. `length` is the game's
 // `input_size`.
 TbResult tb_replay_input(struct TbReplay *replay, uint8_t seat, uint64_t frame, void *input, size_t length);
+
+// Writes the name of the player of `seat` in a party's replay, or returns `TB_DONE` if it has none. Show it only as text.
+TbResult tb_replay_name(struct TbReplay *replay,
+                        uint8_t seat,
+                        char *buffer,
+                        size_t capacity);
 
 // Goes to `frame`, or to the nearest before it that the replay has, or else to the start.
 TbResult tb_replay_seek(struct TbReplay *replay, uint64_t frame);
@@ -1058,6 +1415,12 @@ TbResult tb_room_start(struct TbRoom *room,
                        const struct TbGame *game,
                        const struct TbConfig *config,
                        struct TbMatch **out);
+
+// Opens or joins the party of a room that is ready, which can then only be freed.
+TbResult tb_room_start_party(struct TbRoom *room,
+                             const struct TbGame *game,
+                             const struct TbConfig *config,
+                             struct TbParty **out);
 
 // Leaves the room, unless its match has started, and frees it. Null is fine.
 TbResult tb_room_free(struct TbRoom *room);
@@ -1184,6 +1547,10 @@ TbResult tb_match_transfer(struct TbMatch *match, uint64_t *received, uint64_t *
 // Gives the seats whose games a match or a rematch is waiting for. A game loads while it is in `start`, and from
 // `TB_EVENT_STARTED` until its next update or tick. Each of the two may take up to `TbConfig.stall_timeout`.
 TbResult tb_match_loading(struct TbMatch *match, uint16_t *seats);
+
+// Says whether the match has ended, and this peer has said its goodbye. Unlike `TbStatus.over`, a result does not close
+// it, so a loop that offers a rematch runs until this.
+TbResult tb_match_closed(struct TbMatch *match, bool *closed);
 
 // The checksum of the confirmed state. For a game's own state it may save and load.
 TbResult tb_match_checksum(struct TbMatch *match, uint64_t *checksum);

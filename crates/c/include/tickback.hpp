@@ -131,6 +131,9 @@ namespace detail {
 template <class G, class = void> constexpr bool has_state = false;
 template <class G> constexpr bool has_state<G, std::void_t<typename G::State>> = true;
 
+// In place of a free function, for what another handle owns.
+inline TbResult keep(TbMatch *) { return TB_OK; }
+
 template <class T, TbResult (*Free)(T *)> class Handle {
   public:
     T *get() const { return pointer_.get(); }
@@ -202,8 +205,11 @@ template <class G> struct Game : TbGame {
 };
 
 // One peer's match. Destroying it says goodbye.
-template <class G> class Match : public detail::Handle<TbMatch, tb_match_free> {
+template <class G, TbResult (*Free)(TbMatch *) = tb_match_free> class Match : public detail::Handle<TbMatch, Free> {
+    using Handle = detail::Handle<TbMatch, Free>;
+
   public:
+    using Handle::get;
     using Input = typename G::Input;
 
     // Takes the match of a C call such as tb_match_connect, which is given all its arguments but the last.
@@ -229,13 +235,14 @@ template <class G> class Match : public detail::Handle<TbMatch, tb_match_free> {
     }
     void poll(std::uint64_t now) { check(tb_match_poll(get(), now)); }
 
-    std::optional<TbEvent> next_event() { return next<TbEvent>(tb_match_next_event); }
-    TbStatus status() const { return ask<TbStatus>(tb_match_status); }
+    std::optional<TbEvent> next_event() { return this->template next<TbEvent>(tb_match_next_event); }
+    TbStatus status() const { return this->template ask<TbStatus>(tb_match_status); }
+    bool closed() const { return this->template ask<bool>(tb_match_closed); }
     // The state to draw, or null before the start.
     const auto *state() const { return static_cast<const typename G::State *>(status().state); }
-    std::uint64_t checksum() { return ask<std::uint64_t>(tb_match_checksum); }
-    TbStats stats() const { return ask<TbStats>(tb_match_stats); }
-    std::optional<TbPeer> peer(std::size_t index) const { return next<TbPeer>(tb_match_peer, index); }
+    std::uint64_t checksum() { return this->template ask<std::uint64_t>(tb_match_checksum); }
+    TbStats stats() const { return this->template ask<TbStats>(tb_match_stats); }
+    std::optional<TbPeer> peer(std::size_t index) const { return this->template next<TbPeer>(tb_match_peer, index); }
 
     template <class Command> void send_command(std::uint8_t seat, const Command &command) {
         static_assert(is_plain<Command>, "a command has no padding and no floats");
@@ -264,6 +271,50 @@ template <class G> Match<G> watch(const Game<G> &game, const TbConfig &settings,
     return Match<G>(tb_match_watch_any, &game, &settings, nullptr, at.data(), at.size());
 }
 
+// One peer's place in a party. Destroying it says goodbye.
+template <class G> class Party : public detail::Handle<TbParty, tb_party_free> {
+  public:
+    using Input = typename G::Input;
+    // A match that the party owns, and which must not outlast it.
+    using Current = Match<G, detail::keep>;
+
+    // Takes the party of a C call such as tb_party_referee, which is given all its arguments but the last.
+    template <class Make, class... Arguments>
+    explicit Party(Make make, Arguments... arguments) : Handle(make, arguments...) {}
+
+    void update(std::uint64_t now, const Input &input) { check(tb_party_update(get(), now, &input, sizeof input)); }
+    void poll(std::uint64_t now) { check(tb_party_poll(get(), now)); }
+    std::optional<TbPartyEvent> next_event() { return next<TbPartyEvent>(tb_party_next_event); }
+    TbPartyStatus status() const { return ask<TbPartyStatus>(tb_party_status); }
+    std::optional<Current> current() const {
+        TbMatch *match = status().current;
+        if (!match) return std::nullopt;
+        return Current([match](TbMatch **out) { return *out = match, TB_OK; });
+    }
+    std::optional<TbMember> member(std::size_t index) const { return next<TbMember>(tb_party_member, index); }
+    std::optional<TbOutcome> outcome(std::size_t index) const { return next<TbOutcome>(tb_party_outcome, index); }
+    std::optional<TbPartySettings> settings() const { return next<TbPartySettings>(tb_party_settings); }
+
+    void set_settings(const TbPartySettings &wanted) { check(tb_party_set_settings(get(), &wanted)); }
+    template <class Loadout> void set_loadout(const Loadout &loadout) {
+        static_assert(is_plain<Loadout>, "a loadout has no padding and no floats");
+        check(tb_party_set_loadout(get(), &loadout, sizeof loadout));
+    }
+    void set_ready(bool ready) { check(tb_party_set_ready(get(), ready)); }
+    void set_playing(bool playing) { check(tb_party_set_playing(get(), playing)); }
+    void request_rematch(bool wanted) { check(tb_party_request_rematch(get(), wanted)); }
+    void say(const char *line) { check(tb_party_say(get(), line)); }
+    void leave() { check(tb_party_leave(get())); }
+};
+
+template <class G> Party<G> host_party(const Game<G> &game, const TbConfig &settings, const TbTransport &transport) {
+    return Party<G>(tb_party_host, &game, &settings, &transport);
+}
+
+template <class G> Party<G> join_party(const Game<G> &game, const TbConfig &settings, const std::vector<TbAddress> &at) {
+    return Party<G>(tb_party_join, &game, &settings, nullptr, at.data(), at.size());
+}
+
 // A place in a lobby's room.
 struct Room : detail::Handle<TbRoom, tb_room_free> {
     Room(const TbGame &game, const TbConfig &settings, const TbRequest &request)
@@ -271,6 +322,9 @@ struct Room : detail::Handle<TbRoom, tb_room_free> {
     TbRoomStatus poll() { return ask<TbRoomStatus>(tb_room_poll); }
     template <class G> Match<G> start(const Game<G> &game, const TbConfig &settings) {
         return Match<G>(tb_room_start, get(), &game, &settings);
+    }
+    template <class G> Party<G> start_party(const Game<G> &game, const TbConfig &settings) {
+        return Party<G>(tb_room_start_party, get(), &game, &settings);
     }
 };
 

@@ -84,6 +84,10 @@ pub struct TbConfig {
     pub host_may_load: bool,
     /// For a game's own state: whether callbacks run only while `tb_match_lend` has given them a world.
     pub lend: bool,
+    /// What this player is called in a party: one line of up to 32 bytes. May be null.
+    pub name: *const c_char,
+    /// Tells the parties of one `TbServer` apart. All in a party give the same. May be null.
+    pub party_code: *const c_char,
 }
 
 pub(crate) fn nanos(span: Duration) -> u64 {
@@ -126,6 +130,8 @@ pub unsafe extern "C" fn tb_config_defaults(config: *mut TbConfig) -> TbResult {
             run_ahead: usual.run_ahead,
             host_may_load: usual.host_may_load,
             lend: usual.lend,
+            name: ptr::null(),
+            party_code: ptr::null(),
         });
         Ok(())
     })
@@ -179,6 +185,8 @@ pub(crate) unsafe fn read(given: *const TbConfig) -> Fallible<Config> {
     config.run_ahead = given.run_ahead;
     config.host_may_load = given.host_may_load;
     config.lend = given.lend;
+    config.name = unsafe { raw::optional_text("name", given.name) }?.unwrap_or_default().into();
+    config.party_code = unsafe { raw::optional_text("party_code", given.party_code) }?.unwrap_or_default().into();
     Ok(config)
 }
 

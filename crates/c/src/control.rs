@@ -6,15 +6,16 @@ use tickback::{PeerId, Seat, limits};
 
 use crate::error::{Failure, TbResult};
 use crate::handle::Opaque;
+use crate::net::Net;
 use crate::raw::{self, TbBytes};
 use crate::replay::recorder;
-use crate::start::{Net, TbMatch};
+use crate::start::TbMatch;
 
 /// Makes a call on the match that cannot fail.
-unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut Net)) -> TbResult {
+unsafe fn tell(this: *mut TbMatch, order: impl FnOnce(&mut dyn Net)) -> TbResult {
     unsafe {
         TbMatch::with(this, |live| {
-            order(&mut live.net);
+            order(live.owner.net()?);
             Ok(())
         })
     }
@@ -35,19 +36,23 @@ pub unsafe extern "C" fn tb_match_set_loadout(
     length: usize,
 ) -> TbResult {
     let loadout = TbBytes { data, length };
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.set_loadout(index, loadout.get("data", limits::LOADOUT)?)?)) }
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            Ok(live.owner.net()?.set_loadout(index, loadout.get("data", limits::LOADOUT)?)?)
+        })
+    }
 }
 
 /// Changes this peer's input delay, at any time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_set_delay(r#match: *mut TbMatch, frames: u32) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.set_delay(frames)?)) }
+    unsafe { TbMatch::with(r#match, |live| Ok(live.owner.net()?.set_delay(frames)?)) }
 }
 
 /// Changes `TbConfig.run_ahead`. Lowering it holds the state still for the difference.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_set_run_ahead(r#match: *mut TbMatch, frames: u32) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.set_run_ahead(frames)?)) }
+    unsafe { TbMatch::with(r#match, |live| Ok(live.owner.net()?.set_run_ahead(frames)?)) }
 }
 
 /// Has every peer go on from this saved state. Only the host or referee can. Play goes on while it is sent, and then all
@@ -78,7 +83,9 @@ pub unsafe extern "C" fn tb_match_send_command(
 ) -> TbResult {
     let command = TbBytes { data, length };
     unsafe {
-        TbMatch::with(r#match, |live| Ok(live.net.send_command(Seat(seat), command.get("data", limits::COMMAND)?)?))
+        TbMatch::with(r#match, |live| {
+            Ok(live.owner.net()?.send_command(Seat(seat), command.get("data", limits::COMMAND)?)?)
+        })
     }
 }
 
@@ -86,19 +93,19 @@ pub unsafe extern "C" fn tb_match_send_command(
 /// against no one. Call it again after `tb_match_set_loadout` to change a pick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_rematch(r#match: *mut TbMatch) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.rematch()?)) }
+    unsafe { TbMatch::with(r#match, |live| Ok(live.owner.net()?.rematch()?)) }
 }
 
 /// Removes another peer from the lobby or the match, and bans its seat token. Only the host can, or its successor, or a referee.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_kick(r#match: *mut TbMatch, peer: u32) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.kick(PeerId(peer))?)) }
+    unsafe { TbMatch::with(r#match, |live| Ok(live.owner.net()?.kick(PeerId(peer))?)) }
 }
 
 /// Says goodbye, and so resigns a match that is being played. Keep updating until `TbStatus.over`, so that it gets through a bad link.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_leave(r#match: *mut TbMatch) -> TbResult {
-    unsafe { tell(r#match, Net::leave) }
+    unsafe { tell(r#match, |net| net.leave()) }
 }
 
 /// Writes the line of text that lets a new process take over this peer's seats, as `TbConfig.token`. Keep it secret.
@@ -107,7 +114,8 @@ pub unsafe extern "C" fn tb_match_leave(r#match: *mut TbMatch) -> TbResult {
 pub unsafe extern "C" fn tb_match_seat_token(r#match: *mut TbMatch, buffer: *mut c_char, capacity: usize) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            let token = live.net.seat_token().ok_or_else(|| Failure::not_now("this peer has no seat token now"))?;
+            let token =
+                live.owner.net()?.seat_token().ok_or_else(|| Failure::not_now("this peer has no seat token now"))?;
             raw::put_text(&token.to_string(), buffer, capacity)
         })
     }
@@ -116,13 +124,18 @@ pub unsafe extern "C" fn tb_match_seat_token(r#match: *mut TbMatch, buffer: *mut
 /// Records the confirmed frames from now on to a new file. A thread of its own writes it, and calls no callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_record(r#match: *mut TbMatch, path: *const c_char) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| recorder(path).map(|recorder| live.net.record(recorder))) }
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            live.owner.net()?.record(recorder(path)?);
+            Ok(())
+        })
+    }
 }
 
 /// Closes every recording, waits until it is written, and returns the first failure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_stop_recording(r#match: *mut TbMatch) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Ok(live.net.stop_recording()?)) }
+    unsafe { TbMatch::with(r#match, |live| Ok(live.owner.net()?.stop_recording()?)) }
 }
 
 /// Writes the report of the last `TB_EVENT_DESYNC`, and the seconds that led to it, to a new replay file.

@@ -106,10 +106,12 @@ pub enum TbCause {
     TB_CAUSE_STARTED = 20,
     /// The lobby has too much to do, in all or from this address.
     TB_CAUSE_BUSY = 21,
+    /// One side is a party, and the other asked for a single match.
+    TB_CAUSE_PARTY = 22,
 }
 
 impl TbCause {
-    fn of_reason(reason: Reason) -> TbCause {
+    pub(crate) fn of_reason(reason: Reason) -> TbCause {
         match reason {
             Reason::Goodbye => TB_CAUSE_GOODBYE,
             Reason::TimedOut => TB_CAUSE_TIMED_OUT,
@@ -123,9 +125,10 @@ impl TbCause {
         }
     }
 
-    fn of_refusal(refusal: &Refusal) -> TbCause {
+    pub(crate) fn of_refusal(refusal: &Refusal) -> TbCause {
         match refusal {
             Refusal::Password => TB_CAUSE_PASSWORD,
+            Refusal::Party => TB_CAUSE_PARTY,
             Refusal::Full => TB_CAUSE_FULL,
             Refusal::StateTooLarge { .. } => TB_CAUSE_STATE_TOO_LARGE,
             Refusal::Banned => TB_CAUSE_KICKED,
@@ -266,8 +269,8 @@ impl Inbox {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_next_event(r#match: *mut TbMatch, event: *mut TbEvent) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |Live { net, inbox, .. }| {
-            let out = SizedOut::new("event", event)?;
+        TbMatch::with(r#match, |Live { owner, inbox, .. }| {
+            let (out, net) = (SizedOut::new("event", event)?, owner.net()?);
             let event = std::iter::from_fn(|| net.next_event()).find_map(|event| inbox.translate(event));
             Ok(event.map(|event| out.put(event)).is_some())
         })

@@ -5,10 +5,11 @@ use std::ffi::c_char;
 use tickback::lan::{Beacon, Found, Search};
 use tickback::{Config, Time};
 
-use crate::error::{Failure, TbResult};
+use crate::error::{Failure, Fallible, TbResult};
 use crate::handle::{Handle, Opaque, opaque};
+use crate::net::Owner;
 use crate::raw::{self, SizedOut, Texts};
-use crate::start::{Live, Net, TbMatch};
+use crate::start::TbMatch;
 use crate::transport::{TbAddress, Wire};
 use crate::update::time;
 
@@ -25,8 +26,22 @@ impl Announcer {
         Announcer { config: shown, beacon: None }
     }
 
-    pub fn poll(&mut self, now: Time, net: &Net) {
-        self.beacon.iter_mut().for_each(|beacon| beacon.poll(now, net));
+    /// With no name, it takes the beacon down.
+    pub fn list(&mut self, name: Option<&str>, owner: &Owner) -> Fallible {
+        self.beacon = match (name, owner.on_wire(Wire::udp_address)) {
+            (None, _) => None,
+            (Some(name), Some(address)) => Some(Beacon::open(name, &self.config, address)?),
+            _ => return Err(Failure::not_now("only a match over UDP can be listed")),
+        };
+        Ok(())
+    }
+
+    pub fn poll(&mut self, now: Time, owner: &Owner) {
+        match (&mut self.beacon, owner) {
+            (None, _) => {}
+            (Some(beacon), Owner::Alone(net)) => beacon.poll(now, net),
+            (Some(beacon), Owner::Party(party)) => beacon.poll_party(now, party),
+        }
     }
 }
 
@@ -34,16 +49,7 @@ impl Announcer {
 /// with null. It needs UDP, on an address that another machine can reach.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_announce(r#match: *mut TbMatch, name: *const c_char) -> TbResult {
-    unsafe {
-        TbMatch::with(r#match, |Live { net, announcer, .. }| {
-            announcer.beacon = match (raw::optional_text("name", name)?, net.transport()) {
-                (None, _) => None,
-                (Some(name), Some(Wire::Udp(udp))) => Some(Beacon::open(name, &announcer.config, udp.local_addr())?),
-                _ => return Err(Failure::not_now("only a match over UDP can be listed")),
-            };
-            Ok(())
-        })
-    }
+    unsafe { TbMatch::with(r#match, |live| live.announcer.list(raw::optional_text("name", name)?, &live.owner)) }
 }
 
 /// The matches of every game on this machine's networks.

@@ -18,6 +18,8 @@ mod lab;
 mod lan;
 mod listing;
 mod math;
+mod net;
+mod party;
 mod raw;
 mod replay;
 mod room;

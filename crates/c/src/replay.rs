@@ -93,6 +93,22 @@ pub unsafe extern "C" fn tb_replay_input(
     }
 }
 
+/// Writes the name of the player of `seat` in a party's replay, or returns `TB_DONE` if it has none. Show it only as text.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_replay_name(
+    replay: *mut TbReplay,
+    seat: u8,
+    buffer: *mut c_char,
+    capacity: usize,
+) -> TbResult {
+    unsafe {
+        TbReplay::with(replay, |player| {
+            let name = player.replay().header().names.get(Seat(seat).index());
+            Ok(name.map(|name| raw::put_text(name, buffer, capacity)).transpose()?.is_some())
+        })
+    }
+}
+
 /// Goes to `frame`, or to the nearest before it that the replay has, or else to the start.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_replay_seek(replay: *mut TbReplay, frame: u64) -> TbResult {

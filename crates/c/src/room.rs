@@ -5,10 +5,11 @@
 use std::ffi::c_char;
 
 use crate::config::{self, TbConfig};
-use crate::error::{Failure, TbResult};
+use crate::error::{Failure, Fallible, TbResult};
 use crate::event::TbCause;
 use crate::game::{CGame, TbGame};
 use crate::handle::{Handle, Opaque, opaque};
+use crate::party::TbParty;
 use crate::raw::{self, SizedOut, Texts};
 use crate::start::TbMatch;
 use crate::transport::Wire;
@@ -24,6 +25,13 @@ pub const TB_WISH_PUBLIC: u32 = 2;
 pub const TB_WISH_JOIN: u32 = 3;
 /// The room with `code`, to spectate.
 pub const TB_WISH_WATCH: u32 = 4;
+
+/// A new room holds one match and its rematches.
+pub const TB_GATHERING_MATCH: u32 = 0;
+/// It holds a party, with this peer as its first host.
+pub const TB_GATHERING_PARTY: u32 = 1;
+/// It holds a party, with this peer as its referee.
+pub const TB_GATHERING_REFEREED_PARTY: u32 = 2;
 
 /// What to ask of which lobby. Zero it, and set `size`, `lobby` and what differs.
 #[derive(Clone, Copy)]
@@ -47,6 +55,8 @@ pub struct TbRequest {
     /// For the TURN servers among them.
     pub ice_username: *const c_char,
     pub ice_password: *const c_char,
+    /// One of `TB_GATHERING_`.
+    pub gathering: u32,
 }
 
 /// What a room waits for.
@@ -58,7 +68,7 @@ pub enum TbRoomPhase {
     TB_ROOM_CONNECTING = 0,
     /// Players.
     TB_ROOM_WAITING = 1,
-    /// Nothing: call `tb_room_start`.
+    /// Nothing: call `tb_room_start`, or `tb_room_start_party` if it holds a `party`.
     TB_ROOM_READY = 2,
     /// There will be no match, for a `cause`.
     TB_ROOM_FAILED = 3,
@@ -78,6 +88,8 @@ pub struct TbRoomStatus {
     pub link: *const c_char,
     /// What has gone wrong, in English, or "".
     pub text: *const c_char,
+    /// Whether it holds a party, once this peer is in.
+    pub party: bool,
 }
 
 /// How a match from a room is connected.
@@ -98,6 +110,19 @@ opaque!(TbRoom, (Option<Room>, Texts), "room");
 
 fn started() -> Failure {
     Failure::not_now("`tb_room_start` has used the room up")
+}
+
+/// Checks that the room can start a party, or else a match.
+fn ready(room: &mut Option<Room>, party: bool) -> Fallible {
+    let status = room.as_mut().ok_or_else(started)?.poll(&mut Texts::default());
+    match (status.phase, status.party) {
+        (TbRoomPhase::TB_ROOM_READY, held) if held == party => Ok(()),
+        (TbRoomPhase::TB_ROOM_READY, true) => {
+            Err(Failure::not_now("the room holds a party: call `tb_room_start_party`"))
+        }
+        (TbRoomPhase::TB_ROOM_READY, false) => Err(Failure::not_now("the room holds no party: call `tb_room_start`")),
+        _ => Err(Failure::not_now("the room is not ready")),
+    }
 }
 
 pub(crate) fn no_webrtc() -> Failure {
@@ -149,12 +174,31 @@ pub unsafe extern "C" fn tb_room_start(
         TbMatch::create(out, || {
             TbRoom::borrow(room, |(room, _)| {
                 let (game, config) = (CGame::read(game)?, config::read(config)?);
-                if room.as_mut().ok_or_else(started)?.poll(&mut Texts::default()).phase != TbRoomPhase::TB_ROOM_READY {
-                    return Err(Failure::not_now("the room is not ready"));
-                }
+                ready(room, false)?;
                 let local_seats = config.local_seats;
                 TbMatch::new((game, config), local_seats, |game, config| {
                     room.take().ok_or_else(started)?.start(game, config, |wire| Wire::Room(Box::new(wire)))
+                })
+            })
+        })
+    }
+}
+
+/// Opens or joins the party of a room that is ready, which can then only be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_room_start_party(
+    room: *mut TbRoom,
+    game: *const TbGame,
+    config: *const TbConfig,
+    out: *mut *mut TbParty,
+) -> TbResult {
+    unsafe {
+        TbParty::create(out, || {
+            TbRoom::borrow(room, |(room, _)| {
+                let parts = (CGame::read(game)?, config::read(config)?);
+                ready(room, true)?;
+                TbParty::new(parts, |game, config| {
+                    room.take().ok_or_else(started)?.start_party(game, config, |wire| Wire::Room(Box::new(wire)))
                 })
             })
         })
@@ -173,9 +217,8 @@ pub unsafe extern "C" fn tb_match_paths(r#match: *mut TbMatch, paths: *mut TbPat
     unsafe {
         TbMatch::with(r#match, |live| {
             let out = SizedOut::new("paths", paths)?;
-            let Some(Wire::Room(wire)) = live.net.transport() else { return Ok(false) };
-            out.put(wire.paths());
-            Ok(true)
+            let paths = live.owner.on_wire(|wire| if let Wire::Room(wire) = wire { Some(wire.paths()) } else { None });
+            Ok(paths.map(|paths| out.put(paths)).is_some())
         })
     }
 }

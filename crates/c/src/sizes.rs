@@ -10,6 +10,7 @@ use crate::game::TbGame;
 use crate::lab::TbLab;
 use crate::lan::TbFound;
 use crate::listing::TbPublicRoom;
+use crate::party::{TbMember, TbOutcome, TbPartyEvent, TbPartySettings, TbPartyStatus};
 use crate::raw::Growing;
 use crate::replay::TbReplayStatus;
 use crate::room::{TbPaths, TbRequest, TbRoomStatus};
@@ -35,6 +36,11 @@ impl Growing for TbBudget {}
 impl Growing for TbEvent {}
 impl Growing for TbFound {}
 impl Growing for TbLab {}
+impl Growing for TbMember {}
+impl Growing for TbOutcome {}
+impl Growing for TbPartyEvent {}
+impl Growing for TbPartySettings {}
+impl Growing for TbPartyStatus {}
 impl Growing for TbPaths {}
 impl Growing for TbPeer {}
 impl Growing for TbPublicRoom {}

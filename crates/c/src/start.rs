@@ -3,23 +3,28 @@
 use tickback::{Config, Error, Match, PeerInfo, limits};
 
 use crate::config::{self, TbConfig};
-use crate::error::{Failure, Fallible, TbResult};
+use crate::error::{Failure, Fallible, TbResult, guard};
 use crate::event::Inbox;
 use crate::game::{CGame, TbGame};
-use crate::handle::{Handle, Opaque, opaque};
+use crate::handle::{Handle, Opaque};
 use crate::lan::Announcer;
+use crate::net::Owner;
+use crate::party::Described;
 use crate::raw::{self, TbBytes};
 use crate::state::Memory;
 use crate::tick::OpenTick;
 use crate::transport::{TB_MAX_ADDRESSES, TbAddress, TbTransport, Wire};
 
 /// One peer's match, online or offline, from the lobby to the last rematch.
-pub struct TbMatch(Handle<Live>);
+pub struct TbMatch {
+    handle: Handle<Live>,
+    in_party: bool,
+}
 
-pub(crate) type Net = Match<CGame, Wire>;
+type Alone = Match<CGame, Wire>;
 
 pub(crate) struct Live {
-    pub net: Net,
+    pub owner: Owner,
     /// The seats whose inputs an update is given.
     pub local_seats: usize,
     /// With `Config::lend`, the state between loans.
@@ -30,15 +35,31 @@ pub(crate) struct Live {
     pub inbox: Inbox,
     /// What the last `TbPeer` points into.
     pub peer: (PeerInfo, Vec<TbBytes>),
+    pub described: Described,
 }
 
-opaque!(TbMatch, Live, "match");
+impl Opaque for TbMatch {
+    type Value = Live;
+    const NAME: &str = "match";
+
+    fn handle(&self) -> &Handle<Live> {
+        &self.handle
+    }
+}
 
 impl TbMatch {
     pub(crate) fn new(
+        parts: (CGame, Config),
+        local_seats: usize,
+        start: impl FnOnce(CGame, Config) -> Fallible<Alone>,
+    ) -> Fallible<TbMatch> {
+        TbMatch::owned(parts, local_seats, |game, config| Ok(Owner::Alone(Box::new(start(game, config)?))))
+    }
+
+    pub(crate) fn owned(
         (game, config): (CGame, Config),
         local_seats: usize,
-        start: impl FnOnce(CGame, Config) -> Fallible<Net>,
+        start: impl FnOnce(CGame, Config) -> Fallible<Owner>,
     ) -> Fallible<TbMatch> {
         let lent = config.lend.then(Memory::default);
         if config.lend && !game.keeps_own_state() {
@@ -46,14 +67,16 @@ impl TbMatch {
         } else if config.lend {
             game.user.set(std::ptr::null_mut());
         }
-        let (announcer, (inbox, peer)) = (Announcer::new(&config), Default::default());
-        let net = start(game, config)?;
-        Ok(TbMatch(Handle::new(Live { net, local_seats, lent, open: OpenTick::new(), announcer, inbox, peer })))
+        let (announcer, (inbox, peer, described)) = (Announcer::new(&config), Default::default());
+        let owner = start(game, config)?;
+        let in_party = matches!(owner, Owner::Party(_));
+        let live = Live { owner, local_seats, lent, open: OpenTick::new(), announcer, inbox, peer, described };
+        Ok(TbMatch { handle: Handle::new(live), in_party })
     }
 
     unsafe fn online(
         (game, config, transport): (*const TbGame, *const TbConfig, *const TbTransport),
-        start: impl FnOnce(CGame, Config, Wire) -> Result<Net, Error>,
+        start: impl FnOnce(CGame, Config, Wire) -> Result<Alone, Error>,
     ) -> Fallible<TbMatch> {
         let (game, config, wire) = unsafe { (CGame::read(game)?, config::read(config)?, Wire::open(transport)?) };
         let local_seats = config.local_seats;
@@ -63,7 +86,7 @@ impl TbMatch {
     unsafe fn visit(
         (game, config, transport): (*const TbGame, *const TbConfig, *const TbTransport),
         (addresses, count): (*const TbAddress, usize),
-        start: impl FnOnce(CGame, Config, Wire, &[TbAddress]) -> Result<Net, Error>,
+        start: impl FnOnce(CGame, Config, Wire, &[TbAddress]) -> Result<Alone, Error>,
     ) -> Fallible<TbMatch> {
         let addresses = unsafe { raw::items("addresses", addresses, count, TB_MAX_ADDRESSES) }?;
         let (game, config, wire) =
@@ -202,5 +225,8 @@ pub unsafe extern "C" fn tb_match_connect(
 /// Says goodbye, closes any recording, and frees the match. Null is fine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_free(r#match: *mut TbMatch) -> TbResult {
+    if unsafe { r#match.as_ref() }.is_some_and(|it| it.in_party) {
+        return guard(|| Fallible::<()>::Err(Failure::not_now("a party's match is freed by `tb_party_free`")));
+    }
     unsafe { TbMatch::free(r#match) }
 }

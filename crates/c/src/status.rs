@@ -13,9 +13,8 @@ use crate::error::{Failure, TbResult};
 use crate::event::{TB_NO_PEER, TbCause};
 use crate::handle::Opaque;
 use crate::raw::{Out, SizedOut, TbBytes};
-use crate::start::{Live, Net, TbMatch};
+use crate::start::{Live, TbMatch};
 use crate::state::Memory;
-use crate::transport::Wire;
 
 /// The part of its life that a match is in.
 #[repr(i32)]
@@ -74,7 +73,8 @@ pub struct TbStatus {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_status(r#match: *mut TbMatch, status: *mut TbStatus) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |Live { net, .. }| {
+        TbMatch::with(r#match, |Live { owner, .. }| {
+            let (port, net) = (owner.port(), owner.net()?);
             let phase = net.phase();
             let (missing, wait) =
                 if let Phase::Waiting(seats, left) = phase { (seats, left) } else { (Seats::NONE, Duration::ZERO) };
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn tb_match_status(r#match: *mut TbMatch, status: *mut TbS
                 cause: if let Phase::Ended(end) = &phase { TbCause::of_end(end) } else { TbCause::TB_CAUSE_NONE },
                 started: net.setup().is_some(),
                 over: net.is_over(),
-                port: net.transport().map_or(0, Wire::port),
+                port,
                 local_seats: net.local_seats().to_bits(),
                 winners: if let Phase::Finished(winners) = phase { winners.to_bits() } else { 0 },
                 missing: missing.to_bits(),
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn tb_match_transfer(r#match: *mut TbMatch, received: *mut
     unsafe {
         TbMatch::with(r#match, |live| {
             let (received, total) = (Out::new("received", received)?, Out::new("total", total)?);
-            let progress = live.net.transfer();
+            let progress = live.owner.net()?.transfer();
             received.put(progress.map_or(0, |it| it.received));
             total.put(progress.map_or(0, |it| it.total));
             Ok(progress.is_some())
@@ -128,7 +128,24 @@ pub unsafe extern "C" fn tb_match_transfer(r#match: *mut TbMatch, received: *mut
 /// `TB_EVENT_STARTED` until its next update or tick. Each of the two may take up to `TbConfig.stall_timeout`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_loading(r#match: *mut TbMatch, seats: *mut u16) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| Out::new("seats", seats).map(|out| out.put(live.net.loading().to_bits()))) }
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            Out::new("seats", seats)?.put(live.owner.net()?.loading().to_bits());
+            Ok(())
+        })
+    }
+}
+
+/// Says whether the match has ended, and this peer has said its goodbye. Unlike `TbStatus.over`, a result does not close
+/// it, so a loop that offers a rematch runs until this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tb_match_closed(r#match: *mut TbMatch, closed: *mut bool) -> TbResult {
+    unsafe {
+        TbMatch::with(r#match, |live| {
+            Out::new("closed", closed)?.put(live.owner.net()?.is_closed());
+            Ok(())
+        })
+    }
 }
 
 /// The checksum of the confirmed state. For a game's own state it may save and load.
@@ -137,7 +154,7 @@ pub unsafe extern "C" fn tb_match_checksum(r#match: *mut TbMatch, checksum: *mut
     unsafe {
         TbMatch::with(r#match, |live| {
             let out = Out::new("checksum", checksum)?;
-            out.put(live.drive(Net::checksum)?.ok_or_else(|| Failure::not_now("the match has not started"))?.0);
+            out.put(live.drive(|net| net.checksum())?.ok_or_else(|| Failure::not_now("the match has not started"))?.0);
             Ok(())
         })
     }
@@ -172,7 +189,7 @@ pub struct TbStats {
 pub unsafe extern "C" fn tb_match_stats(r#match: *mut TbMatch, stats: *mut TbStats) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            let it = live.net.stats();
+            let it = live.owner.net()?.stats();
             SizedOut::new("stats", stats)?.put(TbStats {
                 size: 0,
                 delay: it.delay,
@@ -223,9 +240,9 @@ pub struct TbPeer {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_peer(r#match: *mut TbMatch, index: usize, peer: *mut TbPeer) -> TbResult {
     unsafe {
-        TbMatch::with(r#match, |Live { net, peer: (it, loadouts), .. }| {
+        TbMatch::with(r#match, |Live { owner, peer: (it, loadouts), .. }| {
             let out = SizedOut::new("peer", peer)?;
-            let Some(found) = net.peers().into_iter().nth(index) else { return Ok(false) };
+            let Some(found) = owner.net()?.peers().into_iter().nth(index) else { return Ok(false) };
             *it = found;
             *loadouts = it.loadouts.iter().map(|loadout| TbBytes::of(loadout)).collect();
             out.put(TbPeer {

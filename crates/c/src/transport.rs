@@ -136,8 +136,8 @@ impl Wire {
         Ok(Wire::Udp(Udp::bind_for(&peers)?))
     }
 
-    pub fn port(&self) -> u16 {
-        if let Wire::Udp(udp) = self { udp.local_addr().port() } else { 0 }
+    pub fn udp_address(&self) -> Option<SocketAddr> {
+        if let Wire::Udp(udp) = self { Some(udp.local_addr()) } else { None }
     }
 }
 

@@ -11,8 +11,9 @@ use crate::config::nanos;
 use crate::error::{Failure, Fallible, TbResult};
 use crate::game::{CGame, Pad};
 use crate::handle::Opaque;
+use crate::net::{Inputs, Net};
 use crate::raw::{self, SizedOut, TbBytes};
-use crate::start::{Live, Net, TbMatch};
+use crate::start::{Live, TbMatch};
 
 /// Fills in a seat's input for a frame. `input` starts as the neutral one.
 pub type TbInputFn =
@@ -63,10 +64,10 @@ pub(crate) fn ask<G: Game<Input = Pad>>(
 }
 
 /// Deals an array of inputs out to the local seats.
-unsafe fn deal<'a>(live: &Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat) -> Pad + use<'a>> {
-    let nth = unsafe { split(live.net.game(), live.local_seats, inputs) }?;
+unsafe fn deal<'a>(live: &mut Live, inputs: TbBytes) -> Fallible<impl FnMut(Seat) -> Pad + use<'a>> {
+    let nth = unsafe { split(live.owner.game(), live.local_seats, inputs) }?;
     // The seats may become known only within this update, but they are first asked for in rising order.
-    let mut local = live.net.local_seats();
+    let mut local = live.owner.net()?.local_seats();
     Ok(move |seat: Seat| {
         local.insert(seat);
         nth((local & Seats::first(seat.index())).len())
@@ -99,8 +100,8 @@ pub unsafe extern "C" fn tb_match_update(
 ) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            let inputs = deal(live, TbBytes { data: inputs, length })?;
-            live.update(now, |net, now| net.update_each(now, inputs))
+            let mut inputs = deal(live, TbBytes { data: inputs, length })?;
+            live.update(now, |net, now| net.update_each(now, &mut inputs))
         })
     }
 }
@@ -116,8 +117,8 @@ pub unsafe extern "C" fn tb_match_update_with(
 ) -> TbResult {
     unsafe {
         TbMatch::with(r#match, |live| {
-            let input = ask(live.net.game(), input, user).ok_or_else(|| raw::null("input"))?;
-            live.update(now, |net, now| net.update_with(now, input))
+            let mut input = ask(live.owner.game(), input, user).ok_or_else(|| raw::null("input"))?;
+            live.update(now, |net, now| net.update_with(now, &mut input))
         })
     }
 }
@@ -144,7 +145,7 @@ pub(crate) unsafe fn advise(
     now: u64,
     (data, length): (*const c_void, usize),
     advice: *mut TbAdvice,
-    run: impl FnOnce(&mut Net, Time, &mut dyn FnMut(Seat, Frame) -> Pad) -> Advice,
+    run: impl FnOnce(&mut dyn Net, Time, Inputs<'_>) -> Advice,
 ) -> Fallible {
     let out = (!advice.is_null()).then(|| unsafe { SizedOut::new("advice", advice) }).transpose()?;
     let mut inputs = unsafe { deal(live, TbBytes { data, length }) }?;
@@ -158,5 +159,5 @@ pub(crate) unsafe fn advise(
 /// After `TB_EVENT_STARTED`, no peer's clock runs while one only polls.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_poll(r#match: *mut TbMatch, now: u64) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| live.update(now, Net::poll)) }
+    unsafe { TbMatch::with(r#match, |live| live.update(now, |net, now| net.poll(now))) }
 }

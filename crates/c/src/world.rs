@@ -6,39 +6,42 @@ use tickback::{Game, Time};
 
 use crate::error::{Failure, Fallible, TbResult};
 use crate::handle::Opaque;
+use crate::net::{Net, Owner};
 use crate::raw::Out;
-use crate::start::{Live, Net, TbMatch};
+use crate::start::{Live, TbMatch};
 use crate::state::Memory;
 use crate::tick::TbTick;
 use crate::update::{TbAdvice, advise, time};
 
-fn lend<R>(net: &mut Net, lent: &mut Option<Memory>, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-    match lent {
-        None => Ok(work(net)),
-        Some(_) if net.game().user.get().is_null() => Err(Failure::not_now("call `tb_match_lend` first")),
-        Some(world) => Ok(net.lend(world, work)),
+fn lend<R>(owner: &mut Owner, lent: &mut Option<Memory>, work: impl FnOnce(&mut dyn Net) -> R) -> Fallible<R> {
+    let Some(world) = lent else { return Ok(work(owner.net()?)) };
+    let (mut work, mut done) = (Some(work), None);
+    if !owner.game().user.get().is_null() {
+        owner.net()?.lend(world, &mut |net| done = work.take().map(|work| work(net)));
     }
+    done.ok_or_else(|| Failure::not_now("call `tb_match_lend` first"))
 }
 
 impl Live {
     /// Does what needs the state, if the match has it.
-    pub(crate) fn with_world<R>(&mut self, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-        lend(&mut self.net, &mut self.lent, work)
+    pub(crate) fn with_world<R>(&mut self, work: impl FnOnce(&mut dyn Net) -> R) -> Fallible<R> {
+        lend(&mut self.owner, &mut self.lent, work)
     }
 
     /// The same, for what may not come between the two ends of a frame.
-    pub(crate) fn drive<R>(&mut self, work: impl FnOnce(&mut Net) -> R) -> Fallible<R> {
-        if self.open.state.is_some() {
-            Err(Failure::not_now("call `tb_match_end_frame` first"))
-        } else {
-            self.with_world(work)
-        }
+    pub(crate) fn drive<R>(&mut self, work: impl FnOnce(&mut dyn Net) -> R) -> Fallible<R> {
+        self.between_frames()?;
+        self.with_world(work)
+    }
+
+    pub(crate) fn between_frames(&self) -> Fallible {
+        self.open.state.map_or(Ok(()), |_| Err(Failure::not_now("call `tb_match_end_frame` first")))
     }
 
     /// The same, for an update at `now`.
-    pub(crate) fn update<R>(&mut self, now: u64, work: impl FnOnce(&mut Net, Time) -> R) -> Fallible<R> {
+    pub(crate) fn update<R>(&mut self, now: u64, work: impl FnOnce(&mut dyn Net, Time) -> R) -> Fallible<R> {
         let done = self.drive(|net| work(net, time(now)))?;
-        self.announcer.poll(time(now), &self.net);
+        self.announcer.poll(time(now), &self.owner);
         Ok(done)
     }
 }
@@ -50,7 +53,7 @@ pub unsafe extern "C" fn tb_match_lend(r#match: *mut TbMatch, world: *mut c_void
     unsafe {
         TbMatch::with(r#match, |live| {
             live.lent.as_ref().ok_or_else(|| Failure::not_now("the match was made without `TbConfig.lend`"))?;
-            live.net.game().user.set(world);
+            live.owner.game().user.set(world);
             Ok(())
         })
     }
@@ -69,9 +72,9 @@ pub unsafe extern "C" fn tb_match_begin_frame(
     unsafe {
         TbMatch::with(r#match, |live| {
             advise(live, now, (inputs, length), advice, |net, now, input| net.begin_frame(now, input))?;
-            let size = live.net.game().input_size();
-            let Live { net, lent, open, .. } = live;
-            lend(net, lent, |net| {
+            let size = live.owner.game().input_size();
+            let Live { owner, lent, open, .. } = live;
+            lend(owner, lent, |net| {
                 net.open_frame()
                     .into_iter()
                     .for_each(|(state, tick)| open.open(r#match, state.as_mut_ptr(), &tick, size))
@@ -102,5 +105,5 @@ pub unsafe extern "C" fn tb_match_open_frame(
 /// Says that the open frame has been run. It does nothing if there is none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tb_match_end_frame(r#match: *mut TbMatch) -> TbResult {
-    unsafe { TbMatch::with(r#match, |live| live.with_world(Net::end_frame).map(|()| live.open.state = None)) }
+    unsafe { TbMatch::with(r#match, |live| live.with_world(|net| net.end_frame()).map(|()| live.open.state = None)) }
 }

@@ -101,6 +101,28 @@ static void both_kinds_of_state_play_each_other_and_replay() {
     EXPECT(tickback::Training(game, "sum.replay", 10).state()[0] == 1 + 10 * 17);
 }
 
+static void a_party_lends_its_match() {
+    TbConfig config = tickback::config();
+    config.frame_limit = 10, config.name = "red";
+    auto host = tickback::host_party(game, config, tickback::udp("127.0.0.1:0"));
+    config.name = "green";
+    auto guest = tickback::join_party(game, config, tickback::resolve(("127.0.0.1:" + std::to_string(host.status().port)).c_str()));
+    EXPECT(!host.current() && host.settings()->seats == 2 && !guest.settings());
+    guest.set_loadout(Pad{3, 4});
+    while (!host.outcome(0) || !guest.outcome(0)) {
+        host.update(tb_now(), Pad{1, 0}), guest.poll(tb_now());
+        if (auto match = guest.current()) match->update(tb_now(), Pad{0, 1});
+        for (auto *party : {&host, &guest}) {
+            if (party->status().phase == TB_PARTY_LOBBY) party->set_ready(true);
+        }
+        tb_sleep_until(tb_now() + 1000000);
+    }
+    EXPECT((*host.current()->state())[0] == 1 + 10 * 11 && guest.outcome(0)->checksum == host.current()->checksum());
+    EXPECT(!strcmp(host.member(1)->name, "green") && tickback::read<Pad>(host.member(1)->loadout)->stick == 4);
+    EXPECT(host.next_event()->kind == TB_PARTY_EVENT_JOINED);
+    expect_error(TB_ERROR_ARGUMENT, "line", [&] { host.say("two\nlines"); });
+}
+
 static void training_and_the_checks_take_a_typed_game() {
     tickback::Training training(game);
     const auto slot = training.save();
@@ -131,6 +153,7 @@ static void failures_are_thrown() {
 int main() {
     RUN(numbers_have_operators);
     RUN(both_kinds_of_state_play_each_other_and_replay);
+    RUN(a_party_lends_its_match);
     RUN(training_and_the_checks_take_a_typed_game);
     RUN(failures_are_thrown);
 }

@@ -108,7 +108,7 @@ static inline TbGame own(int peer) {
     return game;
 }
 
-static void script(void *user, uint8_t seat, uint64_t frame, void *input, size_t length) {
+static inline void script(void *user, uint8_t seat, uint64_t frame, void *input, size_t length) {
     EXPECT(length == sizeof(Pad));
     TbRng rng = frame / 5 * 16 + seat;
     uint64_t bits = tb_rng_next(&rng);
@@ -167,7 +167,7 @@ static void look(Peer *peer) {
     OK(tb_match_status(peer->match, &peer->status));
 }
 
-static void play(int frames) {
+static inline void play(int frames) {
     for (; frames > 0; frames--, ticks++) {
         for (Peer *peer = peers; peer < peers + PEERS; peer++) {
             if (peer->match) OK(tb_match_update_with(peer->match, now(), script, peer)), look(peer);

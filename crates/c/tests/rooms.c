@@ -97,11 +97,38 @@ static void matchmaking_pairs_equal_modes(void) {
     EXPECT(await(2, TB_ROOM_WAITING).taken == 1);
 }
 
+static void a_room_holds_a_party(void) {
+    TbParty *parties[2];
+    TbOutcome outcomes[2] = {{.size = sizeof(TbOutcome)}, {.size = sizeof(TbOutcome)}};
+    enter(0, (TbRequest){.wish = TB_WISH_PRIVATE, .gathering = TB_GATHERING_PARTY});
+    enter(1, (TbRequest){.wish = TB_WISH_JOIN, .code = await(0, TB_ROOM_READY).code});
+    for (int peer = 0; peer < 2; peer++) {
+        TbGame game = plain(peer);
+        TbConfig config = defaults();
+        config.frame_limit = 30, config.name = peer ? "green" : "red";
+        EXPECT(await(peer, TB_ROOM_READY).party);
+        FAILS(tb_room_start(rooms[peer], &game, &config, &peers[peer].match), TB_ERROR_NOT_NOW, "tb_room_start_party");
+        OK(tb_room_start_party(rooms[peer], &game, &config, &parties[peer]));
+    }
+    for (int finished = 0; finished < 2; pass()) {
+        finished = 0;
+        for (int peer = 0; peer < 2; peer++) {
+            TbPartyStatus status = {.size = sizeof status};
+            OK(tb_party_update(parties[peer], tb_now(), NULL, 0)), OK(tb_party_status(parties[peer], &status));
+            if (status.phase == TB_PARTY_LOBBY) OK(tb_party_set_ready(parties[peer], true));
+            finished += tb_party_outcome(parties[peer], 0, &outcomes[peer]) == TB_OK;
+        }
+    }
+    EXPECT(outcomes[0].checksum == outcomes[1].checksum && outcomes[1].frames == 30 && !strcmp(outcomes[0].names[1], "green"));
+    OK(tb_party_free(parties[0])), OK(tb_party_free(parties[1]));
+}
+
 int main(int count, char **words) {
     EXPECT(count == 2);
     lobby = words[1];
     RUN(wrong_requests_are_named);
     RUN(a_public_room_is_listed_joined_and_watched);
     RUN(matchmaking_pairs_equal_modes);
+    RUN(a_room_holds_a_party);
     for (int peer = 0; peer < PEERS; peer++) OK(tb_room_free(rooms[peer]));
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use tickback::party::Party;
 use tickback::transport::Transport;
 use tickback::{Config, Game, Match, Time};
 
@@ -27,6 +28,15 @@ impl Absent {
     }
 
     pub fn start<G: Game, T: Transport>(self, _: G, _: Config, _: impl FnOnce(RoomWire) -> T) -> Fallible<Match<G, T>> {
+        match self {}
+    }
+
+    pub fn start_party<G: Game, T: Transport>(
+        self,
+        _: G,
+        _: Config,
+        _: impl FnOnce(RoomWire) -> T,
+    ) -> Fallible<Party<G, T>> {
         match self {}
     }
 

@@ -4,7 +4,8 @@ mod farewell;
 
 use std::io;
 
-use tickback::online::{self, ClientId, Ice, PublicRoom, Refusal, Request, Status, WebRtc, Wish};
+use tickback::online::{self, ClientId, Gathering, Ice, PublicRoom, Refusal, Request, Status, WebRtc, Wish};
+use tickback::party::Party;
 use tickback::transport::{Address, Transport};
 use tickback::{Config, Game, Match, Time};
 
@@ -54,6 +55,12 @@ unsafe fn read_request(given: &TbRequest) -> Fallible<Request> {
         return Err(Failure::argument("code", "it needs `TB_WISH_JOIN` or `TB_WISH_WATCH`"));
     }
     let mut request = Request::new(text("lobby", given.lobby)?, wish);
+    request.gathering = match given.gathering {
+        TB_GATHERING_MATCH => Gathering::Match,
+        TB_GATHERING_PARTY => Gathering::Party,
+        TB_GATHERING_REFEREED_PARTY => Gathering::RefereedParty,
+        other => return Err(Failure::argument("gathering", format!("{other} is none of `TB_GATHERING_`"))),
+    };
     request.mode = or_empty("mode", given.mode)?;
     request.former_room =
         unsafe { raw::optional_text("former_code", given.former_code) }?.map(str::parse).transpose()?;
@@ -89,6 +96,7 @@ impl Room {
             code: c"".as_ptr(),
             link: c"".as_ptr(),
             text: c"".as_ptr(),
+            party: false,
         };
         match self.failure.take().map_or_else(|| self.room.poll(), Err) {
             Ok(Status::Connecting(Some(trouble))) => status.text = texts.keep(&trouble),
@@ -106,7 +114,7 @@ impl Room {
         if let Some((code, link)) = self.room.code().zip(self.room.link()) {
             (status.code, status.link) = (texts.keep(&code.to_string()), texts.keep(&link));
         }
-        status
+        TbRoomStatus { party: self.room.is_party(), ..status }
     }
 
     pub fn start<G: Game, T: Transport>(
@@ -116,6 +124,15 @@ impl Room {
         wrap: impl FnOnce(RoomWire) -> T,
     ) -> Fallible<Match<G, T>> {
         Ok(self.room.into_inner().start_wrapped(game, config, |inner| wrap(RoomWire(Lingering::new(inner))))?)
+    }
+
+    pub fn start_party<G: Game, T: Transport>(
+        self,
+        game: G,
+        config: Config,
+        wrap: impl FnOnce(RoomWire) -> T,
+    ) -> Fallible<Party<G, T>> {
+        Ok(self.room.into_inner().start_party_wrapped(game, config, |inner| wrap(RoomWire(Lingering::new(inner))))?)
     }
 }
 
