@@ -292,6 +292,19 @@ mod tests {
     }
 
     #[test]
+    fn a_match_is_abandoned_if_its_last_player_is_lost_while_another_takes_its_seat_again() {
+        let outcome = play_party(182_996_767);
+        assert_eq!(outcome.violation, None);
+        assert!(
+            outcome
+                .log
+                .iter()
+                .skip_while(|line| !line.contains("faults are over"))
+                .any(|line| line.contains("MatchAbandoned"))
+        );
+    }
+
+    #[test]
     fn generated_parties_pass_and_repeat_exactly() {
         let outcomes = Vec::from_iter((0..40).map(play_party));
         outcomes.iter().enumerate().for_each(|(seed, outcome)| assert_eq!(outcome.violation, None, "seed {seed}"));
