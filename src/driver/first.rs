@@ -32,6 +32,20 @@ impl<S: State> First<S> {
         }
         Ok(taken)
     }
+
+    /// This state and another as text, if they have names. One that cannot be duplicated becomes the other for a moment.
+    fn texts(&mut self, game: &impl Game<State = S>, theirs: &[u8]) -> Result<Option<(String, String)>, Fault> {
+        let Some(ours) = (theirs.len() <= state::NAMEABLE).then(|| state::text(&self.state)).flatten() else {
+            return Ok(None);
+        };
+        let mut copy = self.state.duplicate();
+        let other = copy.as_mut().unwrap_or(&mut self.state);
+        let text = other.load(theirs).and_then(|()| game.validate(other)).ok().and_then(|()| state::text(other));
+        if copy.is_none() {
+            self.state.load(&self.saved)?;
+        }
+        Ok(text.map(|theirs| (ours, theirs)))
+    }
 }
 
 impl<G: Game, T: Transport> Match<G, T> {
@@ -96,10 +110,10 @@ impl<G: Game, T: Transport> Match<G, T> {
         match (adopted, hosts) {
             (Err(fault), _) => return self.session.finish(&mut self.net, End::State(fault.to_string())),
             (Ok(false), Some(hosts)) => {
-                let mut theirs = first.state.duplicate().filter(|_| hosts.len() <= state::NAMEABLE);
-                theirs.take_if(|theirs| theirs.load(&hosts).and_then(|()| game.validate(theirs)).is_err());
-                let texts =
-                    theirs.as_ref().and_then(|theirs| state::text(&first.state).zip(state::text(theirs))).unzip();
+                let texts = match first.texts(game, &hosts) {
+                    Ok(texts) => texts.unzip(),
+                    Err(fault) => return self.session.finish(&mut self.net, End::State(fault.to_string())),
+                };
                 let differences = state::explain((texts.0, &first.saved), (texts.1, &hosts));
                 let report =
                     DesyncReport { frames: Frame(0)..=Frame(0), peer: Some(PeerId(0)), differences, replay: None };
