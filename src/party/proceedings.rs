@@ -57,6 +57,8 @@ pub(super) struct Proceedings {
     pub started: Option<Time>,
     /// When this head first knew of it.
     since: Time,
+    /// When it last knew a player within reach to be playing.
+    last_played: Option<Time>,
     steps: BTreeMap<MemberId, Step>,
     /// When it first had a result.
     decided: Option<Time>,
@@ -111,7 +113,10 @@ impl Proceedings {
             Some(Step::Finished(verdict)) => vec![Some(verdict)],
             Some(Step::Running) => return None,
             Some(_) => Vec::new(),
-            None if fixture.players.iter().any(|player| is_running(player.id())) => return None,
+            None if fixture.players.iter().any(|player| is_running(player.id())) => {
+                self.last_played = Some(now);
+                return None;
+            }
             None => fixture.players.iter().filter_map(word).collect(),
         };
         if let Some(verdict) = plurality(&words).filter(|it| (it.winners - Seats::first(fixture.seats())).is_empty()) {
@@ -124,7 +129,10 @@ impl Proceedings {
         let may_begin = is_there_to_begin && now.since(self.since) <= loading;
         // One that is out of the head's reach may be playing on, and come back with the result.
         let may_return = |it: &Player| view.entry(it.id()).is_some() && self.step(it.id()) == Step::Running;
-        let has_failed = steps.iter().any(|step| matches!(step, Step::Failed | Step::Withdrew));
+        // Players who are here wait for it as long as they would for one that stalls.
+        let is_overdue = now.since(self.last_played.unwrap_or(self.since)) > loading
+            && fixture.players.iter().any(|it| view.is_present(it.id()));
+        let has_failed = is_overdue || steps.iter().any(|step| matches!(step, Step::Failed | Step::Withdrew));
         (has_failed || !(may_begin || fixture.players.iter().any(may_return))).then_some(Ruling::Abandoned)
     }
 }

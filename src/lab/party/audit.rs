@@ -65,7 +65,10 @@ impl Audit {
                     | Event::Refused(_)
                     | Event::Ended(End::Refused(_) | End::Desync)
             );
-            require(!accuses, || format!("its match has {event:?}"))?;
+            // One who was kicked while out of reach tries to come back.
+            require(!accuses || matches!(event, Event::Refused(Refusal::Banned)), || {
+                format!("its match has {event:?}")
+            })?;
             let Some((live, booking)) = live.and_then(|live| Some((live, self.bookings.get_mut(&live)?))) else {
                 continue;
             };

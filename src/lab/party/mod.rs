@@ -292,16 +292,14 @@ mod tests {
     }
 
     #[test]
-    fn a_match_is_abandoned_if_its_last_player_is_lost_while_another_takes_its_seat_again() {
-        let outcome = play_party(182_996_767);
-        assert_eq!(outcome.violation, None);
-        assert!(
-            outcome
-                .log
-                .iter()
-                .skip_while(|line| !line.contains("faults are over"))
-                .any(|line| line.contains("MatchAbandoned"))
-        );
+    fn a_match_that_nobody_within_reach_plays_is_abandoned() {
+        // Its last player is lost while another takes its seat again; before that one has the state; and after a tie.
+        for seed in [182_996_767, 7805, 5621] {
+            let outcome = play_party(seed);
+            let mut healing = outcome.log.iter().skip_while(|line| !line.contains("faults are over"));
+            assert_eq!(outcome.violation, None, "seed {seed}");
+            assert!(healing.any(|line| line.contains("MatchAbandoned")), "seed {seed}");
+        }
     }
 
     #[test]
