@@ -41,9 +41,25 @@ cargo_tool() {
     export PATH="$root/bin:$PATH"
 }
 
+# Puts a version of a program from PyPI on the path.
+python_tool() {
+    local root="$cache/tools/$1-$2"
+    [ -e "$root/complete" ] || { python3 -m venv --clear "$root" && "$root/bin/pip" install -q "$1==$2" && touch "$root/complete"; }
+    export PATH="$PATH:$root/bin"
+}
+
 # Runs a command in a network of its own, which has only loopback.
 isolated() {
     PATH="$PATH:/usr/sbin" unshare --net sh -c 'ip link set lo up && exec "$@"' isolated "$@"
+}
+
+# Gives that network a link that has broadcast, and the default route that WebRTC asks for. It leads nowhere.
+local_network() {
+    ip link add lan type veth peer name switch
+    ip addr add 10.0.0.1/24 dev lan
+    ip link set lan up
+    ip link set switch up
+    ip route add default dev lan
 }
 
 # Makes a git repository of the files as they are now, committed or not, with nothing beside it.

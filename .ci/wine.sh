@@ -4,6 +4,10 @@
 mingw=x86_64-pc-windows-gnu
 export WINEPREFIX="$cache/wine"
 
+# Of the others, `lab`, `memory`, `worlds` and `ggrs` take minutes, and meet nothing of the system that these do not.
+windows_tests=(--test={decoding,determinism,files,golden,input,kit,matches,math,replay,spec,state,transport,watched})
+for_windows=(--quiet --locked --target "$mingw" -p tickback -p tickback-watched -p launcher -p duel --no-default-features --features duel/cli)
+
 # Switches this shell to the oldest Rust, with a standard library for MinGW. conda-forge has none, so it is built once.
 mingw_toolchain() {
     debian_packages wine wine64 gcc-mingw-w64-x86-64-win32 g++-mingw-w64-x86-64-win32
@@ -11,7 +15,7 @@ mingw_toolchain() {
     local sysroot lib source
     sysroot=$(rustc --print sysroot)
     lib="$sysroot/lib/rustlib/$mingw/lib"
-    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_LINKER=x86_64-w64-mingw32-gcc
+    export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_LINKER=x86_64-w64-mingw32-gcc CARGO_PROFILE_DEV_DEBUG=false
     [ ! -e "$lib/complete" ] || return 0
     source=$(mktemp -d)
     cargo init --quiet --lib --vcs none --name empty "$source"
@@ -26,6 +30,12 @@ mingw_toolchain() {
     done
     rm -rf "$source"
     touch "$lib/complete"
+}
+
+# Builds the C library, duel and the tests with one choice of features, and prints the library's path.
+windows_library() {
+    cargo build "${for_windows[@]}" -p tickback-c --lib --bin duel "${windows_tests[@]}" &&
+        echo "$CARGO_TARGET_DIR/$mingw/debug/tickback_c.dll"
 }
 
 # Makes a Windows for this shell, and has cargo run its programs there. Call it inside a network namespace, and end
