@@ -3,6 +3,12 @@
 use std::fs::{read_dir, read_to_string};
 use std::path::{Path, PathBuf};
 
+/// A file's text, or that of all the files in a folder.
+fn text_of(path: &Path) -> String {
+    let Ok(entries) = read_dir(path) else { return read_to_string(path).unwrap() };
+    entries.filter_map(|entry| read_to_string(entry.unwrap().path()).ok()).collect()
+}
+
 #[test]
 fn quoted_code_is_in_its_program() {
     let trimmed = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
@@ -12,8 +18,11 @@ fn quoted_code_is_in_its_program() {
         ("docs/bevy.md", "```rust\n", "crates/bevy/examples/darts.rs"),
         ("docs/c.md", "```c\n", "crates/c/examples/sumo.c"),
         ("docs/cpp.md", "```cpp\n", "crates/c/examples/race.cpp"),
+        ("docs/csharp.md", "```csharp\n", "dotnet/Sumo"),
+        ("docs/godot.md", "```gdscript\n", "examples/godot/snowballs"),
+        ("docs/godot-tutorial.md", "```gdscript\n", "examples/godot/tutorial/online"),
     ] {
-        let [text, code] = [page, program].map(|path| trimmed(&read_to_string(path).unwrap()));
+        let [text, code] = [page, program].map(|path| trimmed(&text_of(path.as_ref())));
         assert!(text.contains(fence), "{page}");
         for block in text.split(fence).skip(1).map(|rest| rest.split_once("```").unwrap().0.trim_end()) {
             assert!(code.contains(block), "{program} lacks this from {page}:\n{block}");
