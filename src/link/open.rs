@@ -101,6 +101,7 @@ pub(crate) struct Link {
     mtu: Mtu,
     /// How many more packets are to carry receipts. Bulk data gets two, since a sender stops for one that is lost.
     owes_receipts: u8,
+    last_receipt: Time,
     /// The size of a trial that has arrived.
     owes_echo: Option<u16>,
     pub(super) last_sent: Time,
@@ -129,6 +130,7 @@ impl Link {
             congestion: Congestion::new(),
             turn: Duration::ZERO,
             owes_receipts: 0,
+            last_receipt: Time::ZERO,
             owes_echo: None,
             last_sent: now.time,
         };
@@ -211,7 +213,7 @@ impl Link {
                 return body.truncate(before);
             }
             body[0] |= RECEIPTS;
-            self.owes_receipts -= 1;
+            (self.owes_receipts, self.last_receipt) = (self.owes_receipts - 1, out.now);
         }
     }
 
@@ -282,7 +284,9 @@ impl Link {
         {
             self.send_aside(out, Aside::Trial, &[0; crate::limits::DATAGRAM][..size - self.channel.overhead() - 2]);
         }
-        if out.now >= self.last_sent + if self.owes_receipts > 0 { RECEIPT_SPACING } else { self.probe.interval } {
+        // Full segments have no room for receipts. If those had to wait for a pause, two ends could repeat them for ever.
+        let receipt_is_due = self.owes_receipts > 0 && out.now >= self.last_receipt + RECEIPT_SPACING;
+        if receipt_is_due || out.now >= self.last_sent + self.probe.interval {
             self.send(out, 0, &[]);
         }
     }

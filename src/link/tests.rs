@@ -370,3 +370,27 @@ fn a_packet_is_opened_once_however_late_unless_too_many_have_overtaken_it() {
     }
     assert!((7000..8998).all(&mut is_opened) && !(7000..8998).any(is_opened));
 }
+
+#[test]
+fn two_ends_that_both_send_only_full_segments_still_get_receipts() {
+    let Pair { mut host, mut guest } = Pair::new();
+    guest.dial_only(&[HOST], &[]);
+    let mut received = 0;
+    for _ in 0..60 {
+        for (from, to) in [(GUEST, HOST), (HOST, GUEST)] {
+            let (sender, receiver) = if from == HOST { (&mut host, &mut guest) } else { (&mut guest, &mut host) };
+            sender.now.advance(Duration::from_millis(33));
+            while let Some(event) = sender.events.pop_front() {
+                match event {
+                    LinkEvent::Opened(id) => sender.get_mut(id).unwrap().post(Lane::Control, &[7; 8000]),
+                    LinkEvent::Message(_, _, bytes) => received += bytes.len(),
+                    _ => {}
+                }
+            }
+            for datagram in flush(sender) {
+                deliver(receiver, from, &datagram).into_iter().for_each(|answer| drop(deliver(sender, to, &answer)));
+            }
+        }
+    }
+    assert_eq!(received, 16_000);
+}
