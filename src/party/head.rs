@@ -217,7 +217,7 @@ impl Head {
         let referee = self.view.terms.refereed.then(|| own.step_in(self.view.summary.match_id));
         // Making the starting state and loading the first frame may each take the stall timeout.
         let loading = self.stall_timeout * 2 + net.timeout;
-        if let Some(ruling) = self.proceedings.rule(&self.view, referee, net.now(), loading) {
+        if let Some(ruling) = self.proceedings.rule(&self.view, referee, net.now(), [loading, self.stall_timeout]) {
             self.conclude(net, ruling);
         }
         let view = &mut self.view;

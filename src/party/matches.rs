@@ -42,8 +42,6 @@ pub(super) struct Matches<G: Game, T: Transport> {
     pub current: Option<Match<G, Port<T>>>,
     /// The id of the current match, until the party has moved on from it.
     live: Option<u64>,
-    /// Whether this process has played that match from its start.
-    founded: bool,
     door: Option<Door<T>>,
     /// How far this peer came in its last few, in case another head asks.
     past: Vec<(u64, Step)>,
@@ -56,8 +54,8 @@ pub(super) struct Matches<G: Game, T: Transport> {
 
 impl<G: Game, T: Transport> Matches<G, T> {
     pub fn new(game: G, config: Config, (key, entropy): ([u8; 32], Entropy), shared: Shared<T>) -> Self {
-        let (current, live, founded, door, past, recording) = Default::default();
-        Matches { game: Some(game), current, live, founded, door, past, config, key, entropy, shared, recording }
+        let (current, live, door, past, recording) = Default::default();
+        Matches { game: Some(game), current, live, door, past, config, key, entropy, shared, recording }
     }
 
     pub fn game(&self) -> &G {
@@ -77,8 +75,8 @@ impl<G: Game, T: Transport> Matches<G, T> {
             (Some(verdict), _) => Step::Finished(verdict),
             (_, Phase::Ended(End::Left | End::Removed(_))) => Step::Withdrew,
             (_, Phase::Ended(_)) => Step::Failed,
-            // One who has come back may have the state of a match that nobody plays any more, and look for it for long.
-            (_, Phase::Connecting | Phase::Joining) if !self.founded => Step::Loading,
+            // One who is on the way back may have the state of a match that nobody plays any more, and look for it for long.
+            (_, Phase::Connecting | Phase::Joining) => Step::Loading,
             _ if current.frame() > Frame(0) => Step::Running,
             _ => Step::Loading,
         }
@@ -156,7 +154,6 @@ impl<G: Game, T: Transport> Matches<G, T> {
             let start = Start { rules: fixture.rules.clone(), checksum: Checksum(0), founders, banned: Vec::new() };
             let (port, net, early) = door.into_parts();
             let (check_every, names) = (view.terms.check_every, fixture.by_seat(|player| player.name.clone()));
-            self.founded = founds;
             self.begin((port, net), Appearance { start: Box::new(start), check_every, names, addresses, early });
             events.push(Event::MatchOpened);
             events.extend(

@@ -98,7 +98,13 @@ impl Proceedings {
     }
 
     /// How the match has come out, once that is known. A `referee` gives its own step, and no player's word counts.
-    pub fn rule(&mut self, view: &View, referee: Option<Step>, now: Time, loading: Duration) -> Option<Ruling> {
+    pub fn rule(
+        &mut self,
+        view: &View,
+        referee: Option<Step>,
+        now: Time,
+        [loading, stalling]: [Duration; 2],
+    ) -> Option<Ruling> {
         let fixture = view.fixture()?;
         let is_running = |id| view.is_present(id) && self.step(id) == Step::Running;
         let is_there =
@@ -129,11 +135,13 @@ impl Proceedings {
         let may_begin = is_there_to_begin && now.since(self.since) <= loading;
         // One that is out of the head's reach may be playing on, and come back with the result.
         let may_return = |it: &Player| view.entry(it.id()).is_some() && self.step(it.id()) == Step::Running;
-        // Players who are here wait for it as long as they would for one that stalls.
-        let is_overdue = now.since(self.last_played.unwrap_or(self.since)) > loading
+        let is_rejoining = |it: &Player| is_there(it) && self.step(it.id()) == Step::Loading;
+        // Players who are here wait for either as long as they would for one that stalls.
+        let is_overdue = now.since(self.last_played.unwrap_or(self.since)) > stalling
             && fixture.players.iter().any(|it| view.is_present(it.id()));
-        let has_failed = is_overdue || steps.iter().any(|step| matches!(step, Step::Failed | Step::Withdrew));
-        (has_failed || !(may_begin || fixture.players.iter().any(may_return))).then_some(Ruling::Abandoned)
+        let is_awaited = !is_overdue && fixture.players.iter().any(|it| may_return(it) || is_rejoining(it));
+        let has_failed = steps.iter().any(|step| matches!(step, Step::Failed | Step::Withdrew));
+        (has_failed || !(may_begin || is_awaited)).then_some(Ruling::Abandoned)
     }
 }
 

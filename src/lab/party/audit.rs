@@ -66,9 +66,8 @@ impl Audit {
                     | Event::Ended(End::Refused(_) | End::Desync)
             );
             // One who was kicked while out of reach tries to come back.
-            require(!accuses || matches!(event, Event::Refused(Refusal::Banned)), || {
-                format!("its match has {event:?}")
-            })?;
+            let is_ban = matches!(event, Event::Refused(Refusal::Banned) | Event::Ended(End::Refused(Refusal::Banned)));
+            require(!accuses || is_ban, || format!("its match has {event:?}"))?;
             let Some((live, booking)) = live.and_then(|live| Some((live, self.bookings.get_mut(&live)?))) else {
                 continue;
             };

@@ -98,7 +98,8 @@ impl Night {
             self.step(6)?;
         }
         self.note(0, "the faults are over");
-        self.heal("the party is not one again", |night| night.is_one())?;
+        let reunite = |night: &mut Night| night.heal("the party is not one again", Night::is_one);
+        reunite(self).or_else(|failure| if self.remove_stranded() { reunite(self) } else { Err(failure) })?;
         self.people.iter_mut().filter_map(|it| it.party.as_mut()).for_each(|party| party.set_playing(true));
         let finished = |night: &Night| night.stayers().next().and_then(|it| it.outcomes().last()).map(|it| it.number);
         let before = finished(self);
@@ -118,6 +119,16 @@ impl Night {
             }
         }
         Ok(())
+    }
+
+    /// Removes those behind a router whose every acquaintance has gone. They dial nobody, so nothing can reach them.
+    fn remove_stranded(&mut self) -> bool {
+        let living = Vec::from_iter(self.stayers().map(Party::id));
+        let is_stranded = |party: &Party<_, _>| {
+            party.standing().0 && party.members().iter().all(|it| it.local || !living.contains(&it.id))
+        };
+        let people = self.people.iter_mut().filter(|_| self.conditions.router && living.len() > 1);
+        people.filter_map(|person| person.party.take_if(|party| is_stranded(party))).count() > 0
     }
 
     fn stayers(&self) -> impl Iterator<Item = &Party<Bout, Echoing>> {
@@ -293,8 +304,9 @@ mod tests {
 
     #[test]
     fn a_match_that_nobody_within_reach_plays_is_abandoned() {
-        // Its last player is lost while another takes its seat again; before that one has the state; and after a tie.
-        for seed in [182_996_767, 7805, 5621] {
+        // Its last player is lost while another takes its seat again; before that one has the state; after a tie; and
+        // while one who was dropped looks for it.
+        for seed in [182_996_767, 7805, 5621, 15_780] {
             let outcome = play_party(seed);
             let mut healing = outcome.log.iter().skip_while(|line| !line.contains("faults are over"));
             assert_eq!(outcome.violation, None, "seed {seed}");
