@@ -30,9 +30,8 @@ impl News {
                     from.clone().emit_signal(name, &arguments);
                 }
                 Item::Call(mut node, name, value) if node.is_instance_valid() && node.has_method(name) => {
-                    if node.try_call(name, &[value]).is_err() {
-                        godot_error!("tickback: `{name}` must take the value that was emitted");
-                    }
+                    let called = node.try_call(name, &[value]);
+                    _ = called.inspect_err(|_| godot_error!("tickback: `{name}` must take the value that was emitted"));
                 }
                 _ => {}
             }
