@@ -73,7 +73,9 @@ fn one_players_word_wins_a_duel_only_if_the_other_has_given_up() {
         let mut proceedings = start(&mut view, &owns);
         proceedings.note(owns[0].id(), Step::Finished(win(claim)));
         proceedings.note(owns[1].id(), other);
-        proceedings.rule(&view, None, Time::ZERO, Duration::from_secs(60)).map(|it| matches!(it, Ruling::Finished(_)))
+        proceedings
+            .rule(&view, None, Time::ZERO, [Duration::from_secs(60); 2])
+            .map(|it| matches!(it, Ruling::Finished(_)))
     };
     let others =
         [Step::Loading, Step::Running, Step::Failed, Step::Finished(win(1)), Step::Finished(win(0)), Step::Withdrew];
