@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use tickback::math::Rng;
-use tickback::state::InvalidState;
 use tickback::{Frame, Game, Setup, Tick};
 
 use crate::actions::Pad;
@@ -86,13 +85,5 @@ impl Game for Rules {
 
     fn merge(&self, earlier: Pad, later: Pad) -> Pad {
         Pad { pressed: earlier.pressed | later.pressed, ..later }
-    }
-
-    fn validate(&self, _: &Nodes) -> Result<(), InvalidState> {
-        match self.world.call(Hook::IsValid, &[]) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(InvalidState::new("`_rollback_is_valid` returned false")),
-            Err(cause) => Err(InvalidState::new(cause.to_string())),
-        }
     }
 }

@@ -21,10 +21,13 @@ impl INode for TickbackSync {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let Some(parent) = self.base().get_parent().filter(|_| property.property_name == "properties") else { return };
         let shown = (PropertyUsageFlags::EDITOR | PropertyUsageFlags::SCRIPT_VARIABLE).ord();
+        // In the editor a node lacks what its script does not export.
+        let scripted = parent.get_script().map(|script| script.get_script_property_list()).unwrap_or_default();
         let mut names = Vec::new();
-        for it in parent.get_property_list().iter_shared() {
-            if it.at("usage").try_to::<i64>().is_ok_and(|usage| usage as u64 & shown != 0) {
-                names.push(it.at("name").to_string());
+        for it in scripted.iter_shared().chain(parent.get_property_list().iter_shared()) {
+            let name = it.at("name").to_string();
+            if it.at("usage").try_to::<i64>().is_ok_and(|usage| usage as u64 & shown != 0) && !names.contains(&name) {
+                names.push(name);
             }
         }
         // Each entry of the list becomes a menu of those names.

@@ -1,6 +1,7 @@
 @tool
 extends SceneTree
 ## Opens the editor's help for each class of the addon, and fails if anything there has no description.
+## It also checks the properties that the inspector offers.
 
 
 func _initialize() -> void:
@@ -17,6 +18,11 @@ func _initialize() -> void:
 		if page.is_empty() or page.contains("no description"):
 			print("the help of %s is not whole:\n%s" % [it, page])
 			failed = true
+	var player: Node = (load("res://snowballs/player.tscn") as PackedScene).instantiate()
+	if not str(player.get_node("Sync").get_property_list()).contains("seat,aim,score"):
+		print("the inspector does not offer a script's variables")
+		failed = true
+	player.free()
 	quit(int(failed))
 
 

@@ -1,6 +1,9 @@
 extends Node2D
 ## A node with a property of each kind, whose tick a test gives.
 
+signal rang
+
+@export var listens: bool = false
 @export var marks := PackedStringArray(["count", "friend", "friends", "anything"])
 
 var count: int = 0
@@ -11,6 +14,16 @@ var by_name: Dictionary[String, int] = {}
 var skin: Resource
 var rule: Callable
 var effects: Array = []
+
+
+func _ready() -> void:
+	if listens:
+		get_parent().rang.connect(_answer)
+
+
+func _answer() -> void:
+	get_parent().count = hash([get_parent().count, count])
+	get_parent().anything += 1
 
 
 func _rollback_properties() -> PackedStringArray:

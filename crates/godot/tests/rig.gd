@@ -59,10 +59,11 @@ func puppet(parent: Node, called: String) -> Puppet:
 
 
 ## A scene of a puppet with another as its child.
-func scene() -> PackedScene:
+func scene(listens: bool = false) -> PackedScene:
 	var packed := PackedScene.new()
 	var top: Puppet = puppet(null, "Thing")
 	puppet(top, "Limb").owner = top
+	top.listens = listens
 	packed.pack(top)
 	top.free()
 	return packed

@@ -54,13 +54,62 @@ func test_a_reference_to_a_freed_node_is_null_and_returns_with_it() -> void:
 	var net: Tickback = world(rule)
 	var top: Puppet = net.get_parent()
 	var friend: Puppet = puppet(top, "Friend")
+	var menu := Node.new()
 	puppet(top, "Next")
+	top.add_child(menu)
+	top.move_child(menu, 0)
 	top.friend = friend
 	net.play_offline()
 	await until(func() -> bool: return net.get_frame() > 8)
 	expect(top.friend == null and not friend.is_inside_tree())
+	menu.free()
 	net.stop()
 	expect([top.friend, friend.get_index()], [friend, 1])
+
+
+func test_only_nodes_that_are_in_the_world_hear_signals_and_in_the_order_of_their_birth() -> void:
+	var thing: PackedScene = scene(true)
+	var rule := func(top: Puppet, tick: TickbackTick) -> void:
+		top.rang.emit()
+		if tick.frame < 4:
+			top.friends.append(tick.spawn(thing))
+			top.friends.back().count = tick.frame
+		elif tick.frame == 5:
+			tick.despawn(top.friends[0])
+			top.friends[2].queue_free()
+	var net: Tickback = world(rule)
+	net.get_parent().anything = 0
+	net.scenes = [thing]
+	net.frame_limit = 10
+	expect(net.run_sync_test(20), OK, net.get_error_message())
+	net.play_offline()
+	await until(net.is_over)
+	expect(net.get_parent().anything, (1 + 2 + 3 + 4 + 4) + 4 * 2)
+
+
+func test_a_node_that_comes_too_late_and_a_stale_reference_are_named() -> void:
+	var net: Tickback = world()
+	var top: Puppet = net.get_parent()
+	var boss: Puppet = puppet(top, "Boss")
+	net.play_offline()
+	puppet(top, "Late")
+	expect(net.get_error_message().begins_with("Late was added too late"))
+	top.rule = func(it: Puppet, tick: TickbackTick) -> void:
+		if tick.frame == 1:
+			tick.despawn(boss)
+		it.friend = boss
+	expect_error(net, net.run_sync_test(), "World.friend: it was given a node that had been despawned")
+
+
+func test_a_node_outside_the_world_plays_one_level_after_another() -> void:
+	var net := Tickback.new()
+	root.add_child(net)
+	net.world = ^"../Level"
+	for _level: int in 2:
+		var level: Puppet = puppet(root, "Level")
+		expect(net.play_offline(), OK)
+		await until(func() -> bool: return net.get_frame() > 1)
+		level.free()
 
 
 func test_the_sync_test_names_the_node_and_the_property() -> void:

@@ -157,18 +157,16 @@ pub(crate) struct Tickback {
 #[godot_api]
 impl INode for Tickback {
     fn on_notification(&mut self, what: NodeNotification) {
-        let link = |it: &Self| {
-            (Signal::from_object_signal(&it.base().get_tree(), "process_frame"), it.base().callable("_update"))
+        // The first comes before any node's `_process`, and also while the tree is paused.
+        let links = |it: &Self| {
+            [("process_frame", "_update"), ("node_added", "_notice")].map(|(signal, method)| {
+                (Signal::from_object_signal(&it.base().get_tree(), signal), it.base().callable(method))
+            })
         };
         match what {
-            // It comes before any node's `_process`, and also while the tree is paused.
-            NodeNotification::ENTER_TREE => {
-                let (frame, update) = link(self);
-                frame.connect(&update);
-            }
+            NodeNotification::ENTER_TREE => links(self).iter().for_each(|(signal, method)| _ = signal.connect(method)),
             NodeNotification::EXIT_TREE => {
-                let (frame, update) = link(self);
-                frame.disconnect(&update);
+                links(self).iter().for_each(|(signal, method)| signal.disconnect(method));
                 // The world is leaving the tree as well, so it is not put back.
                 std::mem::take(&mut self.core).abandon();
             }
@@ -200,6 +198,13 @@ impl Tickback {
             (it.core.clone(), it.input_source.clone(), it.replay_speed)
         };
         core.update(&source, speed).deliver(&this);
+    }
+
+    #[func(gd_self, rename = _notice)]
+    fn notice(this: Gd<Self>, node: Gd<Node>) {
+        let core = Self::core(&this);
+        let world = core.world.borrow().upgrade();
+        core.complain(world.map_or(Ok(()), |world| world.notice(&node)));
     }
 
     /// `get_phase`: nothing has been started.

@@ -1,7 +1,7 @@
 //! What a `Tickback` node is doing, and its update.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Duration;
 
 use godot::global::Error;
@@ -68,6 +68,8 @@ pub(super) struct Status {
 
 pub(super) struct Core {
     pub session: RefCell<Option<Session>>,
+    /// The session's, for when that is busy.
+    pub world: RefCell<Weak<World>>,
     pub status: Cell<Status>,
     pub error: RefCell<String>,
     pub search: RefCell<Option<Search>>,
@@ -78,8 +80,8 @@ pub(super) struct Core {
 
 impl Default for Core {
     fn default() -> Core {
-        let (session, status, error, search, listing) = Default::default();
-        Core { session, status, error, search, listing, clock: Clock::start(), last_update: Time::ZERO.into() }
+        let (session, world, status, error, search, listing) = Default::default();
+        Core { session, world, status, error, search, listing, clock: Clock::start(), last_update: Time::ZERO.into() }
     }
 }
 

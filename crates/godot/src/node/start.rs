@@ -1,6 +1,7 @@
 //! Starting and stopping a match.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::rc::Rc;
 use std::time::Duration;
 
 use godot::global::Error;
@@ -101,10 +102,12 @@ impl Tickback {
     /// Stops what is on, and has `begin` give a new session its activity. A failure leaves the nodes as they were.
     pub(super) fn open<R>(this: &Gd<Self>, begin: impl FnOnce(&mut Session, Plan) -> Fallible<R>) -> Fallible<R> {
         Self::core(this).with_slot(|slot| {
-            stop(slot)?;
+            // The last match's nodes may be long gone, with their scene.
+            let _ = stop(slot);
             let plan = this.bind().plan()?;
             let (seat_file, whereabouts, shelf, beacon, port) = Default::default();
             let (activity, rules) = (Activity::Broken, Self::rules(this)?);
+            Self::core(this).world.replace(Rc::downgrade(&rules.world));
             let mut session = Session { activity, rules, seat_file, whereabouts, shelf, beacon, port };
             match begin(&mut session, plan).and_then(|done| session.rules.world.check().map(|()| done)) {
                 Ok(done) => {

@@ -1,12 +1,14 @@
 //! The nodes of one scene: the world's own, or one that a tick has spawned.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bytemuck::{Pod, Zeroable};
 use godot::prelude::*;
 use tickback::Frame;
 
+use super::connections::{self, Connection};
 use super::layout::{Layout, Part, Route};
 use crate::Fallible;
 use crate::smoother::Trail;
@@ -48,6 +50,10 @@ pub(super) struct Member {
     pub variant: Variant,
     /// The parent that a tick has taken it from, by freeing it.
     pub taken_from: RefCell<Option<Gd<Node>>>,
+    /// The children that its parent had at first.
+    family: Rc<[InstanceId]>,
+    /// What it listened to before it was taken out.
+    pub cut: RefCell<Vec<Connection>>,
     /// Whether it or a part above it has been freed.
     pub gone: Cell<bool>,
 }
@@ -55,19 +61,18 @@ pub(super) struct Member {
 impl Instance {
     pub fn new(birth: Birth, layout: Rc<Layout>, root: &Gd<Node>) -> Fallible<Instance> {
         let find = |route: &Route| route.iter().try_fold(root.clone(), |node, &index| node.get_child(index));
-        let member = |node: Gd<Node>| Member {
-            id: node.instance_id(),
-            variant: node.to_variant(),
-
-            node,
-            taken_from: None.into(),
-            gone: false.into(),
+        let mut families = BTreeMap::new();
+        let member = |part: &Part| {
+            let node = find(&part.route).filter(|node| node.get_class() == part.class)?;
+            let family = part.route.split_last().zip(node.get_parent()).map(|((_, above), parent)| {
+                let children = || parent.get_children().iter_shared().map(|child| child.instance_id()).collect();
+                Rc::clone(families.entry(above.to_vec()).or_insert_with(children))
+            });
+            let (id, variant, family, (taken_from, cut, gone)) =
+                (node.instance_id(), node.to_variant(), family.unwrap_or_default(), Default::default());
+            Some(Member { node, id, variant, taken_from, family, cut, gone })
         };
-        let members: Option<_> = layout
-            .parts
-            .iter()
-            .map(|part| find(&part.route).filter(|node| node.get_class() == part.class).map(member))
-            .collect();
+        let members: Option<_> = layout.parts.iter().map(member).collect();
         let members =
             members.ok_or_else(|| format!("{} has other nodes than when it was registered", root.get_name()))?;
         let trails = Vec::from_iter(layout.smoothers.iter().filter_map(|route| Trail::new(&find(route)?))).into();
@@ -102,24 +107,25 @@ impl Instance {
     }
 
     /// Takes a part other than the root out of the tree, or puts it back where it was. Call it in the parts' order.
-    pub fn set_freed(&self, index: usize, freed: bool) -> Fallible {
+    /// Returns whether it has come back.
+    pub fn set_freed(&self, index: usize, freed: bool) -> Fallible<bool> {
         let (part, member) = (&self.layout.parts[index], &self.members[index]);
         member.gone.set(freed || part.above.is_some_and(|above| self.members[above].gone.get()));
         if freed == member.is_freed() {
-            return Ok(());
+            return Ok(false);
         }
         let node = self.node(part, member)?;
         if freed {
-            member.taken_from.replace(detach(node));
+            member.taken_from.replace(member.detach());
         } else if let Some(mut parent) = member.taken_from.take().filter(Gd::is_instance_valid) {
-            let Some((&place, family)) = part.route.split_last() else { return Ok(()) };
-            let is_elder = |other: &Part| other.route.split_last().is_some_and(|it| it.1 == family && *it.0 < place);
-            let missing = self.layout.parts.iter().zip(&self.members).filter(|it| it.1.is_freed() && is_elder(it.0));
-            let place = (place - missing.count() as i32).min(parent.get_child_count());
+            // Siblings that do not roll back may have come and gone, and on this peer alone.
+            let elders = member.family.iter().rev().skip_while(|id| **id != member.id).skip(1);
+            let mut elders = elders.filter_map(|id| Gd::<Node>::try_from_instance_id(*id).ok());
+            let place = elders.find(|it| it.get_parent().as_ref() == Some(&parent)).map_or(0, |it| it.get_index() + 1);
             parent.add_child(node);
             parent.move_child(node, place);
         }
-        Ok(())
+        Ok(!freed)
     }
 }
 
@@ -133,16 +139,17 @@ impl Member {
         }
     }
 
+    /// Takes its node out of the tree, and returns the parent.
+    pub fn detach(&self) -> Option<Gd<Node>> {
+        let mut parent = self.alive().ok()?.get_parent()?;
+        parent.remove_child(&self.node);
+        self.cut.replace(connections::cut(self.alive().ok()?));
+        Some(parent)
+    }
+
     pub fn is_freed(&self) -> bool {
         self.taken_from.borrow().is_some()
     }
-}
-
-/// Takes a node out of the tree, and returns its parent.
-pub(super) fn detach(node: &Gd<Node>) -> Option<Gd<Node>> {
-    let mut parent = node.is_instance_valid().then(|| node.get_parent())??;
-    parent.remove_child(node);
-    Some(parent)
 }
 
 /// What is out of the tree has no other owner. It is only queued, since one of its scripts may be what is calling.

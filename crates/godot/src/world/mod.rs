@@ -2,6 +2,7 @@
 //!
 //! Nearly any call into Godot can run a script, and that can call back in. So no cell is borrowed across one.
 
+mod connections;
 mod instance;
 mod layout;
 mod portrait;
@@ -22,7 +23,7 @@ use tickback::state::Checksum;
 use tickback::{Frame, limits};
 
 pub(crate) use self::instance::NodeId;
-use self::instance::{Birth, Instance, detach};
+use self::instance::{Birth, Instance, Member};
 pub(crate) use self::layout::Hook;
 use self::layout::Layout;
 pub(crate) use self::saved::Nodes;
@@ -162,7 +163,7 @@ impl World {
         due.iter().for_each(|(_, instance)| self.unlearn(instance));
     }
 
-    /// Calls a function of each node that has it, and returns whether none of them gave `false`. Scenes that are
+    /// Calls a function of each node that has it, and returns whether all of them gave `true`. Scenes that are
     /// spawned on the way are left out.
     pub fn call(&self, hook: Hook, arguments: &[Variant]) -> Fallible<bool> {
         let (name, mut agreed) = (&self.hooks[hook as usize], true);
@@ -171,7 +172,7 @@ impl World {
                 let given = instance.node(part, member)?.clone().try_call(name, arguments).map_err(|_| {
                     format!("`{name}` of {} must take {} argument(s)", instance.label(part), arguments.len())
                 })?;
-                agreed &= given.is_nil() || given.booleanize();
+                agreed &= given.booleanize();
             }
         }
         Ok(agreed)
@@ -224,6 +225,34 @@ impl World {
         Ok(())
     }
 
+    /// Lets a node that a rollback has brought back hear its signals again.
+    fn reconnect(&self, member: &Member) -> Fallible {
+        let birth = |handler: &Callable| {
+            let node = handler.object().and_then(|object| object.try_cast::<Node>().ok());
+            let mut upward = successors(node, |node| node.get_parent());
+            upward.find_map(|node| self.ids.borrow().get(&node.instance_id()).map(|id| id.serial)).unwrap_or(0)
+        };
+        connections::mend(member.alive()?, &member.cut.take(), birth);
+        Ok(())
+    }
+
+    /// Fails for a node that has just been added to the world, and would roll back if the match knew of it.
+    pub fn notice(&self, node: &Gd<Node>) -> Fallible {
+        let is_sync = node.is_class("TickbackSync");
+        let Some(meant) = (if is_sync { node.get_parent() } else { Some(node.clone()) }) else { return Ok(()) };
+        let is_inside = self.node(NodeId::default()).is_some_and(|root| root.is_ancestor_of(node));
+        let wants_to =
+            || is_sync || ["_rollback_tick", "_rollback_properties"].iter().any(|hook| node.has_method(*hook));
+        if is_inside && wants_to() && !self.ids.borrow().contains_key(&meant.instance_id()) {
+            let name = meant.get_name();
+            return Err(format!(
+                "{name} was added too late to roll back; put it in its scene, or `spawn` it in a tick"
+            )
+            .into());
+        }
+        Ok(())
+    }
+
     /// Takes the spawned scenes that `is_due` picks out of the world, with all that were spawned beneath them.
     fn retire(&self, mut is_due: impl FnMut(&Instance) -> bool) {
         let mut due = Vec::new();
@@ -240,7 +269,7 @@ impl World {
         }
         for instance in due.iter().rev() {
             self.retired.borrow_mut().insert(instance.birth.serial, instance.clone());
-            detach(&instance.members[0].node);
+            instance.members[0].detach();
         }
     }
 
@@ -267,7 +296,7 @@ impl World {
                 match (instance.node(part, member)?.is_queued_for_deletion(), index) {
                     (true, 0) => doomed.extend((serial != 0).then_some(id)),
                     (true, _) => return Err(instance.deleted(part)),
-                    (false, 1..) if !doomed.is_empty() => instance.set_freed(index, doomed.contains(&id))?,
+                    (false, 1..) if !doomed.is_empty() => _ = instance.set_freed(index, doomed.contains(&id))?,
                     _ => {}
                 }
             }

@@ -7,7 +7,7 @@ use tickback::state::{Checksum, InvalidState, SaveFailed, Snapshot, State};
 
 use super::instance::{Birth, Instance, Member};
 use super::layout::{Hook, Layout, Part, Property};
-use super::value::{LARGEST, Reader, is_container, put, too_large};
+use super::value::{LARGEST, Reader, fits, is_container, put, too_large};
 use super::{Globals, NESTED, SPAWNED, World};
 use crate::Fallible;
 
@@ -32,7 +32,10 @@ impl World {
             put(out, instance.birth);
             out.extend(instance.members.iter().map(|member| u8::from(member.gone.get())));
         }
-        self.each_property(|node, property| self.write_property(node, property, out).map(drop))?;
+        self.each_property(|node, property| match self.write_property(node, property, out)? {
+            true => Err("it was given a node that had been despawned".into()),
+            false => Ok(()),
+        })?;
         if out.len() - start > LARGEST { Err(too_large()) } else { Ok(()) }
     }
 
@@ -45,10 +48,22 @@ impl World {
                 self.read_value(&mut from, property.kind, 0)?;
             }
         }
-        if from.0.is_empty() { self.restore(bytes) } else { Err("it has bytes left over".into()) }
+        if !from.0.is_empty() {
+            return Err("it has bytes left over".into());
+        }
+        self.apply(bytes)?;
+        if !self.call(Hook::IsValid, &[])? {
+            return Err("`_rollback_is_valid` did not return true".into());
+        }
+        self.call(Hook::Loaded, &[]).map(drop)
     }
 
     pub(super) fn restore(&self, bytes: &[u8]) -> Fallible {
+        self.apply(bytes)?;
+        self.call(Hook::Loaded, &[]).map(drop)
+    }
+
+    fn apply(&self, bytes: &[u8]) -> Fallible {
         let mut from = Reader(bytes);
         let Census { globals, scenes } = self.read_census(&mut from)?;
         // Scripts run as nodes come and go, so the values are set only after that.
@@ -60,18 +75,21 @@ impl World {
             let instance = self.instance(birth.serial).map_or_else(|| self.revive(birth), Ok)?;
             for (index, part) in instance.layout.parts.iter().enumerate().skip(1) {
                 let goes_with_parent = part.above.is_some_and(|above| gone[above] != 0);
-                instance.set_freed(index, gone[index] != 0 && !goes_with_parent)?;
+                if instance.set_freed(index, gone[index] != 0 && !goes_with_parent)? {
+                    self.reconnect(&instance.members[index])?;
+                }
             }
         }
         self.each_property(|node, property| self.read_property(node, property, &mut from))?;
         self.globals.replace(globals);
-        self.call(Hook::Loaded, &[]).map(drop)
+        Ok(())
     }
 
     fn revive(&self, birth: Birth) -> Fallible<Rc<Instance>> {
         let kept = self.retired.borrow().get(&birth.serial).filter(|it| it.birth == birth && it.is_whole()).cloned();
         let instance = kept.map_or_else(|| self.instantiate(birth), Ok)?;
-        self.attach(&instance).map(|()| instance)
+        self.attach(&instance)?;
+        self.reconnect(&instance.members[0]).map(|()| instance)
     }
 
     fn layout(&self, birth: Birth) -> Fallible<Rc<Layout>> {
@@ -138,7 +156,14 @@ impl World {
             return Ok(false);
         }
         let value = member.alive()?.get(&property.name);
-        if property.may_hold_nodes() && is_container(value.get_type()) {
+        if !fits(value.get_type(), property.kind) {
+            return Err(format!(
+                "its value's type is {:?}, and Godot lists it as {:?}; declare its type",
+                value.get_type(),
+                property.kind
+            )
+            .into());
+        } else if is_container(value.get_type()) {
             let keeps_type = match &property.template {
                 Some(template) => value.call("is_same_typed", std::slice::from_ref(template)).booleanize(),
                 None => !value.call("is_typed", &[]).booleanize(),

@@ -170,6 +170,11 @@ pub(super) fn is_container(kind: VariantType) -> bool {
     matches!(kind, VariantType::ARRAY | VariantType::DICTIONARY)
 }
 
+/// Whether a property that is `declared` so can hold a value of this type.
+pub(super) fn fits(kind: VariantType, declared: VariantType) -> bool {
+    declared == kind || declared == VariantType::NIL || (declared, kind) == (VariantType::OBJECT, VariantType::NIL)
+}
+
 pub(super) fn is_supported(kind: VariantType) -> bool {
     matches!(kind, VariantType::NIL | VariantType::OBJECT) || is_container(kind) || is_data(kind)
 }
@@ -234,7 +239,7 @@ impl World {
     pub(super) fn read_value(&self, from: &mut Reader, wanted: VariantType, depth: u32) -> Fallible<Variant> {
         let tag: u8 = from.plain()?;
         let kind = if tag >= NODE { VariantType::OBJECT } else { VariantType { ord: tag.into() } };
-        if wanted != kind && wanted != VariantType::NIL && (wanted, kind) != (VariantType::OBJECT, VariantType::NIL) {
+        if !fits(kind, wanted) {
             return Err("it has a value of another type than its property".into());
         }
         match kind {
