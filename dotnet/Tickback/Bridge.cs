@@ -47,6 +47,8 @@ namespace Tickback
 
         public void* User => (void*)GCHandle.ToIntPtr(self);
 
+        public bool IsFaulted => fault != null;
+
         public ITransport? Transport { get; set; }
 
         /// <summary>The <see cref="InputScript{TInput}"/> of the call that is being made.</summary>

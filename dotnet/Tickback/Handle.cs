@@ -1,6 +1,7 @@
 #nullable enable
 
 using System;
+using System.Collections.Generic;
 using System.Runtime.InteropServices;
 using System.Threading;
 
@@ -34,6 +35,8 @@ namespace Tickback
         }
 
         public delegate Result Maker(Pins pins, IntPtr* made);
+
+        public delegate Result EffectCall(IntPtr owner, nuint index, TbBytes* effect);
 
         public Bridge? Bridge { get; }
 
@@ -73,12 +76,59 @@ namespace Tickback
             Leave(call(Enter(part), bytes));
         }
 
+        /// <summary>Holds off its release, by the finalizer too, while what a call has pointed to is copied.</summary>
+        public Held Hold() => new Held(this);
+
+        /// <summary>All that a call gives for the indexes from 0 until it gives null.</summary>
+        public List<T> All<T>(Func<nuint, T?> item) where T : class
+        {
+            using Held held = Hold();
+            var all = new List<T>();
+            while (item((nuint)all.Count) is { } next)
+            {
+                all.Add(next);
+            }
+            return all;
+        }
+
+        /// <summary>Gives a handler each effect that a call has, until there are no more or the handler disposes of this.</summary>
+        public void RaiseEffects(EffectCall call, Action<Effect>? handler)
+        {
+            for (nuint index = 0; handler != null && !IsClosed; index++)
+            {
+                TbBytes bytes;
+                Effect effect;
+                using (Hold())
+                {
+                    if (!Leave(call(Enter(), index, &bytes)))
+                    {
+                        return;
+                    }
+                    effect = new Effect(bytes);
+                }
+                handler(effect);
+            }
+        }
+
         protected override bool ReleaseHandle()
         {
             // A match says goodbye through the game's transport as it goes.
             bool freed = free(handle) == Result.Ok;
             Bridge?.Dispose();
             return freed;
+        }
+
+        public readonly ref struct Held
+        {
+            private readonly Handle held;
+
+            public Held(Handle held)
+            {
+                bool added = false;
+                (this.held = held).DangerousAddRef(ref added);
+            }
+
+            public void Dispose() => held.DangerousRelease();
         }
     }
 }

@@ -35,6 +35,9 @@ namespace Tickback
         /// <summary>Where it stands.</summary>
         public MatchStatus Status => new MatchStatus(RawStatus());
 
+        /// <summary>Whether a callback has thrown, so that it can only be disposed.</summary>
+        public bool IsFaulted => handle.Bridge!.IsFaulted;
+
         /// <summary>This peer's totals.</summary>
         public MatchStats Stats
         {
@@ -122,11 +125,10 @@ namespace Tickback
         }
 
         /// <summary>Copies the state to draw, or returns false before the start. It is for a <see cref="Game{TState, TInput}"/>.</summary>
-        public bool TryGetState<TState>(out TState state) where TState : unmanaged => handle.Bridge!.Game.Copy(RawStatus().state, out state);
+        public bool TryGetState<TState>(out TState state) where TState : unmanaged => Copy(false, out state);
 
         /// <summary>Copies the state that will never change, likewise.</summary>
-        public bool TryGetConfirmedState<TState>(out TState state) where TState : unmanaged =>
-            handle.Bridge!.Game.Copy(RawStatus().confirmed_state, out state);
+        public bool TryGetConfirmedState<TState>(out TState state) where TState : unmanaged => Copy(true, out state);
 
         /// <summary>Describes a peer, by its place in the order of their ids, or returns false after the last.</summary>
         public bool TryGetPeer(int index, out PeerInfo peer)
@@ -220,10 +222,8 @@ namespace Tickback
 
         internal void RaiseEvents()
         {
-            TbEvent raw = Sized<TbEvent>();
-            while (!handle.IsClosed && handle.Leave(tb_match_next_event(Enter(), &raw)))
+            while (!handle.IsClosed && TakeEvent() is { } it)
             {
-                var it = new MatchEvent(raw);
                 Happened?.Invoke(it);
                 switch (it.Kind)
                 {
@@ -237,6 +237,20 @@ namespace Tickback
         }
 
         private IntPtr Enter() => handle.Enter(lent);
+
+        private MatchEvent? TakeEvent()
+        {
+            using Handle.Held held = handle.Hold();
+            TbEvent raw = Sized<TbEvent>();
+            return handle.Leave(tb_match_next_event(Enter(), &raw)) ? new MatchEvent(raw) : null;
+        }
+
+        private bool Copy<TState>(bool confirmed, out TState state) where TState : unmanaged
+        {
+            using Handle.Held held = handle.Hold();
+            TbStatus status = RawStatus();
+            return handle.Bridge!.Game.Copy(confirmed ? status.confirmed_state : status.state, out state);
+        }
 
         private TbStatus RawStatus()
         {

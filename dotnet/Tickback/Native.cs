@@ -71,17 +71,6 @@ namespace Tickback
             byte* buffer = stackalloc byte[TB_TEXT_CAPACITY];
             return Check(write(buffer, TB_TEXT_CAPACITY)) ? Text(buffer) : null;
         }
-
-        /// <summary>All that a call gives for the indexes from 0 until it gives null.</summary>
-        internal static List<T> All<T>(Func<nuint, T?> item) where T : class
-        {
-            var all = new List<T>();
-            while (item((nuint)all.Count) is { } next)
-            {
-                all.Add(next);
-            }
-            return all;
-        }
     }
 
     /// <summary>Keeps arrays in place for the length of a call.</summary>

@@ -97,14 +97,14 @@ namespace Tickback
         }
 
         /// <summary>Its people, in the order in which they came.</summary>
-        public IReadOnlyList<Member> GetMembers() => All(index =>
+        public IReadOnlyList<Member> GetMembers() => handle.All(index =>
         {
             TbMember it = Sized<TbMember>();
             return handle.Leave(tb_party_member(handle.Enter(), index, &it)) ? new Member(it) : null;
         });
 
         /// <summary>Its last 100 results, oldest first.</summary>
-        public IReadOnlyList<Outcome> GetOutcomes() => All(index =>
+        public IReadOnlyList<Outcome> GetOutcomes() => handle.All(index =>
         {
             TbOutcome it = Sized<TbOutcome>();
             return handle.Leave(tb_party_outcome(handle.Enter(), index, &it)) ? new Outcome(it) : null;
@@ -124,6 +124,7 @@ namespace Tickback
         /// <summary>A copy of its settings, or null until this peer is in.</summary>
         public PartySettings? GetSettings()
         {
+            using Handle.Held held = handle.Hold();
             TbPartySettings it = Sized<TbPartySettings>();
             return handle.Leave(tb_party_settings(handle.Enter(), &it)) ? new PartySettings(it) : null;
         }
@@ -199,11 +200,17 @@ namespace Tickback
             {
                 Current = new Match<TInput>(handle, match);
             }
-            TbPartyEvent raw = Sized<TbPartyEvent>();
-            while (!handle.IsClosed && handle.Leave(tb_party_next_event(handle.Enter(), &raw)))
+            while (!handle.IsClosed && TakeEvent() is { } it)
             {
-                Happened?.Invoke(new PartyEvent(raw));
+                Happened?.Invoke(it);
             }
+        }
+
+        private PartyEvent? TakeEvent()
+        {
+            using Handle.Held held = handle.Hold();
+            TbPartyEvent raw = Sized<TbPartyEvent>();
+            return handle.Leave(tb_party_next_event(handle.Enter(), &raw)) ? new PartyEvent(raw) : null;
         }
 
         private TbPartyStatus RawStatus()

@@ -8,6 +8,7 @@ namespace Tickback
     /// <summary>A game at some frame of a recording. It has no clock: step it as often as the speed asks for.</summary>
     public sealed unsafe class Replay<TInput> : IDisposable where TInput : unmanaged
     {
+        private static readonly Handle.EffectCall Effects = tb_replay_effect;
         private readonly Handle handle;
 
         /// <summary>Opens a replay at its start. One that was cut short opens as far as it goes.</summary>
@@ -24,11 +25,7 @@ namespace Tickback
         public bool Step()
         {
             bool moved = handle.Leave(tb_replay_step(handle.Enter()));
-            TbBytes effect;
-            for (nuint index = 0; moved && !handle.IsClosed && handle.Leave(tb_replay_effect(handle.Enter(), index, &effect)); index++)
-            {
-                EffectPlayed?.Invoke(new Effect(effect));
-            }
+            handle.RaiseEffects(Effects, moved ? EffectPlayed : null);
             return moved;
         }
 
@@ -39,7 +36,11 @@ namespace Tickback
         public void Verify() => handle.Leave(tb_replay_verify(handle.Enter()));
 
         /// <summary>A copy of the state of a <see cref="Game{TState, TInput}"/>.</summary>
-        public TState GetState<TState>() where TState : unmanaged => handle.Bridge!.Game.Copy(RawStatus().state, out TState state) ? state : default;
+        public TState GetState<TState>() where TState : unmanaged
+        {
+            using Handle.Held held = handle.Hold();
+            return handle.Bridge!.Game.Copy(RawStatus().state, out TState state) ? state : default;
+        }
 
         /// <summary>The input that a seat played on a frame, if the replay has it.</summary>
         public TInput? GetInput(int seat, long frame)

@@ -90,6 +90,7 @@ namespace Tickback
         /// <summary>Says where it stands. Call it once a display frame.</summary>
         public RoomStatus Poll()
         {
+            using Handle.Held held = handle.Hold();
             TbRoomStatus status = Sized<TbRoomStatus>();
             handle.Leave(tb_room_poll(handle.Enter(), &status));
             return new RoomStatus(status);
@@ -121,7 +122,7 @@ namespace Tickback
         {
             byte arrived;
             handle.Leave(tb_listing_poll(handle.Enter(), &arrived));
-            return arrived == 0 ? null : All(index =>
+            return arrived == 0 ? null : handle.All(index =>
             {
                 TbPublicRoom it = Sized<TbPublicRoom>();
                 return handle.Leave(tb_listing_room(handle.Enter(), index, &it)) ? new PublicRoom(it) : null;
@@ -142,7 +143,7 @@ namespace Tickback
         {
             ulong moment = Nanoseconds(now);
             handle.Leave(tb_search_poll(handle.Enter(), moment));
-            return All(index =>
+            return handle.All(index =>
             {
                 TbFound it = Sized<TbFound>();
                 return handle.Leave(tb_search_found(handle.Enter(), index, &it)) ? new FoundMatch(it) : null;

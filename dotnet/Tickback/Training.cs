@@ -19,6 +19,7 @@ namespace Tickback
     /// <summary>A game with every seat at this machine, and with undo, redo and save slots. Step it once a frame.</summary>
     public sealed unsafe class Training<TInput> : IDisposable where TInput : unmanaged
     {
+        private static readonly Handle.EffectCall Effects = tb_training_effect;
         private readonly Handle handle;
 
         /// <summary>Starts at frame 0. The config gives the seats, tick rate, seed, settings and every seat's loadout.</summary>
@@ -45,11 +46,7 @@ namespace Tickback
             {
                 handle.Leave(tb_training_step(handle.Enter(), first, (nuint)inputs.Length * (nuint)sizeof(TInput)));
             }
-            TbBytes effect;
-            for (nuint index = 0; !handle.IsClosed && handle.Leave(tb_training_effect(handle.Enter(), index, &effect)); index++)
-            {
-                EffectPlayed?.Invoke(new Effect(effect));
-            }
+            handle.RaiseEffects(Effects, EffectPlayed);
         }
 
         /// <summary>Sends a command on the next frame.</summary>
@@ -95,7 +92,11 @@ namespace Tickback
         public void StopRecording() => handle.Leave(tb_training_stop_recording(handle.Enter()));
 
         /// <summary>A copy of the state of a <see cref="Game{TState, TInput}"/>.</summary>
-        public TState GetState<TState>() where TState : unmanaged => handle.Bridge!.Game.Copy(RawStatus().state, out TState state) ? state : default;
+        public TState GetState<TState>() where TState : unmanaged
+        {
+            using Handle.Held held = handle.Hold();
+            return handle.Bridge!.Game.Copy(RawStatus().state, out TState state) ? state : default;
+        }
 
         /// <summary>Closes any recording, and frees it.</summary>
         public void Dispose() => handle.Dispose();

@@ -88,7 +88,7 @@ internal static class Matches
         Expect.Equal(Expect.Throws<TickbackException>("bytes[8..", () => Checks.SyncTest(new Leaky(), 30)).Code, Result.ErrorMismatch);
     }
 
-    public static void ABehaviourPlaysUntilItIsDisabled()
+    public static void ABehaviourPlaysUntilItIsDisabledOrItsGameThrows()
     {
         var player = new Player();
         Match<Pad> match = player.Play(Match.Offline(new Mixer(), new Config { Seats = 1, FrameLimit = 3 }));
@@ -99,6 +99,9 @@ internal static class Matches
         player.Disable();
         Expect.That(UnityEngine.Application.runInBackground && player.Current == null);
         Expect.Throws<ObjectDisposedException>("", match.Leave);
+        player.Play(Match.Offline(new Mixer { InStep = _ => throw new FormatException("oops") }, new Config { Seats = 1 }));
+        Expect.Throws<FormatException>("oops", player.Frame);
+        Expect.That(player.Current == null);
     }
 
     private sealed class Leaky : Mixer

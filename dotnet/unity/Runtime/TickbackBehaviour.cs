@@ -30,7 +30,21 @@ namespace Tickback
         protected abstract TInput ReadInput();
 
         /// <summary>It keeps its own time, so <c>Time.timeScale</c> does not touch it.</summary>
-        protected virtual void Update() => Current?.Update(Clock.Now, ReadInput());
+        protected virtual void Update()
+        {
+            try
+            {
+                Current?.Update(Clock.Now, ReadInput());
+            }
+            finally
+            {
+                // Unity logs an exception and goes on, and the others would wait for a timeout.
+                if (Current is { IsFaulted: true })
+                {
+                    Stop();
+                }
+            }
+        }
 
         /// <summary>Unity also calls this before it reloads scripts, after which no callback would be there.</summary>
         protected virtual void OnDisable() => Stop();
