@@ -121,13 +121,18 @@ impl Night {
         Ok(())
     }
 
-    /// Removes those behind a router whose every acquaintance has gone. They dial nobody, so nothing can reach them.
+    /// Removes the heads whose every acquaintance has gone. They dial nobody, so they stay apart if they are behind a
+    /// router, or if nobody else knows of them.
     fn remove_stranded(&mut self) -> bool {
-        let living = Vec::from_iter(self.stayers().map(Party::id));
+        let (living, router) = (Vec::from_iter(self.stayers().map(Party::id)), self.conditions.router);
+        let others =
+            |party: &Party<_, _>| Vec::from_iter(party.members().iter().filter(|it| !it.local).map(|it| it.id));
+        let known = Vec::from_iter(self.stayers().flat_map(others));
         let is_stranded = |party: &Party<_, _>| {
-            party.standing().0 && party.members().iter().all(|it| it.local || !living.contains(&it.id))
+            let is_alone = party.standing().0 && others(party).iter().all(|id| !living.contains(id));
+            is_alone && (router || !known.contains(&party.id()))
         };
-        let people = self.people.iter_mut().filter(|_| self.conditions.router && living.len() > 1);
+        let people = self.people.iter_mut().filter(|_| living.len() > 1);
         people.filter_map(|person| person.party.take_if(|party| is_stranded(party))).count() > 0
     }
 
