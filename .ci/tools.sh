@@ -53,13 +53,12 @@ isolated() {
     PATH="$PATH:/usr/sbin" unshare --net sh -c 'ip link set lo up && exec "$@"' isolated "$@"
 }
 
-# Gives that network a link that has broadcast, and the default route that WebRTC asks for. It leads nowhere.
+# Gives that network a link that has broadcast. It leads nowhere.
 local_network() {
     ip link add lan type veth peer name switch
     ip addr add 10.0.0.1/24 dev lan
     ip link set lan up
     ip link set switch up
-    ip route add default dev lan
 }
 
 # Makes a git repository of the files as they are now, committed or not, with nothing beside it.

@@ -115,6 +115,8 @@ impl Core {
 
     /// Says goodbye, and leaves the nodes alone. Within a tick that happens when the update lets go of this.
     pub fn abandon(&self) {
+        // Closing a recording may roll back, and nodes cannot come or go while their tree is being left.
+        self.world.borrow().upgrade().iter().for_each(|world| world.note(Err("it has left the tree".into())));
         let _ = self.with_slot(|slot| slot.take().map_or(Ok(()), |session| session.close().map(drop)));
     }
 
