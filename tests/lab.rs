@@ -122,6 +122,23 @@ fn a_long_lossy_link_keeps_its_frame_rate() {
     }
 }
 
+#[test]
+fn repeats_do_not_keep_a_deep_queue_full() {
+    let link = "[link]\nrtt_ms = 100\nqueue_ms = 1000";
+    let cut = "[[fault]]\nkind = 'cut'\nat_ms = 3000\nfrom = 1\nto = 2";
+    for (what, least, rest) in [
+        ("a member's stream", 50.0, format!("seats = [4, 4]\nwindow = 16\n{link}\nuplink_kbit = 280")),
+        ("a detour", 25.0, format!("seats = [1, 1, 1]\n{link}\nuplink_kbit = 400\nloss = 0.1\n{cut}")),
+        ("a referee's feed", 50.0, format!("seats = [1, 1, 1]\nreferee = true\n{link}\nuplink_kbit = 400")),
+        ("a client's stream", 40.0, format!("seats = [4, 4]\nreferee = true\n{link}\nuplink_kbit = 500")),
+    ] {
+        for outcome in outcomes(2, &format!("frames = 900\ninput_bytes = 64\nchange_rate = 0.4\n{rest}")) {
+            let is_spared = |peer: &Report| frames_a_second(peer) >= least && peer.bytes_sent < 1_500_000;
+            assert!(outcome.peers.iter().all(is_spared), "{what}: {:?}", outcome.peers);
+        }
+    }
+}
+
 /// Sixteen clients of a referee at 100 ms, for as many frames.
 fn sixteen(frames: u64, loss: f64, rest: &str) -> String {
     let link = format!("link = {{rtt_ms = 100, jitter_ms = 5, loss = {loss:?}}}");

@@ -10,6 +10,10 @@ use crate::codec::{Malformed, Reader};
 pub(crate) const INTERVAL: Duration = Duration::from_millis(55);
 /// A link whose probes go unanswered for this long is down.
 const PATIENCE: Duration = Duration::from_millis(400);
+/// A round trip that is this much longer than the path's own shows a queue.
+const QUEUE: Duration = Duration::from_millis(80);
+/// A round trip that stays longer counts as the path's own after about this many samples, a minute's.
+const NEW_PATH: u32 = 1024;
 /// Stands for a probe that was held too long to time.
 const HELD_TOO_LONG: u8 = u8::MAX;
 
@@ -26,6 +30,8 @@ pub(crate) struct Probe {
     pub answered: Time,
     samples: u32,
     pub round_trip: Duration,
+    /// The round trip with no queue.
+    calm: Option<Duration>,
     pub jitter: Duration,
     /// The share of the far end's recent packets that did not arrive.
     pub loss: f32,
@@ -44,6 +50,7 @@ impl Probe {
             answered: now.awake,
             samples: round_trip.is_some().into(),
             round_trip: round_trip.unwrap_or_default(),
+            calm: round_trip,
             jitter: Duration::ZERO,
             loss: 0.0,
         }
@@ -51,6 +58,12 @@ impl Probe {
 
     pub fn is_up(&self, now: Now) -> bool {
         now.awake < self.answered + self.patience + self.round_trip.min(PATIENCE) * u32::from(self.echoed == 0)
+    }
+
+    /// The round trip, if a queue makes up much of it.
+    #[inline]
+    pub fn queued_trip(&self) -> Option<Duration> {
+        self.calm.and_then(|calm| (self.round_trip > calm + QUEUE).then_some(self.round_trip))
     }
 
     /// Probes this often from now on. A link that is up stays so until it has had time to answer at the new rate.
@@ -93,6 +106,8 @@ impl Probe {
             self.jitter = (self.jitter * 7 + round_trip.abs_diff(self.round_trip)) / 8;
         }
         self.round_trip = (self.round_trip * (self.samples - 1) + round_trip) / self.samples;
+        let calm = self.calm.map_or(self.round_trip, |calm| calm.min(self.round_trip));
+        self.calm = Some(calm + (self.round_trip - calm) / NEW_PATH);
     }
 
     /// Counts a packet that moved the highest counter by `advance`. A late one was counted lost, and is taken back.

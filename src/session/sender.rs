@@ -1,14 +1,15 @@
 //! Cuts what is due on one link into packets.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::foreign::Foreign;
 use super::stream::Stream;
-use crate::Frame;
 use crate::codec::Put;
 use crate::link::{Capabilities, LinkId, Links, Wire};
 use crate::net::Net;
 use crate::protocol::packet::{BLOCK, BLOCK_SECTION, FOREIGN, PACE, PIECE_SECTION, Pace, Source, WANT, WANT_SECTION};
+use crate::{Frame, Time};
 
 /// A section's head, and a want's frame or a piece's frame, total, offset and length.
 const SECTION_OVERHEAD: usize = 16;
@@ -26,15 +27,21 @@ pub(super) struct Sender<'a> {
     packets_left: u8,
     /// Send each packet twice.
     pub twice: bool,
+    /// The link's round trip, if a queue stands on its path.
+    pub queued_trip: Option<Duration>,
 }
 
 impl<'a> Sender<'a> {
     #[inline]
     pub fn new(net: &'a mut Net, wire: &'a mut dyn Wire, link: LinkId) -> Option<Self> {
         let (links, payload) = (&mut net.links, &mut net.scratch);
-        let room = links.get(link)?.room();
+        let (room, queued_trip) = links.get(link).map(|link| (link.room(), link.probe.queued_trip()))?;
         payload.clear();
-        Some(Sender { links, wire, link, payload, kinds: 0, room, packets_left: BURST, twice: false })
+        Some(Sender { links, wire, link, payload, kinds: 0, room, packets_left: BURST, twice: false, queued_trip })
+    }
+
+    pub fn now(&self) -> Time {
+        self.links.now.time
     }
 
     pub fn supports(&self, capabilities: Capabilities) -> bool {

@@ -91,6 +91,11 @@ impl Stream {
         self.entries.len()
     }
 
+    /// The bytes that the entries from `frame` on take.
+    pub fn bytes_from(&self, frame: Frame) -> usize {
+        self.changes_from(frame).next().map_or(0, |change| self.entries.len() - change.at)
+    }
+
     pub fn first(&self) -> Frame {
         self.first
     }

@@ -6,6 +6,7 @@ use crate::link::{Capabilities, Lane, LinkId, Wire};
 use crate::net::Net;
 use crate::protocol::message::Transfer;
 use crate::protocol::packet::Source;
+use crate::session::repeats::Repeats;
 use crate::session::sender::Sender;
 use crate::session::stream::{MAX_ENTRY, Stream};
 
@@ -21,13 +22,14 @@ pub(in crate::session) struct Cursor {
     pub next: Frame,
     /// Where the last burst ran out, if it did.
     resume: Option<Frame>,
+    repeats: Repeats,
     /// The end of what the bulk lane has been given.
     posted: Frame,
 }
 
 impl Cursor {
     pub fn new(next: Frame) -> Cursor {
-        Cursor { next, resume: None, posted: next }
+        Cursor { next, resume: None, repeats: Repeats::default(), posted: next }
     }
 
     /// Takes a want for a feed that has reached `end`.
@@ -44,9 +46,11 @@ impl Cursor {
     pub fn send(&mut self, mut sender: Sender<'_>, feed: &Stream, end: Frame) {
         debug_assert!(feed.first() <= self.next, "the feed is kept for as long as anyone lacks it");
         let resume = self.resume.filter(|_| sender.supports(Capabilities::EARLY_FEED));
-        let from = resume.map_or(self.next, |resume| resume.max(self.next));
-        self.resume = sender.frames(Source::Feed, feed, from, end.min(self.next + BATCH));
-        self.resume = self.resume.or_else(|| sender.frames(Source::Feed, feed, self.next, from));
+        let end = end.min(self.next + BATCH);
+        let first = self.repeats.first(&mut sender, feed, self.next..end);
+        let from = resume.map_or(first, |resume| resume.max(self.next));
+        self.resume = sender.frames(Source::Feed, feed, from, end);
+        self.resume = self.resume.or_else(|| sender.frames(Source::Feed, feed, first, from));
         sender.send();
     }
 

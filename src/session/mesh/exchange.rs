@@ -11,6 +11,7 @@ use crate::protocol::message::MAX_MEMBERS;
 use crate::protocol::packet::Source;
 use crate::session::frames::Frames;
 use crate::session::pacing::{Offset, PACE_INTERVAL};
+use crate::session::repeats::Repeats;
 use crate::session::roster::Roster;
 use crate::session::sender::Sender;
 use crate::{Frame, Offence, PeerId, Time};
@@ -20,13 +21,22 @@ const WANT_LIFE: Duration = Duration::from_millis(250);
 /// Above this loss, packets go twice while the window is nearly full.
 const LOSSY: f32 = 0.01;
 
+/// Another's stream that a neighbour has asked for.
+struct Want {
+    writer: PeerId,
+    from: Frame,
+    /// When it last asked.
+    asked: Time,
+    repeats: Repeats,
+}
+
 /// What goes on between this peer and one other.
 #[derive(Default)]
 pub(super) struct Neighbour {
     /// The first frame of this peer's stream that it lacks.
     acknowledged: Frame,
-    /// Others' streams that it has asked for: from which frame, and when it last asked.
-    wants: Vec<(PeerId, Frame, Time)>,
+    repeats: Repeats,
+    wants: Vec<Want>,
     /// Others' streams that it has been asked for.
     asked_for: Vec<PeerId>,
     pub offset: Offset,
@@ -98,10 +108,10 @@ impl Exchange {
         let (next, neighbour) = (Frame(expand(low, end.0)), &mut self.with[from]);
         if writer == streams.me {
             neighbour.acknowledged = neighbour.acknowledged.max(next.min(end));
-        } else if let Some(want) = neighbour.wants.iter_mut().find(|want| want.0 == id) {
-            *want = (id, next.max(want.1), now);
+        } else if let Some(want) = neighbour.wants.iter_mut().find(|want| want.writer == id) {
+            (want.from, want.asked) = (next.max(want.from), now);
         } else {
-            neighbour.wants.push((id, next, now));
+            neighbour.wants.push(Want { writer: id, from: next, asked: now, repeats: Repeats::default() });
         }
     }
 
@@ -134,7 +144,7 @@ impl Exchange {
             let Some(link) = player.link.filter(|_| paths.to[at].greeted) else { continue };
             let twice = nearly_full && net.links.get(link).is_some_and(|link| link.probe.loss > LOSSY);
             let Some(mut sender) = Sender::new(net, wire, link) else { continue };
-            let neighbour = &self.with[at];
+            let neighbour = &mut self.with[at];
             sender.twice = twice;
             if let Some(foreign) = &streams.foreign {
                 sender.foreign(foreign.as_ref(), at);
@@ -143,7 +153,8 @@ impl Exchange {
                 sender.pace(neighbour.offset.pace(pacer.position()));
             }
             sender.want(Source::Direct, streams.of[at].stream.end());
-            sender.frames(Source::Direct, own, neighbour.acknowledged.max(own.first()), own.end());
+            let from = neighbour.repeats.first(&mut sender, own, neighbour.acknowledged.max(own.first())..own.end());
+            sender.frames(Source::Direct, own, from, own.end());
             if !self.detours.is_empty() || !neighbour.wants.is_empty() {
                 self.send_detours(roster, streams, at, &mut sender, now.awake);
             }
@@ -162,12 +173,12 @@ impl Exchange {
                 }
             }
         }
-        neighbour.wants.retain(|want| now < want.2 + WANT_LIFE);
-        for &(id, from, _) in &neighbour.wants {
-            if let Some(stream) =
-                roster.find(id).map(|writer| &streams.of[writer].stream).filter(|it| it.first() <= from)
-            {
-                sender.frames(Source::Member(id), stream, from, stream.end());
+        neighbour.wants.retain(|want| now < want.asked + WANT_LIFE);
+        for want in &mut neighbour.wants {
+            let stream = roster.find(want.writer).map(|writer| &streams.of[writer].stream);
+            if let Some(stream) = stream.filter(|it| it.first() <= want.from) {
+                let from = want.repeats.first(sender, stream, want.from..stream.end());
+                sender.frames(Source::Member(want.writer), stream, from, stream.end());
             }
         }
     }

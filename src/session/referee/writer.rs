@@ -12,6 +12,7 @@ use crate::protocol::packet::{Pace, Source};
 use crate::protocol::record;
 use crate::session::frames::{Frames, Sampler};
 use crate::session::pacing::PACE_INTERVAL;
+use crate::session::repeats::Repeats;
 use crate::session::sender::Sender;
 use crate::session::stream::Stream;
 use crate::{Frame, Seats, Time};
@@ -26,6 +27,7 @@ pub(super) struct OwnStream {
     /// When the first tick of this update was due, until a packet has gone out for it.
     pub stamp: Option<Pace>,
     acknowledged: Frame,
+    repeats: Repeats,
     budget: Budget,
     row: Vec<u8>,
     records: Vec<u8>,
@@ -45,6 +47,7 @@ impl OwnStream {
             neutral_until: Frame(0),
             stamp: None,
             acknowledged: start,
+            repeats: Repeats::default(),
             budget: Budget::default(),
             row,
             records: Vec::with_capacity(record::PER_FRAME),
@@ -107,7 +110,8 @@ impl OwnStream {
             sender.pace(stamp);
         }
         sender.want(Source::Direct, confirmed);
-        sender.frames(Source::Direct, &self.stream, self.acknowledged, self.stream.end());
+        let from = self.repeats.first(&mut sender, &self.stream, self.acknowledged..self.stream.end());
+        sender.frames(Source::Direct, &self.stream, from, self.stream.end());
         sender.send();
         self.packets.charge(now, (net.links.traffic().packets_sent - before) as u32);
     }
