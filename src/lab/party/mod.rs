@@ -4,6 +4,7 @@ mod audit;
 mod bout;
 mod echo;
 mod person;
+mod reach;
 
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use self::audit::Audit;
 use self::bout::Bout;
 use self::echo::Echoing;
 use self::person::{Person, millis, shuffle};
+use self::reach::{Reach, stayers};
 use super::dice::Dice;
 use super::wiretap::{Digest, Wiretap};
 use super::{Outcome, repeatable, unpanicked};
@@ -121,27 +123,11 @@ impl Night {
         Ok(())
     }
 
-    /// Removes each part of the party that has no way to find the rest. That takes one who has met a member of the rest,
-    /// or is known to one. Behind routers the two must know each other.
+    /// Removes each part of the party that has no way to find the rest. Returns whether there was one.
     fn remove_stranded(&mut self) -> bool {
-        let (before, router) = (self.stayers().count(), self.conditions.router);
-        while !self.audit.refereed {
-            let stayers = self.people.iter().filter(|it| !it.excused).filter_map(|it| Some((it, it.party.as_ref()?)));
-            let part_of = |head: &Party<_, _>| {
-                let follows = |party: &Party<_, _>| party.members().iter().any(|it| it.host && it.id == head.id());
-                let (part, rest): (Vec<_>, Vec<_>) = stayers.clone().partition(|it| follows(it.1));
-                let finds = |&(one, first): &(&Person, &Party<_, _>)| {
-                    rest.iter().any(|(other, second)| {
-                        let (knows, is_known) = (one.met.contains(&second.id()), other.met.contains(&first.id()));
-                        if router { knows && is_known } else { knows || is_known }
-                    })
-                };
-                let is_stranded = !(part.is_empty() || rest.is_empty() || part.iter().any(finds));
-                is_stranded.then(|| Vec::from_iter(part.iter().map(|it| it.0.address)))
-            };
-            let heads = self.stayers().filter(|party| party.standing().0);
-            let Some(smallest) = heads.filter_map(part_of).min_by_key(Vec::len) else { break };
-            for at in smallest {
+        let before = self.stayers().count();
+        while let Some(part) = self.reach().smallest_stranded(&self.people) {
+            for at in part {
                 self.note(at as usize, "is stranded");
                 self.people[at as usize].party = None;
             }
@@ -149,8 +135,12 @@ impl Night {
         self.stayers().count() < before
     }
 
+    fn reach(&self) -> Reach {
+        Reach { refereed: self.audit.refereed, router: self.conditions.router }
+    }
+
     fn stayers(&self) -> impl Iterator<Item = &Party<Bout, Echoing>> {
-        self.people.iter().filter(|person| !person.excused).filter_map(|person| person.party.as_ref())
+        stayers(&self.people).map(|(_, party)| party)
     }
 
     /// Whether all who stay are in one party, and agree on it.
@@ -161,14 +151,9 @@ impl Night {
         };
         let Some(first) = self.stayers().next().map(picture) else { return true };
         let is_listed = |party: &Party<_, _>| party.members().iter().all(|member| !(member.local && member.away));
-        // One who was kicked out of reach heads a party of its own. It is told only if it still has a member of this
-        // one to dial, and no router keeps it out.
-        let is_member = |id| first.0.iter().any(|one| one.0 == id);
-        let belongs = |party: &Party<_, _>| {
-            let is_shut_out = self.conditions.router && !self.audit.refereed && !is_member(party.id());
-            !is_shut_out && party.members().iter().any(|it| is_member(it.id))
-        };
-        let heads = self.people.iter().filter_map(|it| it.party.as_ref()).filter(|it| it.standing().0 && belongs(it));
+        let members = Vec::from_iter(first.0.iter().map(|member| member.0));
+        let parties = self.people.iter().filter_map(|it| it.party.as_ref());
+        let heads = parties.filter(|it| it.standing().0 && self.reach().can_hear_from(it, &members));
         self.people.iter().all(|person| person.restarts.is_none())
             && heads.count() == 1
             && self
