@@ -1,5 +1,6 @@
 //! Plays a scenario file in the lab, or any number of generated scenarios.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -49,14 +50,24 @@ enum Faults {
     Party,
 }
 
+/// Prints a line. A reader that has gone, such as `head`, ends the program.
+macro_rules! say {
+    ($($line:tt)*) => {
+        if let Err(error) = writeln!(std::io::stdout(), $($line)*) {
+            eprintln!("lab: cannot write the output: {error}");
+            std::process::exit(2);
+        }
+    };
+}
+
 fn print_table(outcome: &Outcome) {
-    println!(
+    say!(
         "              end         frames  checksum          rollbacks  depth  start ms  play ms  bytes sent  delay  substituted"
     );
     let (peers, spectators) = (&outcome.peers[..], &outcome.spectators[..]);
     for (kind, reports) in [("peer", peers), ("spectator", spectators), ("referee", outcome.referee.as_slice())] {
         for (index, it) in reports.iter().enumerate() {
-            println!(
+            say!(
                 "{:<13} {:<9} {:>8}  {}  {:>9}  {:>5.2}  {:>8.0}  {:>7.0}  {:>10}  {:>5}  {:>11}",
                 if kind == "referee" { kind.into() } else { format!("{kind} {index}") },
                 it.end,
@@ -78,7 +89,7 @@ fn play_file(file: &PathBuf, call: &Call) -> Result<bool, InvalidScenario> {
     let outcome = Scenario::load(file)?.play()?;
     outcome.log.iter().filter(|_| call.log).for_each(|line| eprintln!("{line}"));
     if call.json {
-        println!("{}", serde_json::json!(outcome));
+        say!("{}", serde_json::json!(outcome));
     } else {
         print_table(&outcome);
     }
@@ -102,7 +113,7 @@ fn play_seeds(from: u64, count: u64, mix: Option<Mix>, jobs: usize) -> bool {
             if let Some(violation) = outcome.map_or_else(|error| Some(error.to_string()), |it| it.violation) {
                 failed.fetch_add(1, Ordering::Relaxed);
                 let file = scenario.map_or(String::new(), |scenario| scenario.to_string());
-                bar.suspend(|| println!("# Seed {seed}: {}\n{file}", violation.replace('\n', " ")));
+                bar.suspend(|| say!("# Seed {seed}: {}\n{file}", violation.replace('\n', " ")));
             }
             bar.inc(1);
         }
@@ -132,11 +143,11 @@ fn main() -> ExitCode {
             std::process::exit(2)
         })
     } else if let Some((seed, mix)) = call.print.zip(mix) {
-        print!("{}", Scenario::generate(seed.into(), mix));
+        say!("{}", Scenario::generate(seed.into(), mix).to_string().trim_end());
         true
     } else if let Some(seed) = call.print {
         let outcome = play_party(seed.into());
-        outcome.log.iter().chain(&outcome.violation).for_each(|line| println!("{line}"));
+        outcome.log.iter().chain(&outcome.violation).for_each(|line| say!("{line}"));
         outcome.ok
     } else {
         let jobs = call.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
