@@ -90,7 +90,12 @@ impl Menu {
                 text("now", area.point() + vec2(area.w - 14.0, 22.0), 18.0, Align::Right, DIM);
             }
         }
-        hint("[up down] move   [Enter] choose   [Esc] close", vec2(middle, 440.0), 22.0);
+        let keys = if controls::is_touched() {
+            "[stick] move   [start] choose"
+        } else {
+            "[up down] move   [Enter] choose   [Esc] close"
+        };
+        hint(keys, vec2(middle, 440.0), 22.0);
     }
 }
 
