@@ -263,9 +263,17 @@ static void a_full_rollback_makes_one_costly_save_unless_every_frame_is_asked_fo
 static void a_game_that_picks_its_buffers_by_frame_is_saved_as_ggpo_does(void) {
     seat("01");
     for (int machine = 0; machine < 2; machine++) on(machine), here->pooled = true, here->save_time = MILLISECOND / 5, here->hold = 23;
+    // Left to chance, the first might be behind at every change of input, and never roll back.
+    for (int change = 23; change < 300; change += 23) {
+        UNTIL(change - 2, all_reached(change - 2));
+        GOOD(idle(1)), machines[1].paused = true;
+        UNTIL(change + 3, all_reached(change + 3));
+        machines[1].paused = false;
+    }
     play(300);
     expect_played(0, 300, NO_DELAY), expect_played(1, 300, NO_DELAY);
-    EXPECT(machines[0].longest > 0 && machines[0].longest <= 8);
+    EXPECT(machines[0].longest >= 3);
+    EXPECT(machines[0].longest <= 8);
 }
 
 static void only_the_peer_that_is_ahead_is_told_to_wait(void) {
