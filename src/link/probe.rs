@@ -124,3 +124,23 @@ impl Probe {
         self.loss = if self.loss < 1e-6 { 0.0 } else { self.loss * (1.0 - WEIGHT) };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_longer_round_trip_is_a_queue_until_it_has_lasted() {
+        let ms = Duration::from_millis;
+        let mut probe = Probe::new(Now::default(), Some(ms(50)));
+        let mut after = |seconds: u32, round_trip| {
+            (0..seconds * 18).for_each(|_| probe.sample(ms(round_trip)));
+            probe.queued_trip().is_some()
+        };
+        assert!(!after(2, 110));
+        assert!(after(1, 250));
+        assert!(!after(1, 50));
+        assert!(after(20, 250));
+        assert!(!after(60, 250));
+    }
+}
