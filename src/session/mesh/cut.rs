@@ -5,7 +5,7 @@ use super::streams::Streams;
 use crate::input::InputLog;
 use crate::protocol::history::{Closure, Cut, History};
 use crate::protocol::message::Status;
-use crate::session::roster::Roster;
+use crate::session::roster::{INTERRUPTION, Roster};
 use crate::{Frame, Time};
 
 /// The cuts that this side has made.
@@ -25,14 +25,19 @@ pub(super) fn agrees(paths: &Paths, me: usize, at: usize) -> bool {
 /// The cut that all survivors report, if they do.
 ///
 /// An old report may be that of a member that has since dropped this peer, and a cut made on it would outrank that
-/// member's own. So each must be within reach, and have answered since this peer `woke`.
-pub(super) fn agreed(roster: &Roster, paths: &Paths, me: usize, woke: Time) -> Option<Cut> {
+/// member's own. So each must be within reach, and have answered since this peer `woke`. One that reports no link to this
+/// peer may be about to drop it, so it must also have been within reach for long enough to say so.
+pub(super) fn agreed(roster: &Roster, paths: &Paths, me: usize, woke: Time, now: Time) -> Option<Cut> {
     let own = paths.to[me].status.as_ref().filter(|own| own.reporting)?;
-    let in_touch = |at: usize| paths.to[at].via.is_some() && roster.players[at].liveness.reached > woke;
+    let in_touch = |at: usize, theirs: &Status| {
+        let liveness = &roster.players[at].liveness;
+        let steady = now.since(liveness.missed.max(woke)) > INTERRUPTION;
+        paths.to[at].via.is_some() && liveness.reached > woke && (steady || theirs.links.contains(&own.peer))
+    };
     let others = (0..roster.players.len()).filter(|&at| at != me && roster.players[at].is_open());
     let mut ends = own.closed.clone();
     for at in others {
-        let theirs = paths.to[at].status.as_ref().filter(|_| agrees(paths, me, at) && in_touch(at))?;
+        let theirs = paths.to[at].status.as_ref().filter(|theirs| agrees(paths, me, at) && in_touch(at, theirs))?;
         ends.iter_mut().zip(&theirs.closed).for_each(|(ours, theirs)| ours.parting = ours.parting.join(theirs.parting));
     }
     Some(Cut { ends, survivors: roster.open().map(|player| player.member.id).collect() })

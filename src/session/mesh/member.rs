@@ -352,7 +352,7 @@ impl Mesh {
             }
         }
         self.report(net, out);
-        if let Some(cut) = cut::agreed(&self.roster, &self.paths, self.streams.me, net.woke) {
+        if let Some(cut) = cut::agreed(&self.roster, &self.paths, self.streams.me, net.woke, net.awake()) {
             self.cut(cut);
             self.report(net, out);
         }

@@ -18,7 +18,7 @@ use crate::session::fixtures::{MATCH, frames, identity, local, member, net, rost
 use crate::session::frames::Frames;
 use crate::session::outbox::Outbox;
 use crate::session::role::{Role, Stage};
-use crate::session::roster::Roster;
+use crate::session::roster::{INTERRUPTION, Roster};
 use crate::session::stream::Stream;
 use crate::state::Checksum;
 use crate::{Absence, Frame, Offence, PeerId, Reason, Seat, Seats, Time};
@@ -110,13 +110,17 @@ fn a_cut_needs_equal_and_fresh_reports() {
     it.roster.players[1].liveness.hear(heard);
     let confirmed = Frame(it.confirm());
     cuts.report(&it.roster, &mut it.paths, &it.streams, confirmed);
-    let mut agreed = |end, woke| {
+    let (soon, later) = (heard + INTERRUPTION / 2, heard + INTERRUPTION * 2);
+    it.roster.players[1].liveness.missed = heard;
+    let mut agreed = |end, woke, links: &[u32], now| {
         let closed = vec![closure(2, end, Parting { resigned: true, awaited: Frame(0) })];
-        it.paths.to[1].status = Some(Status { closed, reporting: true, ..status(1, &[0]) });
-        cut::agreed(&it.roster, &it.paths, 0, woke)
+        it.paths.to[1].status = Some(Status { closed, reporting: true, ..status(1, links) });
+        cut::agreed(&it.roster, &it.paths, 0, woke, now)
     };
-    assert_eq!((agreed(7, Time::ZERO), agreed(6, heard)), (None, None));
-    let cut = agreed(6, Time::ZERO).unwrap();
+    assert_eq!((agreed(7, Time::ZERO, &[0], later), agreed(6, heard, &[0], later)), (None, None));
+    let cut = agreed(6, Time::ZERO, &[0], soon).unwrap();
+    // One that has no link to this peer may be about to drop it.
+    assert_eq!((agreed(6, Time::ZERO, &[], soon), agreed(6, Time::ZERO, &[], later)), (None, Some(cut.clone())));
     assert!(cut::took_part(&cut, &it.roster, &it.streams));
     cuts.make(cut, &mut it.roster, &mut it.streams, &mut it.frames.log);
     assert_eq!((it.confirm(), cuts.history.era()), (10, 1));

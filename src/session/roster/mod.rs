@@ -32,12 +32,14 @@ pub(super) fn lowest_seats(open: Seats, count: usize) -> Option<Seats> {
 pub(super) struct Liveness {
     /// When it was last known to be.
     pub reached: Time,
+    /// When it was last interrupted.
+    pub missed: Time,
     pub interrupted: bool,
 }
 
 impl Liveness {
     pub fn new(now: Time) -> Liveness {
-        Liveness { reached: now, interrupted: false }
+        Liveness { reached: now, missed: Time::ZERO, interrupted: false }
     }
 
     pub fn hear(&mut self, at: Time) {
@@ -49,6 +51,9 @@ impl Liveness {
     pub fn report(&mut self, now: Time, excused: bool, (id, seats): (PeerId, Seats), out: &mut Outbox) -> bool {
         let interrupted = !excused && now.since(self.reached) > INTERRUPTION;
         let changed = std::mem::replace(&mut self.interrupted, interrupted) != interrupted;
+        if interrupted {
+            self.missed = now;
+        }
         if changed {
             out.notify(if interrupted { Notice::Interrupted(id, seats) } else { Notice::Resumed(id, seats) });
         }
