@@ -40,3 +40,12 @@ dotnet_toolchain() {
     export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1
     export MSBUILDDISABLENODEREUSE=1 UseSharedCompilation=false
 }
+
+# Inside `isolated`, makes a network in which WebRTC can connect, and starts a lobby there that logs to this file.
+start_lobby() {
+    local_network
+    # WebRTC asks for a default route.
+    ip route add default dev lan
+    lobby=http://127.0.0.1:3536
+    "$CARGO_TARGET_DIR/debug/tickback-lobby" --listen "${lobby#*//}" 2>"$1" &
+}
