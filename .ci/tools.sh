@@ -6,8 +6,10 @@ export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$cache/target}" CARGO_INCREMENTAL="
 export CARGO_PROFILE_DEV_DEBUG="${CARGO_PROFILE_DEV_DEBUG:-false}"
 apple=aarch64-apple-darwin arm=aarch64-unknown-linux-gnu wasm=wasm32-unknown-unknown windows=x86_64-pc-windows-msvc
 
-# One selection for all that needs WebRTC or a database, so that nothing is built twice.
-online=(--workspace --features "duel/online,arena/online,tickback-c/webrtc,tickback-lobby/ladder,tickback-lobby/organiser")
+# One selection for all that needs WebRTC or a database, so that nothing is built twice. Its tests wait on the network
+# and not on the code, so optimising would cost more than it saves.
+online=(--workspace --exclude tickback-bevy --exclude retro --config profile.dev.opt-level=0
+    --features "duel/online,arena/online,tickback-c/webrtc,tickback-lobby/ladder,tickback-lobby/organiser")
 strict=(-g -Wall -Wextra -Wpedantic -Werror -Wno-unused-parameter)
 
 debian_packages() {
@@ -93,5 +95,5 @@ install_online() {
 # Builds the browser's page, and names it to the tests. With a directory of its own, it waits for no other script's build.
 build_page() {
     export TICKBACK_PAGE="$cache/page"
-    (cross_toolchain && CARGO_TARGET_DIR="$cache/page-build" cargo page --out "$TICKBACK_PAGE")
+    (cross_toolchain && CARGO_TARGET_DIR="$cache/page-build" CARGO_PROFILE_RELEASE_LTO=off cargo page --out "$TICKBACK_PAGE")
 }

@@ -6,7 +6,9 @@ export WINEPREFIX="$cache/wine"
 
 # Of the others, `lab`, `memory`, `worlds` and `ggrs` take minutes, and meet nothing of the system that these do not.
 windows_tests=(--test={decoding,determinism,files,golden,input,kit,matches,math,replay,spec,state,transport,watched})
-for_windows=(--quiet --locked --target "$mingw" -p tickback -p tickback-watched -p launcher -p duel --no-default-features --features duel/cli)
+# Only the library and its tests run for long enough to gain from optimising.
+for_windows=(--quiet --locked --target "$mingw" -p tickback -p tickback-watched -p launcher -p duel --no-default-features --features duel/cli
+    --config profile.dev.opt-level=0 --config profile.dev.package.tickback.opt-level=1)
 
 # Switches this shell to the oldest Rust, with a standard library for MinGW. conda-forge has none, so it is built once.
 mingw_toolchain() {
@@ -19,7 +21,7 @@ mingw_toolchain() {
     [ ! -e "$lib/complete" ] || return 0
     source=$(mktemp -d)
     cargo init --quiet --lib --vcs none --name empty "$source"
-    RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_INCREMENTAL=0 cargo build --quiet --release --target "$mingw" \
+    RUSTC_BOOTSTRAP=1 CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=off cargo build --quiet --release --target "$mingw" \
         --manifest-path "$source/Cargo.toml" --target-dir "$source/target" -Zbuild-std=std,panic_unwind,panic_abort,test
     rm -rf "$lib" "$source/target/$mingw/release/deps"/libempty-*
     mkdir -p "$lib"
