@@ -139,6 +139,16 @@ fn repeats_do_not_keep_a_deep_queue_full() {
     }
 }
 
+#[test]
+fn a_crowd_that_arrives_at_once_starts_soon() {
+    for (players, kbit, most_ms) in [(16, 1000, 2000.0), (6, 5000, 350.0)] {
+        let link = format!("link = {{rtt_ms = 40, jitter_ms = 15, uplink_kbit = {kbit}, queue_ms = 1000}}");
+        for outcome in outcomes(3, &format!("frames = 20\ntick_rate = 30\nseats = {:?}\n{link}", vec![1; players])) {
+            assert!(outcome.peers.iter().all(|peer| peer.start_ms < most_ms), "{:?}", outcome.peers);
+        }
+    }
+}
+
 /// Sixteen clients of a referee at 100 ms, for as many frames.
 fn sixteen(frames: u64, loss: f64, rest: &str) -> String {
     let link = format!("link = {{rtt_ms = 100, jitter_ms = 5, loss = {loss:?}}}");

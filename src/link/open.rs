@@ -31,6 +31,8 @@ const CONTROL_LISTED: usize = 2;
 /// A game that updates thousands of times a second would otherwise flood a sender with receipts.
 const RECEIPT_SPACING: Duration = Duration::from_millis(1);
 const CONTROL_MESSAGE: usize = 32 << 10;
+/// About a lobby's list of five peers.
+const CONTROL_LIGHT: usize = 400;
 /// A far end that lets this many bytes of messages pile up is not reading them.
 const CONTROL_BACKLOG: usize = 256 << 10;
 /// Packets a second, and in one burst, beyond which a peer is flooding.
@@ -202,6 +204,11 @@ impl Link {
         self.outflows[lane as usize].backlog()
     }
 
+    /// Whether so much of the control lane awaits a receipt that copies of it, sent to many, could fill an uplink.
+    pub fn is_laden(&self) -> bool {
+        self.outflows[Lane::Control as usize].unacknowledged() > CONTROL_LIGHT
+    }
+
     pub(super) fn is_clogged(&self) -> bool {
         self.backlog(Lane::Control) > CONTROL_BACKLOG
     }
@@ -276,10 +283,7 @@ impl Link {
     #[inline]
     pub(super) fn flush(&mut self, out: &mut Outlet<'_>) {
         if !self.is_idle(Lane::Control) {
-            // Control messages are few, short and waited for, so they are repeated before a receipt could have come.
-            let copies = if self.probe.loss > 0.0 { 4 } else { 2 };
-            let eager = (self.probe.round_trip / copies).max(Duration::from_millis(30));
-            let patience = if self.unhurried { self.patience() } else { eager };
+            let patience = self.control_patience();
             self.outflows[Lane::Control as usize].expire(out.now, patience, patience, |_| ());
             for _ in 0..4 {
                 if self.outflows[Lane::Control as usize].has_segment() {
@@ -300,6 +304,15 @@ impl Link {
         if receipt_is_due || out.now >= self.last_sent + self.probe.interval {
             self.send(out, 0, &[]);
         }
+    }
+
+    /// Most control messages are short and waited for, so they are repeated before a receipt could have come.
+    fn control_patience(&self) -> Duration {
+        if self.unhurried || self.is_laden() {
+            return self.patience();
+        }
+        let copies = if self.probe.loss > 0.0 { 4 } else { 2 };
+        (self.probe.round_trip / copies).max(Duration::from_millis(30))
     }
 
     /// How long an answer can take.

@@ -81,6 +81,10 @@ impl Outflow {
         self.unacknowledged.len() - (self.next - self.first) as usize
     }
 
+    pub fn unacknowledged(&self) -> usize {
+        self.unacknowledged.len()
+    }
+
     pub fn in_flight(&self) -> usize {
         self.in_flight
     }

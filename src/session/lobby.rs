@@ -95,12 +95,16 @@ impl Lobby {
         }
     }
 
-    fn tell_guests(&self, local: &Local, net: &mut Net) {
+    /// A crowd changes the list faster than it goes out, and a guest needs only the latest. So only `urgent` news is
+    /// added to a laden link.
+    fn tell_guests(&self, local: &Local, net: &mut Net, urgent: bool) {
         let mut shown = self.entries.clone();
         // With no addresses, a referee's guests link only to the referee.
         shown.iter_mut().filter(|_| !local.is_player()).for_each(|entry| entry.address = None);
         for entry in &self.entries[1..] {
-            if let Some(link) = net.links.to(&entry.identity).map(|link| link.id) {
+            if let Some(link) =
+                net.links.to(&entry.identity).filter(|link| urgent || !link.is_laden()).map(|link| link.id)
+            {
                 net.tell(link, Topic::Match, &shown, || Message::Lobby(shown.clone()));
                 if let Some(Proposal { rules: Rules { setup, .. }, .. }) = &self.proposal {
                     net.tell(link, Topic::Place, setup, || Message::Load(Box::new(setup.clone())));
@@ -259,7 +263,7 @@ impl Role for Lobby {
             }
         }
         if !proposed || self.proposal.as_ref().is_none_or(|proposal| net.awake().since(proposal.since) > QUICK_LOAD) {
-            self.tell_guests(local, net);
+            self.tell_guests(local, net, !proposed && self.proposal.is_some());
         }
         // A referee's guests link to no one else.
         let seated = |identity| local.is_player() && self.entries.iter().any(|entry| entry.identity == identity);
